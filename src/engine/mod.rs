@@ -1,0 +1,47 @@
+//! An in-memory DynamoDB.
+//!
+//! [`Database::execute`] runs requests as the service does. Two more entry points let one request
+//! stand for many like it: [`Database::load`] stores an item with a number of copies, and
+//! [`Database::offer`] sends a request many times within one second of a virtual clock.
+
+mod capacity;
+mod condition;
+mod database;
+mod definition;
+mod error;
+mod expression;
+mod key_condition;
+mod limits;
+mod number;
+mod read;
+mod request;
+mod schema;
+mod split;
+mod store;
+mod table;
+mod throughput;
+mod update;
+mod validate;
+mod value;
+mod write;
+
+pub use capacity::{Access, Charge, Consumed, Partition};
+pub use database::{Database, Loaded, Offered};
+pub use definition::{
+    AttributeDefinition, CreateTable, IndexDefinition, IndexKind, KeyElement, Throughput,
+};
+pub use error::{Error, ErrorKind, Invalid};
+pub use expression::{
+    Comparator, Condition, Operand, Path, Segment, SetValue, UpdateAction, UpdateOperand,
+};
+pub use limits::Limits;
+pub use number::Number;
+pub use request::{Get, Page, Read, Request, Response, Select, Write, WriteAction};
+pub use schema::{IndexSchema, KeyAttribute, KeySchema, Projection, Schema};
+pub use split::Pin;
+pub use throughput::{Demand, Focus, Gauge};
+pub use validate::{Flaw, KeyFlaw, Violation, violations};
+pub use value::{Item, Key, Scalar, ScalarType, Value, item_size};
+
+/// A string that is cheap to clone.
+pub type Name = smol_str::SmolStr;

@@ -1,0 +1,114 @@
+//! Data requests and their responses.
+
+use std::sync::Arc;
+
+use super::{Condition, Consumed, Item, Name, Path, UpdateAction};
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    Get(Get),
+    /// PutItem, UpdateItem or DeleteItem.
+    Write(Write),
+    /// Query or Scan.
+    Read(Box<Read>),
+    BatchGet(Vec<Get>),
+    BatchWrite(Vec<Write>),
+    TransactGet(Vec<Get>),
+    TransactWrite(Vec<Write>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Get {
+    pub table: Name,
+    pub key: Item,
+    pub consistent: bool,
+    pub projection: Option<Vec<Path>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub table: Name,
+    pub action: WriteAction,
+    pub condition: Option<Condition>,
+}
+
+#[derive(Clone, Debug)]
+pub enum WriteAction {
+    Put(Item),
+    Update {
+        key: Item,
+        actions: Vec<UpdateAction>,
+    },
+    Delete {
+        key: Item,
+    },
+    /// A transaction's ConditionCheck.
+    Check {
+        key: Item,
+    },
+}
+
+/// A Query if it has a key condition, else a Scan.
+#[derive(Clone, Debug, Default)]
+pub struct Read {
+    pub table: Name,
+    pub index: Option<Name>,
+    pub key_condition: Option<Condition>,
+    pub filter: Option<Condition>,
+    pub select: Select,
+    pub consistent: bool,
+    pub descending: bool,
+    pub limit: Option<u64>,
+    pub start_after: Option<Item>,
+    /// Follows `LastEvaluatedKey` as a caller would, until `limit` items are read or none is left.
+    pub every_page: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Select {
+    /// Whatever the table or index holds.
+    #[default]
+    Projected,
+    All,
+    Paths(Vec<Path>),
+    Count,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Response {
+    pub consumed: Consumed,
+    /// For each get, the item found. For each write, the item as it was before.
+    pub items: Vec<Option<Arc<Item>>>,
+    /// For each write, the item as it is now.
+    pub written: Vec<Option<Arc<Item>>>,
+    /// The answer to a Query or a Scan.
+    pub page: Page,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Page {
+    /// An item that was loaded with copies comes once here, and counts in full below.
+    pub items: Vec<Arc<Item>>,
+    pub count: u64,
+    pub scanned_count: u64,
+    pub last_key: Option<Item>,
+    pub requests: u64,
+}
+
+impl Write {
+    pub fn new(table: &Name, action: WriteAction) -> Self {
+        Self { table: table.clone(), action, condition: None }
+    }
+}
+
+impl From<Write> for Request {
+    fn from(write: Write) -> Self {
+        Self::Write(write)
+    }
+}
+
+impl From<Read> for Request {
+    fn from(read: Read) -> Self {
+        Self::Read(Box::new(read))
+    }
+}

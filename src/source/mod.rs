@@ -1,0 +1,35 @@
+//! Files, spans, and one spanned tree for YAML and JSON.
+
+mod file;
+mod files;
+mod json;
+mod nearest;
+mod paths;
+mod problem;
+mod span;
+mod tree;
+mod yaml;
+
+pub use file::{Position, SourceFile};
+pub use files::{Files, Overlay, read_limited};
+pub use json::{parse_json, parse_json_keeping};
+pub use nearest::{did_you_mean, nearest};
+pub use paths::{directory_of, display_path, normalize, repository_root};
+pub use problem::Problem;
+pub use span::{Located, Span};
+pub use tree::{Entry, Kind, MAX_NESTING, Map, Node};
+pub use yaml::parse_yaml;
+
+/// A string that is cheap to clone.
+pub type Text = smol_str::SmolStr;
+
+/// The documents of a YAML or JSON file. CloudFormation tells the two apart by content, so a
+/// `.json` or `.template` file may hold either.
+pub fn parse_documents(file: &std::sync::Arc<SourceFile>) -> Result<Vec<Node>, Problem> {
+    let named_yaml = file.path().extension().is_some_and(|it| it == "yaml" || it == "yml");
+    if !named_yaml && file.text().trim_start().starts_with(['{', '[']) {
+        parse_json(file).map(|root| vec![root])
+    } else {
+        parse_yaml(file)
+    }
+}
