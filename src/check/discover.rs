@@ -1,0 +1,126 @@
+//! Turns the paths that were named into the units to load.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::unit::Unit;
+use super::walk::Walker;
+use super::{Options, STDIN_NAME};
+use crate::config::Config;
+use crate::rules::Rule;
+use crate::source::{Files, Problem, directory_of};
+
+#[derive(Clone, Default)]
+pub(super) struct Discovery {
+    pub units: IndexMap<Unit, Standing, rustc_hash::FxBuildHasher>,
+    /// The directories that were read whole.
+    pub walked: Vec<PathBuf>,
+    pub problems: Vec<Problem>,
+    /// The settings of each directory that a named path is, or is in.
+    pub configs: FxHashMap<PathBuf, Arc<Config>>,
+    /// The files in each directory that a named file is in.
+    neighbours: FxHashMap<PathBuf, Vec<PathBuf>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Standing {
+    pub config: Arc<Config>,
+    /// If not, the unit is loaded only so that an access-pattern file can find its tables.
+    pub is_reported: bool,
+}
+
+impl Discovery {
+    pub fn new(options: &Options, files: &dyn Files) -> Self {
+        let mut discovery = Self::default();
+        for path in &options.paths {
+            discovery.add_named(path, true, options, files);
+        }
+        let named_files =
+            options.paths.iter().filter(|path| !path.ends_with(STDIN_NAME) && path.is_file());
+        named_files.for_each(|path| discovery.add_neighbours(path, files));
+        discovery
+    }
+
+    /// Adds a file or a directory, whether or not it is ignored.
+    pub fn add_named(
+        &mut self,
+        path: &Path,
+        is_reported: bool,
+        options: &Options,
+        files: &dyn Files,
+    ) {
+        let is_directory = path.is_dir();
+        let config = match self.config_of(
+            if is_directory { path } else { directory_of(path) },
+            options,
+            files,
+        ) {
+            Ok(config) => config,
+            Err(problem) => return self.problems.push(problem),
+        };
+        if !is_directory {
+            return self.add(Unit::named(path), Standing { config, is_reported });
+        }
+        let rule_ids = Rule::ids();
+        let read_config = |path: &Path| Config::read(path, files, &rule_ids).map(Arc::new);
+        let walker = Walker {
+            is_wanted: |path| Unit::is_candidate(path),
+            read_config: options.config.is_none().then_some(&read_config),
+        };
+        for found in walker.walk(path, config) {
+            match found {
+                Ok((file, config)) => {
+                    self.add(Unit::named(&file), Standing { config, is_reported })
+                }
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+        self.walked.extend(is_reported.then(|| path.to_owned()));
+    }
+
+    /// A definition brings the access-pattern files beside it, and the other way round.
+    fn add_neighbours(&mut self, path: &Path, files: &dyn Files) {
+        let directory = directory_of(path);
+        let Some(config) = self.configs.get(directory).cloned() else { return };
+        let names_patterns = matches!(Unit::named(path), Unit::Patterns(_));
+        if self.neighbours.contains_key(directory) && !names_patterns {
+            return;
+        }
+        let listed =
+            self.neighbours.entry(directory.to_owned()).or_insert_with(|| files.list(directory));
+        let units: Vec<_> =
+            listed.iter().filter(|it| Unit::is_candidate(it)).map(|it| Unit::named(it)).collect();
+        let is_patterns = |unit: &Unit| matches!(unit, Unit::Patterns(_));
+        if units.iter().any(is_patterns) {
+            for unit in units {
+                let is_reported = names_patterns || is_patterns(&unit);
+                self.add(unit, Standing { config: Arc::clone(&config), is_reported });
+            }
+        }
+    }
+
+    fn add(&mut self, unit: Unit, standing: Standing) {
+        let is_reported = standing.is_reported;
+        self.units.entry(unit).or_insert(standing).is_reported |= is_reported;
+    }
+
+    fn config_of(
+        &mut self,
+        directory: &Path,
+        options: &Options,
+        files: &dyn Files,
+    ) -> Result<Arc<Config>, Problem> {
+        if let Some(config) = self.configs.get(directory) {
+            return Ok(Arc::clone(config));
+        }
+        let config = Arc::new(match &options.config {
+            Some(path) => Config::read(path, files, &Rule::ids())?,
+            None => Config::nearest(directory, files, &Rule::ids())?,
+        });
+        self.configs.insert(directory.to_owned(), Arc::clone(&config));
+        Ok(config)
+    }
+}

@@ -1,0 +1,168 @@
+//! A project's tables, each with its use and its settings.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Options;
+use super::discover::Discovery;
+use super::suppress::Comment;
+use super::unit::{Loaded, Unit, Units};
+use crate::config::Config;
+use crate::load::patterns;
+use crate::model::{Definition, Design};
+use crate::source::{Files, Problem, Span};
+
+#[derive(Default)]
+pub struct Project {
+    pub subjects: Vec<Subject>,
+    pub problems: Vec<Problem>,
+    pub(super) comments: Vec<(Comment, Arc<Config>)>,
+    /// All settings in use, each once.
+    pub(super) configs: Vec<Arc<Config>>,
+    pub(super) walked: Vec<PathBuf>,
+    pub(super) files: usize,
+    pub(super) patterns: usize,
+}
+
+/// A table to be checked.
+pub struct Subject {
+    pub definition: Definition,
+    pub design: Design,
+    pub config: Arc<Config>,
+    /// Where access-pattern files name the table.
+    pub sections: Vec<Span>,
+}
+
+impl Project {
+    pub(super) fn load(
+        discovery: &Discovery,
+        units: &mut Units,
+        files: &dyn Files,
+        options: &Options,
+    ) -> Self {
+        units.load(discovery.units.keys(), files, &options.inputs);
+        let discovery = with_sources(discovery, units, files, options);
+        let loaded: Vec<_> = discovery
+            .units
+            .iter()
+            .filter_map(|(unit, standing)| Some((units.get(unit)?.as_ref(), standing)))
+            .collect();
+
+        let definitions: Vec<_> = loaded
+            .iter()
+            .flat_map(|(it, standing)| it.definitions.iter().map(move |it| (it, *standing)))
+            .collect();
+        let sections: Vec<_> = loaded
+            .iter()
+            .flat_map(|(it, standing)| it.sections.iter().map(move |it| (it, *standing)))
+            .collect();
+        let bound = patterns::bind(
+            &definitions.iter().map(|it| it.0).collect::<Vec<_>>(),
+            &sections.iter().map(|it| it.0).collect::<Vec<_>>(),
+        );
+        let mut named_at = vec![Vec::new(); definitions.len()];
+        for ((section, _), owner) in sections.iter().zip(&bound.owners) {
+            owner.iter().for_each(|owner| named_at[*owner].push(section.table.span.clone()));
+        }
+
+        let mut project = Self {
+            problems: discovery.problems.clone(),
+            walked: discovery.walked.clone(),
+            ..Self::default()
+        };
+        for (((definition, standing), design), sections) in
+            definitions.into_iter().zip(bound.designs).zip(named_at)
+        {
+            if standing.is_reported {
+                project.subjects.push(Subject {
+                    definition: definition.clone(),
+                    design,
+                    config: Arc::clone(&standing.config),
+                    sections,
+                });
+            }
+        }
+        let reported = || loaded.iter().filter(|(_, standing)| standing.is_reported);
+        for (unit, standing) in reported() {
+            project.problems.extend_from_slice(&unit.problems);
+            project
+                .comments
+                .extend(unit.comments.iter().map(|it| (it.clone(), Arc::clone(&standing.config))));
+        }
+        project.problems.extend(
+            bound.problems.into_iter().filter(|(at, _)| sections[*at].1.is_reported).map(|it| it.1),
+        );
+        project.problems.sort_by(|a, b| a.span.order().cmp(&b.span.order()));
+        project
+            .problems
+            .dedup_by(|a, b| a.span.order() == b.span.order() && a.message == b.message);
+
+        let mut seen = FxHashSet::default();
+        let configs =
+            discovery.configs.values().chain(reported().map(|(_, standing)| &standing.config));
+        project.configs =
+            configs.filter(|config| seen.insert(Arc::as_ptr(config))).cloned().collect();
+        project.count(reported().map(|(unit, _)| *unit));
+        project
+    }
+
+    fn count<'a>(&mut self, units: impl Iterator<Item = &'a Loaded>) {
+        let mut files = FxHashSet::default();
+        for unit in units {
+            let spans = unit
+                .definitions
+                .iter()
+                .map(|it| &it.table.span)
+                .chain(unit.sections.iter().map(|it| &it.table.span));
+            files.extend(spans.map(|span| span.path().as_os_str()));
+            self.patterns +=
+                unit.sections.iter().map(|section| section.patterns.len()).sum::<usize>();
+        }
+        self.files = files.len();
+    }
+}
+
+impl Subject {
+    /// The design in each branch of the table's undecided conditions.
+    pub fn designs(&self) -> impl Iterator<Item = Design> {
+        self.definition
+            .branches()
+            .map(|table| Design { table: Arc::clone(table), ..self.design.clone() })
+    }
+}
+
+/// Adds what access-pattern files name as their `source`, which may be ignored or lie elsewhere.
+fn with_sources<'a>(
+    discovery: &'a Discovery,
+    units: &mut Units,
+    files: &dyn Files,
+    options: &Options,
+) -> Cow<'a, Discovery> {
+    let mut extended = Cow::Borrowed(discovery);
+    let mut seen = FxHashSet::default();
+    for unit in discovery.units.keys().filter(|unit| matches!(unit, Unit::Patterns(_))) {
+        let is_asked_for = options.paths.iter().any(|path| unit.path().starts_with(path));
+        let sources = units
+            .get(unit)
+            .into_iter()
+            .flat_map(|it| &it.sections)
+            .filter_map(|it| it.source.as_ref());
+        for source in sources.filter(|it| seen.insert(&it.value)) {
+            if discovery
+                .units
+                .get(&Unit::named(&source.value))
+                .is_none_or(|it| is_asked_for && !it.is_reported)
+                && source.value.exists()
+            {
+                extended.to_mut().add_named(&source.value, is_asked_for, options, files);
+            }
+        }
+    }
+    if let Cow::Owned(extended) = &extended {
+        units.load(extended.units.keys(), files, &options.inputs);
+    }
+    extended
+}

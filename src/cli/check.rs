@@ -1,0 +1,45 @@
+use std::io;
+
+use clap::builder::PossibleValuesParser;
+
+use super::Status;
+use super::console::Console;
+use super::scope::Scope;
+use crate::check::{Options, Session};
+use crate::config::FailOn;
+use crate::report::{self, Format};
+use crate::rules::Rule;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    scope: Scope,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// The least severity that gives exit status 1 [default: warning]
+    #[arg(long, value_enum, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+
+    /// Run only this rule; may be repeated
+    #[arg(long = "rule", value_name = "ID", value_parser = PossibleValuesParser::new(Rule::ids()), hide_possible_values = true)]
+    rules: Vec<String>,
+}
+
+pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
+    let (options, files) = arguments.scope.open(console)?;
+    let mut session =
+        Session::new(Options { rules: arguments.rules, fail_on: arguments.fail_on, ..options });
+    let project = session.load(&files);
+    let report = session.check(&project);
+    console.results(|view, out| arguments.format.write(&report, view, out))?;
+    let loading = console.loading_notes(&project)?;
+    if arguments.format.is_for_people() && report.summary.tables > 0 {
+        console.remark(&report::summary(&report))?;
+    }
+    let status = if loading == Status::Clean && report.fails { Status::Findings } else { loading };
+    // The process is about to end, which frees memory far faster than dropping it would.
+    std::mem::forget((session, project, report));
+    Ok(status)
+}

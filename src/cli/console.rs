@@ -1,0 +1,74 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::stream::{AsLockedWrite, RawStream};
+use anstream::{AutoStream, ColorChoice};
+
+use super::Status;
+use crate::check::Project;
+use crate::report::{self, View, printable};
+use crate::source::normalize;
+
+pub(super) struct Console {
+    working_directory: PathBuf,
+}
+
+impl Console {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { working_directory: std::env::current_dir()? })
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        normalize(&self.working_directory.join(path))
+    }
+
+    pub fn results(
+        &self,
+        write: impl FnOnce(View<'_>, &mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.write_to(io::stdout().lock(), write)
+    }
+
+    pub fn remark(&self, text: &str) -> io::Result<()> {
+        self.write_to(io::stderr().lock(), |_, out| writeln!(out, "{}", printable(text)))
+    }
+
+    /// Tells what could not be read, or that there was nothing to read.
+    pub fn loading_notes(&self, project: &Project) -> io::Result<Status> {
+        self.write_to(io::stderr().lock(), |view, out| {
+            report::write_problems(&project.problems, view, out)
+        })?;
+        if project.subjects.is_empty() && project.problems.is_empty() {
+            self.remark(
+                "No DynamoDB table was found. For a CDK app, run `cdk synth` and name `cdk.out`.",
+            )?;
+        }
+        Ok(if project.problems.is_empty() { Status::Clean } else { Status::Trouble })
+    }
+
+    /// A reader that stops early, as `head` does, is not an error.
+    fn write_to<S: RawStream + AsLockedWrite>(
+        &self,
+        stream: S,
+        write: impl FnOnce(View<'_>, &mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let colour = AutoStream::choice(&stream) != ColorChoice::Never;
+        let stream =
+            if colour { AutoStream::always(stream) } else { AutoStream::always_ansi(stream) };
+        let mut out = BufWriter::with_capacity(64 << 10, stream);
+        match write(View { base: &self.working_directory, colour }, &mut out)
+            .and_then(|()| out.flush())
+        {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            result => result,
+        }
+    }
+}
+
+pub(super) fn fail(error: &io::Error) -> Status {
+    // If this cannot be written either, the exit status is all that is left.
+    _ = writeln!(io::stderr(), "error: {}", printable(&error.to_string()));
+    Status::Trouble
+}

@@ -1,0 +1,67 @@
+//! The command line: one file for each command.
+
+mod check;
+mod console;
+mod explain;
+mod scope;
+mod tables;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use self::console::Console;
+use crate::load::patterns::SCHEMA;
+
+/// Finds faults in DynamoDB designs, and reproduces each one before it is shown.
+#[derive(Parser)]
+#[command(name = "dynalint", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check tables and access patterns for design faults
+    Check(check::Arguments),
+    /// Show the tables as they are understood
+    Tables(tables::Arguments),
+    /// Describe a rule, or list them all
+    Explain(explain::Arguments),
+    /// Print the JSON Schema of access-pattern files
+    Schema,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Clean = 0,
+    Findings = 1,
+    /// Bad usage, or input that could not be read.
+    Trouble = 2,
+}
+
+pub fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    let status = Console::new().and_then(|console| dispatch(command, &console));
+    ExitCode::from(status.unwrap_or_else(|error| console::fail(&error)) as u8)
+}
+
+fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
+    match command {
+        Command::Check(arguments) => check::run(arguments, console),
+        Command::Tables(arguments) => tables::run(arguments, console),
+        Command::Explain(arguments) => explain::run(&arguments, console),
+        Command::Schema => {
+            console.results(|_, out| out.write_all(SCHEMA.as_bytes())).map(|()| Status::Clean)
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Prices: units and bytes into dollars.
+
+use crate::config::{Dollars, PriceOverrides};
+use crate::model::Table;
+
+const HOURS_A_MONTH: f64 = 730.0;
+const GIGABYTE: f64 = (1u64 << 30) as f64;
+const INFREQUENT_ACCESS: &str = "STANDARD_INFREQUENT_ACCESS";
+
+/// Steady use of a table or an index.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub write_units_per_second: f64,
+    pub read_units_per_second: f64,
+    pub stored_bytes: f64,
+}
+
+/// What one table pays, in US dollars a month.
+#[derive(Clone, Copy, Debug)]
+pub struct Tariff {
+    per_write_unit_a_second: f64,
+    per_read_unit_a_second: f64,
+    per_gigabyte: f64,
+}
+
+/// List prices in us-east-1 on 2026-10-28.
+struct Prices {
+    million_write_units: f64,
+    million_read_units: f64,
+    wcu_hour: f64,
+    rcu_hour: f64,
+    gb_month: f64,
+}
+
+const STANDARD_PRICES: Prices = Prices {
+    million_write_units: 0.625,
+    million_read_units: 0.125,
+    wcu_hour: 0.00065,
+    rcu_hour: 0.00013,
+    gb_month: 0.25,
+};
+
+const INFREQUENT_ACCESS_PRICES: Prices = Prices {
+    million_write_units: 0.78,
+    million_read_units: 0.155,
+    wcu_hour: 0.00081,
+    rcu_hour: 0.00016,
+    gb_month: 0.10,
+};
+
+impl Tariff {
+    /// A table whose billing mode is unknown gets the lower, provisioned, prices, so that no
+    /// saving is overstated.
+    pub fn of(table: &Table, overrides: &PriceOverrides) -> Self {
+        let list = if table.table_class.is(INFREQUENT_ACCESS) {
+            INFREQUENT_ACCESS_PRICES
+        } else {
+            STANDARD_PRICES
+        };
+        let price = |set: Option<Dollars>, listed: f64| set.map_or(listed, |dollars| dollars.0);
+        let (write_hour, read_hour) = if table.is_on_demand() {
+            let millions_an_hour = 3600.0 / 1e6;
+            (
+                price(overrides.million_write_units, list.million_write_units) * millions_an_hour,
+                price(overrides.million_read_units, list.million_read_units) * millions_an_hour,
+            )
+        } else {
+            (price(overrides.wcu_hour, list.wcu_hour), price(overrides.rcu_hour, list.rcu_hour))
+        };
+        // Every Region repeats each write and holds the data, but a read is served by one.
+        let regions = table.regions as f64;
+        Self {
+            per_write_unit_a_second: write_hour * HOURS_A_MONTH * regions,
+            per_read_unit_a_second: read_hour * HOURS_A_MONTH,
+            per_gigabyte: price(overrides.gb_month, list.gb_month) * regions,
+        }
+    }
+
+    pub fn monthly_usd(&self, usage: &Usage) -> f64 {
+        usage.write_units_per_second * self.per_write_unit_a_second
+            + usage.read_units_per_second * self.per_read_unit_a_second
+            + usage.stored_bytes / GIGABYTE * self.per_gigabyte
+    }
+}

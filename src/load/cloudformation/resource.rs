@@ -1,0 +1,129 @@
+//! The resource types that define a table.
+
+use super::evaluate::{Evaluator, Scoped};
+use crate::engine::{CreateTable, IndexKind};
+use crate::load::api_shape;
+use crate::load::reader::{Place, Reader};
+use crate::model::{AttributeDefinition, Capacity, Deployer, Fact, KeyElement, State, Table};
+use crate::source::Text;
+
+/// The properties that bear on a design, in lower case.
+const READ_PROPERTIES: [&str; 17] = [
+    "tablename",
+    "attributedefinitions",
+    "keyschema",
+    "primarykey",
+    "globalsecondaryindexes",
+    "localsecondaryindexes",
+    "vectorindexes",
+    "billingmode",
+    "provisionedthroughput",
+    "ondemandthroughput",
+    "writeprovisionedthroughputsettings",
+    "writeondemandthroughputsettings",
+    "tableclass",
+    "timetolivespecification",
+    "replicas",
+    "globaltablesourcearn",
+    "deletionprotectionenabled",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TableType {
+    Table,
+    Global,
+    Simple,
+    Amplify,
+}
+
+impl TableType {
+    pub const NAMES: [(&str, Self); 4] = [
+        ("AWS::DynamoDB::Table", Self::Table),
+        ("AWS::DynamoDB::GlobalTable", Self::Global),
+        ("AWS::Serverless::SimpleTable", Self::Simple),
+        ("Custom::AmplifyDynamoDBTable", Self::Amplify),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(known, _)| *known == name).map(|(_, kind)| *kind)
+    }
+}
+
+pub(super) fn read(evaluator: &mut Evaluator<'_>, resource: &Scoped<'_>, kind: TableType) -> Table {
+    let wanted = |name: &Text| READ_PROPERTIES.iter().any(|it| it.eq_ignore_ascii_case(name));
+    let properties = evaluator.properties(resource, wanted);
+    let place = Place::new(&properties, &resource.key.span);
+    let mut reader =
+        if kind == TableType::Amplify { Reader::for_any_spelling() } else { Reader::default() };
+    let mut table =
+        Table::new(resource.key.value.clone(), &resource.key.span, Deployer::CloudFormation);
+    api_shape::read(&mut reader, place, &mut table);
+    match kind {
+        TableType::Table => {}
+        TableType::Global => read_global(&mut reader, place, &mut table),
+        TableType::Simple => read_simple(&mut reader, place, &mut table),
+        TableType::Amplify => table.deployer = Deployer::Api,
+    }
+    let construct_path = resource.value.get_path(&["Metadata", "aws:cdk:path"]);
+    table.construct_path = construct_path.and_then(|path| path.as_str()).map(Text::from);
+    table.unknowns = reader.unknowns;
+    table
+}
+
+/// SAM's simple table has a partition key only, and is on-demand unless it is given capacity.
+fn read_simple(reader: &mut Reader, properties: Place<'_>, table: &mut Table) {
+    let key = reader.at(properties, "PrimaryKey");
+    let text = |text: &str| Fact::known(Text::from(text), key.label);
+    let (name, mut attribute_type) = if key.is_set() {
+        (reader.text_at(key, "Name"), reader.text_at(key, "Type"))
+    } else {
+        (text("id"), text("String"))
+    };
+    if let State::Known(word) = &mut attribute_type.state
+        && matches!(word.as_str(), "String" | "Number" | "Binary")
+    {
+        *word = word[..1].into();
+    }
+    table.key.items = vec![KeyElement::hash(name.clone())];
+    table.attributes.items = vec![AttributeDefinition { name, attribute_type }];
+    table.billing_mode = match reader.at(properties, "ProvisionedThroughput").node {
+        None => text(CreateTable::ON_DEMAND),
+        Some(node) if node.is_map() => text(CreateTable::PROVISIONED),
+        Some(node) => Fact::unknown(&node.span),
+    };
+}
+
+/// A global table sets write capacity once, and the rest for each replica.
+fn read_global(reader: &mut Reader, properties: Place<'_>, table: &mut Table) {
+    if reader.at(properties, "GlobalTableSourceArn").is_set() && table.key.items.is_empty() {
+        (table.key.complete, table.attributes.complete) = (false, false);
+        table.billing_mode = Fact::unknown(properties.label);
+    }
+    let on_demand = table.is_on_demand();
+    table.capacity = global_capacity(reader, properties, on_demand);
+    let places = reader.listing(reader.at(properties, "GlobalSecondaryIndexes"), |_, place| place);
+    let global = table.indexes.items.iter_mut().filter(|index| index.kind == IndexKind::Global);
+    for (index, place) in global.zip(places.items) {
+        index.capacity = global_capacity(reader, place, on_demand);
+    }
+    let replicas = reader.listing(reader.at(properties, "Replicas"), |_, place| place);
+    if let Some(first) = replicas.items.first() {
+        table.table_class = reader.text_at(*first, "TableClass");
+    }
+}
+
+fn global_capacity(reader: &mut Reader, place: Place<'_>, on_demand: bool) -> Capacity {
+    let mut capacity = Capacity::unset(place.label);
+    if on_demand {
+        let settings = reader.at(place, "WriteOnDemandThroughputSettings");
+        capacity.on_demand_maximum.write = reader.number_at(settings, "MaxWriteRequestUnits");
+    } else {
+        let settings = reader.at(place, "WriteProvisionedThroughputSettings");
+        let scaling = reader.at(settings, "WriteCapacityAutoScalingSettings");
+        capacity.provisioned.write = reader.number_at(scaling, "MinCapacity");
+        capacity.autoscaling_maximum.write = reader.number_at(scaling, "MaxCapacity");
+        // Read capacity differs from one replica to the next.
+        capacity.provisioned.read = Fact::unknown(place.label);
+    }
+    capacity
+}

@@ -1,0 +1,143 @@
+//! What Terraform writes: `terraform show -json` of a plan or a state, and state files.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::shape::{self, Resource};
+use crate::load::{Context, Format};
+use crate::model::{Definition, Stack};
+use crate::source::{Entry, Kind, Node, Problem, SourceFile, Text, parse_json_keeping};
+
+pub(in crate::load) const FORMAT: Format = Format { mentions_table, read };
+
+/// Arguments that the provider works out when they are not set. A plan calls them unknown, though
+/// nobody asked for them.
+const COMPUTED_WHEN_UNSET: [&str; 2] = ["ttl", "replica"];
+
+/// Whether a file is a plan or a state, which hold every resource's secrets. Terraform writes these
+/// keys at the top; a tool that sorts keys leaves `terraform_version` near the end.
+pub(in crate::load) fn is_export(text: &str) -> bool {
+    let has = |key: &str| memchr::memmem::find(text.as_bytes(), key.as_bytes()).is_some();
+    text.trim_start().starts_with('{')
+        && (has("\"terraform_version\"") || has("\"planned_values\""))
+}
+
+/// Parses an export, keeping only the resources that bear on tables.
+pub(in crate::load) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
+    parse_json_keeping(file, &|list, item| match list {
+        "resources" | "resource_changes" | "resource_drift" => is_wanted(item),
+        "child_modules" => {
+            !(item.items_at("resources").is_empty() && item.items_at("child_modules").is_empty())
+        }
+        _ => true,
+    })
+}
+
+fn mentions_table(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"_dynamodb_table\"").is_some() && is_export(text)
+}
+
+fn is_wanted(resource: &Node) -> bool {
+    resource.get_str("mode") != Some("data")
+        && resource.get_str("type").is_some_and(|it| shape::TYPES.contains(&it))
+}
+
+fn read(root: &Node, _: &Context<'_>) -> Result<Vec<Definition>, Problem> {
+    let mut resources = Vec::new();
+    if let Some(module) =
+        root.get("planned_values").or(root.get("values")).and_then(|it| it.get("root_module"))
+    {
+        let unknowns = root.items_at("resource_changes").iter();
+        let unknowns = unknowns.filter_map(|it| {
+            Some((it.get_str("address")?, it.get_path(&["change", "after_unknown"])?))
+        });
+        read_module(module, &unknowns.collect(), &mut resources);
+    } else {
+        resources.extend(
+            root.items_at("resources").iter().filter(|it| is_wanted(it)).flat_map(state_instances),
+        );
+    }
+    Ok(shape::tables(&resources, &Stack::File(root.span.path().into())))
+}
+
+fn read_module(module: &Node, unknowns: &FxHashMap<&str, &Node>, resources: &mut Vec<Resource>) {
+    for node in module.items_at("resources").iter().filter(|it| is_wanted(it)) {
+        let (Some(address), Some(values)) = (node.get_str("address"), node.get("values")) else {
+            continue;
+        };
+        if node.get("deposed_key").is_none() {
+            let arguments =
+                unknowns.get(address).map_or_else(|| values.clone(), |it| mark_unknown(values, it));
+            resources.extend(resource(node, address.into(), arguments));
+        }
+    }
+    for child in module.items_at("child_modules") {
+        read_module(child, unknowns, resources);
+    }
+}
+
+fn state_instances(node: &Node) -> impl Iterator<Item = Resource> {
+    let live = node.items_at("instances").iter().filter(|it| it.get("deposed").is_none());
+    live.filter_map(move |instance| {
+        let module = node.get_str("module").map(|module| format!("{module}.")).unwrap_or_default();
+        let key = instance
+            .get("index_key")
+            .map(|key| format!("[{}]", key.span.text()))
+            .unwrap_or_default();
+        let address = format!("{module}{}.{}{key}", node.get_str("type")?, node.get_str("name")?);
+        resource(node, address.into(), instance.get("attributes")?.clone())
+    })
+}
+
+fn resource(node: &Node, address: Text, arguments: Node) -> Option<Resource> {
+    let name = node.get("name")?;
+    Some(Resource {
+        kind: node.get_str("type")?.into(),
+        aliases: super::aliases(&address, name.as_str()?),
+        address,
+        span: node.get("address").unwrap_or(name).span.clone(),
+        callers: Vec::new(),
+        arguments,
+    })
+}
+
+/// A plan leaves an unknown value out, and marks its place with `true` in a second tree.
+fn mark_unknown(value: &Node, marks: &Node) -> Node {
+    // A file holds other secrets beside this value, so the span takes in no text.
+    let unknown = || {
+        let start = value.span.range().start;
+        Node::unknown(
+            "it is known only after apply",
+            &crate::source::Span::new(value.span.file(), start..start),
+        )
+    };
+    match (&value.kind, &marks.kind) {
+        (_, Kind::Bool(true)) => unknown(),
+        (Kind::List(items), Kind::List(_)) => {
+            let marked = |(at, item)| {
+                marks
+                    .items()
+                    .get(at)
+                    .map_or_else(|| Node::clone(item), |mark| mark_unknown(item, mark))
+            };
+            Node::list(items.iter().enumerate().map(marked), &value.span)
+        }
+        (Kind::Map(_), Kind::Map(_)) => {
+            let marks = marks
+                .entries()
+                .iter()
+                .filter(|mark| !COMPUTED_WHEN_UNSET.contains(&mark.key.value.as_str()));
+            let marked = marks.filter_map(|mark| match value.entry(&mark.key.value) {
+                Some(entry) => Some(Entry {
+                    key: entry.key.clone(),
+                    value: mark_unknown(&entry.value, &mark.value),
+                }),
+                None => (mark.value.as_bool()?)
+                    .then(|| Entry::new(mark.key.value.clone(), &unknown().span, unknown())),
+            });
+            Node::map(value.entries().iter().cloned().chain(marked), &value.span)
+        }
+        _ => value.clone(),
+    }
+}

@@ -1,0 +1,7 @@
+// Parsing and proving make many small allocations, on several threads at once.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    dynalint::cli::run()
+}

@@ -1,0 +1,263 @@
+//! A table as its definition gives it, valid or not.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Fact, Listing, Unknown};
+use crate::engine::{self, CreateTable, IndexDefinition, IndexKind};
+use crate::source::{Span, Text, directory_of};
+
+/// One table, in each form that conditions undecided until deployment may give it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    pub table: Arc<Table>,
+    pub other_branches: Vec<Arc<Table>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// The logical id or the Terraform address; failing those, the table's name.
+    pub id: Text,
+    /// Other names by which an access-pattern file may refer to the table.
+    pub aliases: Vec<Text>,
+    pub span: Span,
+    pub stack: Stack,
+    pub deployer: Deployer,
+    /// The module calls through which the table is reached, outermost first.
+    pub callers: Vec<Span>,
+    pub construct_path: Option<Text>,
+    /// What this form of the table takes undecided conditions to be.
+    pub branch: Vec<Text>,
+    pub name: Fact<Text>,
+    pub attributes: Listing<AttributeDefinition>,
+    pub key: Listing<KeyElement>,
+    pub indexes: Listing<Index>,
+    /// The attributes that vector indexes search by.
+    pub search_attributes: Listing<Fact<Text>>,
+    pub billing_mode: Fact<Text>,
+    pub capacity: Capacity,
+    pub table_class: Fact<Text>,
+    /// The attribute that holds expiry times, if TTL is on.
+    pub time_to_live: Fact<Text>,
+    /// How many Regions hold a copy.
+    pub regions: usize,
+    pub unknowns: Vec<Unknown>,
+}
+
+/// The unit in which a table is deployed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stack {
+    File(Arc<Path>),
+    /// The directory of a Terraform root module.
+    Module(Arc<Path>),
+}
+
+/// What applies a definition, which decides how a deployed table can be changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deployer {
+    CloudFormation,
+    Terraform,
+    Api,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AttributeDefinition {
+    pub name: Fact<Text>,
+    pub attribute_type: Fact<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeyElement {
+    pub name: Fact<Text>,
+    pub key_type: Fact<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Index {
+    pub span: Span,
+    pub kind: IndexKind,
+    pub name: Fact<Text>,
+    pub key: Listing<KeyElement>,
+    pub projection_type: Fact<Text>,
+    pub non_key_attributes: Listing<Fact<Text>>,
+    pub capacity: Capacity,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Capacity {
+    pub provisioned: Units,
+    pub on_demand_maximum: Units,
+    pub autoscaling_maximum: Units,
+}
+
+/// Capacity units a second.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Units {
+    pub read: Fact<f64>,
+    pub write: Fact<f64>,
+}
+
+impl Stack {
+    pub fn path(&self) -> &Path {
+        let (Self::File(path) | Self::Module(path)) = self;
+        path
+    }
+
+    pub fn directory(&self) -> &Path {
+        match self {
+            Self::File(path) => directory_of(path),
+            Self::Module(path) => path,
+        }
+    }
+}
+
+impl Definition {
+    pub fn branches(&self) -> impl Iterator<Item = &Arc<Table>> {
+        std::iter::once(&self.table).chain(&self.other_branches)
+    }
+}
+
+impl From<Table> for Definition {
+    fn from(table: Table) -> Self {
+        Self { table: Arc::new(table), other_branches: Vec::new() }
+    }
+}
+
+impl Table {
+    /// A table about which nothing is said yet.
+    pub fn new(id: impl Into<Text>, span: &Span, deployer: Deployer) -> Self {
+        Self {
+            id: id.into(),
+            aliases: Vec::new(),
+            span: span.clone(),
+            stack: Stack::File(span.path().into()),
+            deployer,
+            callers: Vec::new(),
+            construct_path: None,
+            branch: Vec::new(),
+            name: Fact::unset(span),
+            attributes: Listing::empty(span),
+            key: Listing::empty(span),
+            indexes: Listing::empty(span),
+            search_attributes: Listing::empty(span),
+            billing_mode: Fact::unset(span),
+            capacity: Capacity::unset(span),
+            table_class: Fact::unset(span),
+            time_to_live: Fact::unset(span),
+            regions: 1,
+            unknowns: Vec::new(),
+        }
+    }
+
+    /// Every name by which an access-pattern file or a setting may refer to the table.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.aliases.iter().map(Text::as_str);
+        std::iter::once(self.id.as_str()).chain(aliases).chain(self.name.as_str())
+    }
+
+    pub fn is_on_demand(&self) -> bool {
+        self.billing_mode.is(CreateTable::ON_DEMAND)
+    }
+
+    pub fn index(&self, name: &str) -> Option<&Index> {
+        self.indexes.iter().find(|index| index.name.is(name))
+    }
+
+    pub fn indexes_of(&self, kind: IndexKind) -> impl Iterator<Item = &Index> {
+        self.indexes.iter().filter(move |index| index.kind == kind)
+    }
+
+    /// The key of an index, or of the table itself for `None`.
+    pub fn key_of(&self, index: Option<&str>) -> Option<&Listing<KeyElement>> {
+        index.map_or(Some(&self.key), |name| Some(&self.index(name)?.key))
+    }
+
+    /// The table's key, then each index's.
+    pub fn keys(&self) -> impl Iterator<Item = &Listing<KeyElement>> {
+        std::iter::once(&self.key).chain(self.indexes.iter().map(|index| &index.key))
+    }
+
+    pub fn definition_of(&self, attribute: &str) -> Option<&AttributeDefinition> {
+        self.attributes.iter().find(|definition| definition.name.is(attribute))
+    }
+}
+
+impl KeyElement {
+    pub fn hash(name: Fact<Text>) -> Self {
+        Self { key_type: Fact::known(engine::KeyElement::HASH.into(), &name.span), name }
+    }
+
+    pub fn range(name: Fact<Text>) -> Self {
+        Self { key_type: Fact::known(engine::KeyElement::RANGE.into(), &name.span), name }
+    }
+}
+
+impl Listing<KeyElement> {
+    pub fn partition(&self) -> impl Iterator<Item = &Fact<Text>> {
+        self.side(engine::KeyElement::HASH)
+    }
+
+    pub fn sort(&self) -> impl Iterator<Item = &Fact<Text>> {
+        self.side(engine::KeyElement::RANGE)
+    }
+
+    /// The attribute names that are known.
+    pub fn names(&self) -> impl Iterator<Item = &Text> {
+        self.iter().filter_map(|element| element.name.value())
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.complete && self.iter().all(|it| !it.name.is_unknown() && !it.key_type.is_unknown())
+    }
+
+    fn side(&self, key_type: &'static str) -> impl Iterator<Item = &Fact<Text>> {
+        self.iter()
+            .filter(move |element| element.key_type.is(key_type))
+            .map(|element| &element.name)
+    }
+}
+
+impl Index {
+    pub fn new(kind: IndexKind, name: Fact<Text>, span: &Span) -> Self {
+        Self {
+            span: span.clone(),
+            kind,
+            name,
+            key: Listing::empty(span),
+            projection_type: Fact::unset(span),
+            non_key_attributes: Listing::empty(span),
+            capacity: Capacity::unset(span),
+        }
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.kind == IndexKind::Global
+    }
+
+    pub fn projects_all(&self) -> bool {
+        self.projection_type.is(IndexDefinition::ALL)
+    }
+}
+
+impl Capacity {
+    pub fn unset(span: &Span) -> Self {
+        let units = Units::unset(span);
+        Self {
+            provisioned: units.clone(),
+            on_demand_maximum: units.clone(),
+            autoscaling_maximum: units,
+        }
+    }
+}
+
+impl Units {
+    pub fn unset(span: &Span) -> Self {
+        Self { read: Fact::unset(span), write: Fact::unset(span) }
+    }
+
+    /// Tools write 0 or -1 where they mean that there is no figure.
+    pub fn positive(self) -> Self {
+        let positive = |fact: Fact<f64>| fact.unset_if(|units| *units <= 0.0);
+        Self { read: positive(self.read), write: positive(self.write) }
+    }
+}

@@ -1,0 +1,190 @@
+//! Values and items of the sizes that a design declares.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::lab::Site;
+use crate::engine::{Item, Name, Number, Path, Scalar, ScalarType, UpdateAction, Value};
+use crate::model::{Attribute, AttributeKind, Entity, KeyRule, Part};
+
+const STRING_BYTES: usize = 20;
+const ID_BYTES: usize = 36;
+const DOCUMENT_BYTES: usize = 100;
+/// 2026-01-01T00:00:00Z.
+const FIRST_SECOND: i64 = 1_767_225_600;
+
+/// For each of an entity's attributes, its value if the item has one.
+pub(super) type Values = Vec<Option<Value>>;
+
+/// An attribute's `n`th value. Listed values come commonest first; made-up ones rise with `n`.
+pub(super) fn nth(attribute: &Attribute, n: u64) -> Value {
+    if let Some((listed, _)) = attribute.values.get(n as usize) {
+        return literal(attribute, listed);
+    }
+    let size = |default| attribute.size.unwrap_or(default);
+    let document =
+        |overhead: usize| Value::string(filler(n, size(DOCUMENT_BYTES).saturating_sub(overhead)));
+    match attribute.kind {
+        AttributeKind::String => Value::string(filler(n, size(STRING_BYTES))),
+        AttributeKind::Id => Value::string(filler(n, size(ID_BYTES))),
+        AttributeKind::Boolean => Value::Bool(n.is_multiple_of(2)),
+        AttributeKind::Number => number(n, attribute.size),
+        AttributeKind::Timestamp | AttributeKind::Date => Value::string(time(attribute, n)),
+        AttributeKind::Binary => {
+            Value::Scalar(Scalar::Binary(filler(n, size(STRING_BYTES)).as_bytes().into()))
+        }
+        AttributeKind::List => Value::List(vec![document(4)]),
+        AttributeKind::Map => Value::Map(Item::from([("v".into(), document(5))])),
+        AttributeKind::Set => {
+            Value::Set(BTreeSet::from([Scalar::String(filler(n, size(DOCUMENT_BYTES).max(1)))]))
+        }
+    }
+}
+
+/// A value for an item that nothing singles out: the commonest, where there are few.
+pub(super) fn usual(attribute: &Attribute, serial: u64) -> Value {
+    let has_few = !attribute.values.is_empty() || attribute.kind == AttributeKind::Boolean;
+    nth(attribute, if has_few { 0 } else { serial })
+}
+
+/// A likely value that is not `value`.
+pub(super) fn other_than(attribute: &Attribute, value: &Value, serial: u64) -> Value {
+    let differs = |candidate: &Value| candidate != value;
+    let listed = (0..attribute.values.len().min(2) as u64).map(|n| nth(attribute, n)).find(differs);
+    listed
+        .or_else(|| Some(nth(attribute, serial)).filter(differs))
+        .unwrap_or_else(|| nth(attribute, serial + 1))
+}
+
+/// A value as the design writes it.
+pub(super) fn literal(attribute: &Attribute, text: &str) -> Value {
+    match (attribute.kind, text.parse::<Number>(), text.parse::<bool>()) {
+        (AttributeKind::Number, Ok(number), _) => Value::number(number),
+        (AttributeKind::Boolean, _, Ok(flag)) => Value::Bool(flag),
+        _ => Value::string(text),
+    }
+}
+
+/// A value as it reads inside a key.
+pub(super) fn spell(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::Scalar(Scalar::String(text)) => Cow::Borrowed(text),
+        Value::Scalar(Scalar::Number(number)) => number.to_string().into(),
+        Value::Scalar(Scalar::Binary(bytes)) => String::from_utf8_lossy(bytes),
+        Value::Bool(flag) => flag.to_string().into(),
+        other => other.type_code().into(),
+    }
+}
+
+/// The item that holds some values, with every key that can be built from them.
+pub(super) fn item(site: &Site<'_>, entity: &Entity, values: &Values, serial: u64) -> Item {
+    let present = entity.attributes.iter().zip(values).filter(|(attribute, _)| attribute.stored);
+    let mut item: Item = present
+        .filter_map(|(attribute, value)| Some((attribute.name.clone(), value.clone()?)))
+        .collect();
+    for rule in &entity.keys {
+        match render(rule, entity, values) {
+            Some(text) => _ = item.insert(rule.attribute.clone(), Value::string(text)),
+            None => _ = item.remove(&rule.attribute),
+        }
+    }
+    // Only a key attribute whose name is unknown can be missing here.
+    for attribute in site.schema.key.attributes() {
+        item.entry(attribute.name.clone())
+            .or_insert_with(|| Value::string(filler(serial, ID_BYTES)));
+    }
+    for attribute in site.schema.key_attributes() {
+        if let Some(value) = item
+            .get_mut(&attribute.name)
+            .filter(|it| it.as_scalar().map(Scalar::kind) != Some(attribute.kind))
+        {
+            *value = convert(value, attribute.kind);
+        }
+    }
+    item
+}
+
+/// The update that turns one item into another.
+pub(super) fn difference(before: &Item, after: &Item) -> Vec<UpdateAction> {
+    let changed = after.iter().filter(|(name, value)| before.get(*name) != Some(value));
+    let gone = before.keys().filter(|name| !after.contains_key(*name));
+    let sets = changed.map(|(name, value)| UpdateAction::set(name.clone(), value.clone()));
+    sets.chain(gone.map(|name| UpdateAction::Remove(Path::top(name.clone())))).collect()
+}
+
+fn render(rule: &KeyRule, entity: &Entity, values: &Values) -> Option<String> {
+    let field = |name: &Name| {
+        let (attribute, value) =
+            entity.attributes.iter().zip(values).find(|(it, _)| it.name == *name)?;
+        Some((attribute, value.as_ref()?))
+    };
+    for test in &rule.when {
+        let (attribute, value) = field(&test.attribute)?;
+        test.value.as_ref().filter(|wanted| literal(attribute, wanted) == *value)?;
+    }
+    let mut text = String::new();
+    for part in &rule.template.parts {
+        match part {
+            Part::Literal(literal) => text.push_str(literal),
+            Part::Field { name, width } => {
+                let value = spell(field(name)?.1);
+                text.extend(std::iter::repeat_n('0', width.saturating_sub(value.len())));
+                text.push_str(&value);
+            }
+        }
+    }
+    Some(text)
+}
+
+/// A value in the type that its key attribute is defined with. Order and distinctness carry over.
+fn convert(value: &Value, kind: ScalarType) -> Value {
+    let text = spell(value);
+    Value::Scalar(match kind {
+        ScalarType::String => Scalar::String(text.into()),
+        ScalarType::Binary => Scalar::Binary(text.as_bytes().into()),
+        ScalarType::Number => {
+            let digits =
+                || text.chars().filter(char::is_ascii_digit).take(38).collect::<String>().parse();
+            let from_letters = |_| {
+                Number::from(
+                    text.bytes().fold(0u64, |sum, byte| (sum * 31 + u64::from(byte)) % 1_000_003),
+                )
+            };
+            Scalar::Number(text.parse().or_else(|_| digits()).unwrap_or_else(from_letters))
+        }
+    })
+}
+
+/// Text of exactly `bytes` that starts with `n`.
+fn filler(n: u64, bytes: usize) -> Name {
+    let number = smol_str::format_smolstr!("{n:04}");
+    if bytes <= number.len() {
+        return number[number.len() - bytes..].into();
+    }
+    let mut text = "x".repeat(bytes);
+    text.replace_range(..number.len(), &number);
+    text.into()
+}
+
+fn number(n: u64, size: Option<usize>) -> Value {
+    let digits = size.map_or(6, |bytes| (bytes.saturating_sub(1) * 2).min(38));
+    let wide = (digits > 6)
+        .then(|| format!("1{n:0width$}1", width = digits - 2).parse::<Number>().ok())
+        .flatten();
+    Value::number(
+        wide.unwrap_or_else(|| Number::from(if digits == 6 { 100_001 + 10 * n } else { n + 1 })),
+    )
+}
+
+fn time(attribute: &Attribute, n: u64) -> String {
+    // Months and years differ in length, so a step a little over the mean never stays in one.
+    let step = attribute.period_seconds().map_or(1, |period| (period * 1.02) as i64);
+    let since_epoch = SignedDuration::from_secs(FIRST_SECOND + step * (n % 4096) as i64);
+    let default =
+        if attribute.kind == AttributeKind::Date { "%Y-%m-%d" } else { "%Y-%m-%dT%H:%M:%S.000Z" };
+    let moment = Timestamp::from_duration(since_epoch).unwrap_or_default();
+    jiff::fmt::strtime::format(attribute.format.as_deref().unwrap_or(default), moment)
+        .unwrap_or_default()
+}

@@ -1,0 +1,238 @@
+//! Turns a step into requests, each with the items that it finds in the table.
+
+use super::cohort::{Case, Cohort, Edit, Effect, Turn};
+use super::lab::Site;
+use super::sample::{self, Values};
+use crate::engine::{Condition, Get, Item, Path, Read, Request, Select, WriteAction};
+use crate::model::{Attribute, Binding, Entity, Operation, Pattern, Step};
+
+pub(super) struct Scene {
+    /// How many such requests one run of the pattern makes.
+    pub weight: f64,
+    /// Items, each with the number of copies that it stands for.
+    pub stored: Vec<(Item, u64)>,
+    pub request: Request,
+    /// The key of every item that the scene may leave in the table.
+    pub keys: Vec<Item>,
+}
+
+/// One step on one table, at one turn of its stream.
+#[derive(Clone, Copy)]
+pub(super) struct Script<'a> {
+    pub site: &'a Site<'a>,
+    pub pattern: &'a Pattern,
+    pub step: &'a Step,
+    pub turn: Turn,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(site: &'a Site<'a>, pattern: &'a Pattern, step: &'a Step) -> Self {
+        Self { site, pattern, step, turn: Turn::nth(0) }
+    }
+
+    /// The scenes in which the step meets any item at all.
+    pub fn all_scenes(&self) -> Vec<Scene> {
+        let Some(key) = self.site.key(self.step.index_name()) else { return Vec::new() };
+        let design = self.site.design;
+        let members = design
+            .members_of(self.step.index_name())
+            .filter(|entity| self.step.touches(&entity.name));
+        let cohort =
+            |entity| Cohort::with_key(entity, key).with_cost_variety(&self.site.schema).given();
+        self.scenes(&members.map(cohort).collect::<Vec<_>>())
+    }
+
+    /// The scenes in which the step meets its entities' cohorts. The first cohort sets the weights.
+    pub fn scenes(&self, cohorts: &[Cohort<'_>]) -> Vec<Scene> {
+        let Some(cohort) = cohorts.first() else { return Vec::new() };
+        let step = self.step;
+        let cases = |share: f64, is_new: bool, overwrites: bool| {
+            let effect =
+                |attribute: &Attribute| self.effect(cohort.entity, attribute, is_new, overwrites);
+            let cases =
+                if share > 0.0 { cohort.cases(self.turn, is_new, effect) } else { Vec::new() };
+            cases.into_iter().map(move |case| Case { weight: case.weight * share, ..case })
+        };
+        match step.operation {
+            // A read of a collection whose sort key rises is taken to be of its newest items.
+            Operation::Query | Operation::Scan => cases(step.requests, true, false)
+                .filter_map(|case| self.read(cohorts, &case))
+                .collect(),
+            Operation::Put => {
+                let creating = cases(step.repeats() * (1.0 - step.replaces), true, false);
+                let replacing = cases(step.repeats() * step.replaces, false, true);
+                let creating = creating.map(|case| self.single(cohort.entity, &case, false));
+                creating
+                    .chain(replacing.map(|case| self.single(cohort.entity, &case, true)))
+                    .collect()
+            }
+            _ => cases(step.repeats(), false, false)
+                .map(|case| self.single(cohort.entity, &case, true))
+                .collect(),
+        }
+    }
+
+    fn effect(
+        &self,
+        entity: &Entity,
+        attribute: &Attribute,
+        is_new: bool,
+        overwrites: bool,
+    ) -> Effect {
+        let find =
+            |bindings: &'a [Binding]| bindings.iter().find(|it| it.attribute == attribute.name);
+        let value =
+            |binding: Option<&Binding>| Some(sample::literal(attribute, binding?.value.as_ref()?));
+        let (set, known) =
+            (find(&self.step.set), value(find(self.step.by.as_deref().unwrap_or_default())));
+        let table = &self.site.design.table;
+        let identifies_item =
+            || super::cohort::is_among(&attribute.name, &entity.fields_of(table.key.names()));
+        if is_new || (overwrites && identifies_item()) {
+            return Effect { known: value(set).or(known), edit: Edit::Keep };
+        }
+        let is_field_of_set_key = || {
+            let rules = self.step.set.iter().filter_map(|it| entity.key_rule(&it.attribute));
+            rules.flat_map(|rule| rule.template.fields()).any(|it| *it == attribute.name)
+                && !identifies_item()
+        };
+        let edit = match (set, value(set)) {
+            _ if find(&self.step.remove).is_some() => Edit::Remove,
+            (_, Some(value)) => Edit::Set(value),
+            (Some(_), None) => Edit::Change,
+            _ if is_field_of_set_key() => Edit::Change,
+            // An overwrite brings new contents, but leaves the item where it is in each index.
+            _ if overwrites
+                && (attribute.mutable.is_some() || !self.places_item(entity, attribute))
+                && attribute.present >= 1.0 =>
+            {
+                Edit::Change
+            }
+            _ => Edit::Keep,
+        };
+        Effect { known, edit }
+    }
+
+    fn places_item(&self, entity: &Entity, attribute: &Attribute) -> bool {
+        let name = &attribute.name;
+        let mut key_names = self.site.design.table.keys().flat_map(|key| key.names());
+        key_names.any(|it| it == name)
+            || entity.keys.iter().any(|rule| {
+                rule.template.fields().any(|it| it == name)
+                    || rule.when.iter().any(|it| it.attribute == *name)
+            })
+    }
+
+    fn item(&self, entity: &Entity, values: &Values) -> Item {
+        sample::item(self.site, entity, values, self.turn.scattered)
+    }
+
+    /// A request about one item.
+    fn single(&self, entity: &Entity, case: &Case, exists: bool) -> Scene {
+        let (mut before, mut after) =
+            (self.item(entity, &case.before), self.item(entity, &case.after));
+        // A step may also name a built key itself, to put the item into an index or take it out.
+        for removed in &self.step.remove {
+            after.remove(&removed.attribute);
+        }
+        for set in self.step.set.iter().filter(|it| entity.attribute(&it.attribute).is_none()) {
+            if before.get(&set.attribute) == after.get(&set.attribute)
+                && !self.site.schema.key.contains(&set.attribute)
+            {
+                before.remove(&set.attribute);
+            }
+        }
+        let key = self.site.key_of(&before);
+        let keys = vec![key.clone()];
+        let write = |action| {
+            let write = self.site.write(action);
+            if self.pattern.transaction {
+                Request::TransactWrite(vec![write])
+            } else {
+                write.into()
+            }
+        };
+        let request = match self.step.operation {
+            Operation::Put => write(WriteAction::Put(after)),
+            Operation::Update => {
+                write(WriteAction::Update { key, actions: sample::difference(&before, &after) })
+            }
+            Operation::Delete => write(WriteAction::Delete { key }),
+            _ => Request::Get(Get {
+                table: self.site.schema.name.clone(),
+                key,
+                consistent: self.step.consistent,
+                projection: None,
+            }),
+        };
+        Scene {
+            weight: case.weight,
+            stored: exists.then_some((before, 1)).into_iter().collect(),
+            request,
+            keys,
+        }
+    }
+
+    /// A Query or a Scan, over a collection that holds just what it reads.
+    fn read(&self, cohorts: &[Cohort<'_>], case: &Case) -> Option<Scene> {
+        let (site, step) = (self.site, self.step);
+        let key = site.key(step.index_name())?;
+        let first = self.item(cohorts.first()?.entity, &case.before);
+        let partition =
+            key.partition.iter().map(|it| Some((it.name.clone(), first.get(&it.name)?.clone())));
+        let partition: Item = partition.collect::<Option<_>>()?;
+        let mut stored = Vec::new();
+        for (at, cohort) in cohorts.iter().enumerate() {
+            let serial = |attribute: &Attribute| self.turn.serial_of_new(attribute) + at as u64;
+            let mut item = if at == 0 {
+                first.clone()
+            } else {
+                self.item(cohort.entity, &cohort.member(serial))
+            };
+            item.extend(partition.clone());
+            stored.push((item, self.items_per_request(cohort.entity)));
+        }
+        stored.retain(|(_, copies)| *copies > 0);
+        let conditions = partition.into_iter().map(|(name, value)| Condition::equals(name, value));
+        let request = Read {
+            table: site.schema.name.clone(),
+            index: step.index_name().and_then(|name| Some(site.index(name)?.name.clone())),
+            key_condition: Condition::all(conditions)
+                .filter(|_| step.operation == Operation::Query),
+            select: self.selection(cohorts),
+            consistent: step.consistent,
+            limit: Some(
+                stored.iter().fold(0u64, |sum, (_, copies)| sum.saturating_add(*copies)).max(1),
+            ),
+            every_page: true,
+            ..Read::default()
+        };
+        let keys = stored.iter().map(|(item, _)| site.key_of(item)).collect();
+        Some(Scene { weight: case.weight, stored, request: request.into(), keys })
+    }
+
+    /// Unless the step says more, a Query reads one item and a Scan all that there are.
+    fn items_per_request(&self, entity: &Entity) -> u64 {
+        let step = self.step;
+        let declared = step
+            .entities
+            .iter()
+            .zip(step.items.iter().flatten())
+            .find(|(name, _)| **name == entity.name);
+        let everything = entity.count.filter(|_| step.operation == Operation::Scan);
+        match declared.map(|(_, items)| *items).or(everything) {
+            Some(0.0) => 0,
+            items => (items.map_or(1.0, |items| items / step.requests).round() as u64).max(1),
+        }
+    }
+
+    /// What the caller asks for: the attributes that it uses, less those that it can read out of keys.
+    fn selection(&self, cohorts: &[Cohort<'_>]) -> Select {
+        let entities: Vec<_> = cohorts.iter().map(|cohort| cohort.entity).collect();
+        let Some(needed) = self.site.design.attributes_needed(self.step, &entities) else {
+            return Select::Projected;
+        };
+        let keys = self.site.schema.key.attributes().map(|attribute| &attribute.name);
+        Select::Paths(keys.chain(&needed).cloned().map(Path::top).collect())
+    }
+}

@@ -1,0 +1,177 @@
+//! The largest item collection of a table with an LSI, as it grows.
+
+use super::{Witness, sealed::Sealed};
+use crate::config::Config;
+use crate::model::{Attribute, DAY_SECONDS, Design, Entity, Heat, Operation};
+use crate::proof::cohort::{
+    Cohort, Effect, Turn, is_among, nested_shares, partition_fields, sort_fields,
+};
+use crate::proof::lab::{Lab, Site};
+use crate::proof::{ProofKind, sample, search};
+use crate::source::Text;
+
+/// Fills one collection with the items that it holds at its fullest within the horizon.
+pub struct LargestCollection {
+    /// Entities whose partition keys have the same template.
+    pub entities: Vec<Text>,
+}
+
+pub struct CollectionSize {
+    /// What the collection would hold if nothing were refused. Without an LSI there is none.
+    pub bytes: f64,
+    pub items: f64,
+    pub limit: f64,
+    /// The first day on which the engine refused a write; today is 0.
+    pub full_on_day: Option<u64>,
+    /// How many items it held when it did.
+    pub items_when_full: f64,
+    pub grows: bool,
+}
+
+struct Filling {
+    bytes: f64,
+    items: f64,
+    stored_items: f64,
+    limit: f64,
+}
+
+impl Sealed for LargestCollection {}
+
+impl Witness for LargestCollection {
+    type Reading = CollectionSize;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Modelled
+    }
+
+    fn replay(&self, design: &Design, _: &Config) -> Option<CollectionSize> {
+        let last_day = (design.horizon_seconds / DAY_SECONDS).ceil() as u64;
+        let on_day =
+            |day: u64| self.fill(design, (day as f64 * DAY_SECONDS).min(design.horizon_seconds));
+        let (today, last) = (on_day(0)?, on_day(last_day)?);
+        let grows = last.bytes > today.bytes;
+        let fullest = if grows { &last } else { &today };
+        let days = if today.is_full() { 0..=0 } else { 1..=last_day };
+        // Growth is steady until retention or the keys bound it, so this is mostly right.
+        let estimate = ((last.limit - today.bytes) / (last.bytes - today.bytes) * last_day as f64)
+            .ceil() as u64;
+        let full = fullest
+            .is_full()
+            .then(|| {
+                search::smallest(days, Some(estimate), |day| on_day(day).filter(Filling::is_full))
+            })
+            .flatten();
+        Some(CollectionSize {
+            bytes: fullest.bytes,
+            items: fullest.items,
+            limit: fullest.limit,
+            full_on_day: full.map(|(day, _)| day),
+            items_when_full: fullest.stored_items,
+            grows,
+        })
+    }
+
+    fn shows_fault(&self, size: &CollectionSize) -> bool {
+        size.bytes > size.limit / 2.0
+    }
+
+    fn measure(&self, before: &CollectionSize, after: &CollectionSize) -> (&'static str, [f64; 2]) {
+        ("bytes in the largest item collection", [before.bytes, after.bytes])
+    }
+}
+
+impl Filling {
+    fn is_full(&self) -> bool {
+        self.stored_items < self.items
+    }
+}
+
+impl LargestCollection {
+    /// The collection as it is `seconds` from now.
+    fn fill(&self, design: &Design, seconds: f64) -> Option<Filling> {
+        let mut lab = Lab::new();
+        let site = lab.create_around(design, None)?;
+        let limit = lab.limits().collection_bytes as f64;
+        let mut filling = Filling { bytes: 0.0, items: 0.0, stored_items: 0.0, limit };
+        let lead = design.entity(self.entities.first()?)?;
+        let shared: Vec<_> = partition_fields(lead, &site.schema.key)
+            .into_iter()
+            .map(|it| (&it.name, sample::nth(it, 0)))
+            .collect();
+        let (mut rows, mut partition) = (0, None);
+        for entity in self.entities.iter().filter_map(|name| design.entity(name)) {
+            let mut cohort = Cohort::with_key(entity, &site.schema.key);
+            for (name, value) in &shared {
+                cohort.narrow(entity.attribute(name)?, value.clone(), 1.0);
+            }
+            let cohort = cohort.given().with_cost_variety(&site.schema);
+            let items = items_at(&site, entity, seconds);
+            let kinds = cohort.cases(Turn::nth(0), false, |_| Effect::default()).len();
+            for kind in 0..kinds {
+                // Each kind of item needs a sort key of its own.
+                rows += 1;
+                let case = cohort
+                    .cases(Turn::nth(rows), false, |_| Effect::default())
+                    .into_iter()
+                    .nth(kind)?;
+                let copies = (items * case.weight).round() as u64;
+                let item = sample::item(&site, entity, &case.before, 0);
+                let Ok(loaded) = lab.database.load(&site.schema.name, &item, copies) else {
+                    continue;
+                };
+                filling.items += copies as f64;
+                filling.stored_items += loaded.stored as f64;
+                filling.bytes += loaded.refused_bytes as f64;
+                partition = Some(loaded.partition);
+            }
+        }
+        match lab.database.collection_bytes(&site.schema.name, &partition?) {
+            Some(held) => filling.bytes += held as f64,
+            None => (filling.bytes, filling.stored_items) = (0.0, filling.items),
+        }
+        Some(filling)
+    }
+}
+
+/// How many of an entity's items the largest collection holds `seconds` from now.
+fn items_at(site: &Site<'_>, entity: &Entity, seconds: f64) -> f64 {
+    let fields = partition_fields(entity, &site.schema.key);
+    let share = |of: &dyn Fn(&Attribute) -> Option<f64>| {
+        nested_shares(&fields, |it| of(it).unwrap_or(0.0)).iter().product::<f64>()
+    };
+    let today = entity.count.unwrap_or(0.0) * share(&Attribute::stored_share);
+
+    let mut per_second = 0.0;
+    for (pattern, step) in site.design.steps().filter(|(_, step)| step.touches(&entity.name)) {
+        let created = match step.operation {
+            Operation::Put => 1.0 - step.replaces,
+            Operation::Delete => -1.0,
+            _ => continue,
+        };
+        let share = match step.hottest {
+            Some(Heat::Share(share)) if !fields.is_empty() => share,
+            Some(Heat::Even) => share(&|field| field.value_count().map(f64::recip)),
+            _ => share(&|field| field.largest.or(field.traffic_share())),
+        };
+        per_second += created * step.repeats() * pattern.rate.unwrap_or(0.0) * share;
+    }
+
+    // A key with a day in it takes writes for that day, and then a new collection starts.
+    let open_for = fields.iter().filter_map(|field| field.period_seconds()).reduce(f64::min);
+    let kept_for = entity.retention_seconds.unwrap_or(f64::INFINITY);
+    let added = per_second.max(0.0) * seconds.min(kept_for).min(open_for.unwrap_or(f64::INFINITY));
+    let remaining = today * (1.0 - seconds / kept_for).max(0.0);
+    let items = if open_for.is_some() { remaining.max(added) } else { remaining + added };
+
+    let choices = |field: &Attribute| match field.period_seconds() {
+        Some(period) if field.distinct.is_none() => Some(seconds / period + 1.0),
+        _ => field.value_count(),
+    };
+    let sort =
+        sort_fields(entity, &site.schema.key).into_iter().filter(|it| !is_among(&it.name, &fields));
+    let is_dated = sort.clone().any(|field| field.period_seconds().is_some());
+    let keys =
+        sort.map(choices).product::<Option<f64>>().filter(|_| site.design.table.key.is_known());
+    // Days to come bring keys of their own, beside those in use today.
+    keys.map_or(items, |keys| items.min(if is_dated { today + keys } else { keys.max(today) }))
+}

@@ -1,0 +1,128 @@
+//! What CreateTable says to a definition.
+
+use super::{Witness, sealed::Sealed};
+use crate::config::Config;
+use crate::engine::{ErrorKind, Flaw, IndexKind, Violation};
+use crate::model::Design;
+use crate::proof::blueprint::Blueprint;
+use crate::proof::cohort::Cohort;
+use crate::proof::lab::Lab;
+use crate::proof::{ProofKind, account_limits, sample, with_stand_in_entity};
+
+/// Sends CreateTable with one violation left in, and counts the refusals that are due to it.
+pub struct Creation(pub Violation);
+
+impl Sealed for Creation {}
+
+impl Witness for Creation {
+    type Reading = usize;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, config: &Config) -> Option<usize> {
+        let spared = Some(&self.0).filter(|it| design.repaired.as_ref() != Some(it));
+        Some(usize::from(is_refused(design, config, spared)?.0))
+    }
+
+    fn shows_fault(&self, rejected: &usize) -> bool {
+        *rejected > 0
+    }
+
+    fn measure(&self, before: &usize, after: &usize) -> (&'static str, [f64; 2]) {
+        ("rejected requests", [*before as f64, *after as f64])
+    }
+}
+
+/// Whether CreateTable fails for `spared` once all else is repaired, and what was sent.
+fn is_refused(
+    design: &Design,
+    config: &Config,
+    spared: Option<&Violation>,
+) -> Option<(bool, Blueprint)> {
+    let mut lab = Lab::with_limits(account_limits(config));
+    let mut blueprint = Blueprint::new(&design.table, |_| true);
+    blueprint.repair(lab.limits(), spared);
+    match lab.create_table(&blueprint).map_err(|error| error.kind) {
+        Ok(_) => Some((false, blueprint)),
+        Err(ErrorKind::InvalidTable(violation)) if violation.flaw == spared?.flaw => {
+            Some((true, blueprint))
+        }
+        Err(_) => None,
+    }
+}
+
+/// Counts a table's indexes against a limit.
+pub enum IndexCount {
+    /// DynamoDB's own limit on one kind.
+    Quota(IndexKind),
+    /// A team's limit on all kinds together.
+    Budget(usize),
+}
+
+pub struct Counted {
+    pub indexes: usize,
+    pub is_over: bool,
+    /// The units of a put that reaches every index, for each unit that the table itself takes.
+    pub write_multiplier: Option<f64>,
+}
+
+impl Sealed for IndexCount {}
+
+impl Witness for IndexCount {
+    type Reading = Counted;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, config: &Config) -> Option<Counted> {
+        match *self {
+            Self::Quota(kind) => {
+                let violation = Violation { index: None, flaw: Flaw::TooManyIndexes(kind) };
+                let (is_over, sent) = is_refused(design, config, Some(&violation))?;
+                Some(Counted {
+                    indexes: sent.request.count_indexes(kind),
+                    is_over,
+                    write_multiplier: None,
+                })
+            }
+            Self::Budget(most) => {
+                // With keys alone, each entry costs one unit whatever its index projects.
+                let design = with_stand_in_entity(design, |attribute| attribute.size = Some(4));
+                let (mut lab, entity) = (Lab::new(), design.entities.first()?);
+                let site = lab.create(&design)?;
+                let mut item = sample::item(
+                    &site,
+                    entity,
+                    &Cohort::with_key(entity, &site.schema.key).member(|_| 0),
+                    0,
+                );
+                item.retain(|name, _| site.schema.key_attributes().any(|it| it.name == *name));
+                let consumed = lab.put(&site, &item).ok()?.consumed;
+                let indexes = site.schema.indexes.len();
+                Some(Counted {
+                    indexes,
+                    is_over: indexes > most,
+                    write_multiplier: Some(consumed.total() / consumed.on(None)),
+                })
+            }
+        }
+    }
+
+    fn shows_fault(&self, counted: &Counted) -> bool {
+        counted.is_over
+    }
+
+    fn measure(&self, before: &Counted, after: &Counted) -> (&'static str, [f64; 2]) {
+        ("indexes", [before.indexes as f64, after.indexes as f64])
+    }
+
+    fn estimate(&self, before: &Counted) -> Option<u64> {
+        match self {
+            Self::Budget(most) => Some(before.indexes.saturating_sub(*most) as u64),
+            Self::Quota(_) => Some(1),
+        }
+    }
+}

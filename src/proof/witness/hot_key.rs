@@ -1,0 +1,359 @@
+//! One second of peak traffic on the busiest value of a partition key.
+
+use super::{Witness, sealed::Sealed};
+use crate::config::Config;
+use crate::engine::{Access, Charge, Focus, Gauge, KeySchema, Partition, Pin, Value};
+use crate::model::{self, Attribute, Design, Entity, Operation, Pattern, Share, Step};
+use crate::proof::cohort::{self, Cohort, Turn, is_among, nested_shares, partition_fields};
+use crate::proof::lab::{Lab, Site};
+use crate::proof::scene::Script;
+use crate::proof::{ProofKind, sample, tidy};
+use crate::source::{Span, Text};
+
+/// How many combinations of values that patterns name are tried beside the commonest.
+const MAX_SUSPECTS: usize = 32;
+
+pub struct HotKey {
+    /// A GSI, or `None` for the table with its LSIs.
+    pub index: Option<Text>,
+    /// Entities whose partition keys have the same template.
+    pub entities: Vec<Text>,
+    pub access: Access,
+}
+
+/// Units a second on one partition.
+pub struct Heat {
+    pub asked: f64,
+    pub served: f64,
+    pub limit: f64,
+    /// Why splitting the partition would not bring it under the limit, if it would not.
+    pub pin: Option<Pin>,
+    /// The fields of the key whose values the design names.
+    pub named_values: Vec<(Text, Text)>,
+    /// Busiest first.
+    pub sources: Vec<Source>,
+}
+
+/// One step's part of the heat.
+pub struct Source {
+    pub pattern: Text,
+    pub span: Span,
+    pub runs_per_second: f64,
+    pub units_per_second: f64,
+}
+
+impl Heat {
+    /// The part of this traffic that the partition takes without throttling.
+    pub fn sustainable_share(&self) -> f64 {
+        self.served / self.asked
+    }
+
+    pub fn is_over_limit(&self) -> bool {
+        self.asked > self.limit
+    }
+}
+
+impl Sealed for HotKey {}
+
+impl Witness for HotKey {
+    type Reading = Heat;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Modelled
+    }
+
+    fn replay(&self, design: &Design, _: &Config) -> Option<Heat> {
+        let heats =
+            self.suspects(design)?.into_iter().filter_map(|named| self.heat_of(design, named));
+        heats.reduce(|hottest, heat| if heat.asked > hottest.asked { heat } else { hottest })
+    }
+
+    /// Half the limit leaves room for uneven seconds.
+    fn shows_fault(&self, heat: &Heat) -> bool {
+        heat.asked > heat.limit / 2.0
+    }
+
+    fn measure(&self, before: &Heat, after: &Heat) -> (&'static str, [f64; 2]) {
+        ("units a second on the hottest partition", [before.asked, after.asked])
+    }
+
+    fn estimate(&self, before: &Heat) -> Option<u64> {
+        Some((before.asked / (before.limit / 2.0)).ceil() as u64)
+    }
+}
+
+impl HotKey {
+    /// The steps whose traffic can land on the key.
+    pub fn steps<'a>(&self, design: &'a Design) -> impl Iterator<Item = (&'a Pattern, &'a Step)> {
+        design.steps().filter(move |(_, step)| {
+            let global_index = step
+                .index_name()
+                .filter(|name| design.table.index(name).is_none_or(model::Index::is_global));
+            step.operation.access() == self.access
+                && (self.access == Access::Write || global_index == self.index.as_deref())
+                && self.entities.iter().any(|entity| step.touches(entity))
+        })
+    }
+
+    /// Key values worth trying, each as the fields that do not take their commonest value.
+    fn suspects(&self, design: &Design) -> Option<Vec<Vec<(Text, Text)>>> {
+        let key = design.table.key_of(self.index.as_deref())?;
+        let lead = design.entity(self.entities.first()?)?;
+        let mut suspects = vec![Vec::new()];
+        for field in lead.fields_of(key.partition().filter_map(|name| name.value())) {
+            let bindings = self
+                .steps(design)
+                .flat_map(|(_, step)| step.set.iter().chain(step.by.iter().flatten()));
+            let named =
+                bindings.filter(|it| it.attribute == field.name).filter_map(|it| it.value.as_ref());
+            let entities = self.entities.iter().filter_map(|name| design.entity(name));
+            let commonest =
+                entities.filter_map(|it| Some(&it.attribute(&field.name)?.values.first()?.0));
+            let mut values: Vec<_> = named.chain(commonest).collect();
+            values.sort_unstable();
+            values.dedup();
+            values.retain(|value| field.values.first().is_none_or(|(first, _)| first != *value));
+            let with_value = |value: &Text| {
+                suspects
+                    .iter()
+                    .map(|it| [it.as_slice(), &[(field.name.clone(), value.clone())]].concat())
+                    .collect::<Vec<_>>()
+            };
+            let more: Vec<_> = values.into_iter().take(MAX_SUSPECTS).flat_map(with_value).collect();
+            suspects.extend(more);
+            suspects.truncate(MAX_SUSPECTS);
+        }
+        Some(suspects)
+    }
+
+    fn heat_of(&self, design: &Design, named: Vec<(Text, Text)>) -> Option<Heat> {
+        let mut lab = Lab::new();
+        let site = lab.create_around(design, self.index.as_deref())?;
+        let target = Target::new(self, &site, &named)?;
+        let mut sources = Vec::new();
+        let mut pin = None;
+        for (pattern, step) in self.steps(design) {
+            let Some(peak) = pattern.peak else { continue };
+            let asked_before = lab.database.demand(&target.gauge, self.access).asked;
+            for scene in Script::new(&site, pattern, step).scenes(&target.cohorts(step, false)) {
+                let offer = |lab: &mut Lab| {
+                    lab.database
+                        .offer(&scene.request, peak * scene.weight, Focus::Only(&target.gauge))
+                        .ok()
+                };
+                let charges = lab
+                    .stage(&site, &scene, offer)
+                    .map(|it| it.response.consumed.0)
+                    .unwrap_or_default();
+                pin = pin.or_else(|| {
+                    Pin::of(&site.schema, &[charges.iter().find(|it| target.gauge.meets(it))?])
+                });
+            }
+            let units_per_second =
+                tidy(lab.database.demand(&target.gauge, self.access).asked - asked_before);
+            if units_per_second > 0.0 {
+                sources.push(Source {
+                    pattern: pattern.name.clone(),
+                    span: step.span.clone(),
+                    runs_per_second: peak,
+                    units_per_second,
+                });
+            }
+        }
+        sources.sort_by(|a, b| b.units_per_second.total_cmp(&a.units_per_second));
+        let demand = lab.database.demand(&target.gauge, self.access);
+        let (asked, limit) = (tidy(demand.asked), lab.limits().partition_units(self.access));
+        let pin = (asked > limit).then(|| pin.or_else(|| self.pin(&mut lab, &target))).flatten();
+        Some(Heat {
+            asked,
+            served: tidy(demand.served),
+            limit,
+            pin,
+            named_values: target.named_values,
+            sources,
+        })
+    }
+
+    /// Follows each stream for a few requests to see where in the partition they land. The
+    /// partition is pinned if the streams that stay at one place pass the limit by themselves.
+    fn pin(&self, lab: &mut Lab, target: &Target<'_>) -> Option<Pin> {
+        let site = target.site;
+        let mut places: Vec<(_, f64)> = Vec::new();
+        for (pattern, step) in self.steps(site.design) {
+            let cohorts = target.cohorts(step, true);
+            let (Some(peak), Some(first)) = (pattern.peak, cohorts.first()) else { continue };
+            let templates: Vec<_> =
+                target.key.sort.iter().map(|it| first.entity.template_of(&it.name)).collect();
+            // For each turn, every charge on the key with the requests a second that make it.
+            let turns: Vec<Vec<(Charge, f64)>> = (0..Pin::SAMPLES)
+                .map(|n| {
+                    let scenes = Script { turn: Turn::nth(n), ..Script::new(site, pattern, step) }
+                        .scenes(&cohorts);
+                    let charges = scenes.iter().flat_map(|scene| {
+                        lab.charges(site, scene).0.into_iter().map(|it| (it, peak * scene.weight))
+                    });
+                    charges.filter(|(charge, _)| target.gauge.meets(charge)).collect()
+                })
+                .collect();
+            for (leg, (charge, rate)) in turns[0].iter().enumerate() {
+                let stream: Vec<_> =
+                    turns.iter().filter_map(|turn| Some(&turn.get(leg)?.0)).collect();
+                let Some(pin) = Pin::of(&site.schema, &stream) else { continue };
+                let place = (pin, templates.clone());
+                match places.iter_mut().find(|(known, _)| *known == place) {
+                    Some((_, units)) => *units += charge.units * rate,
+                    None => places.push((place, charge.units * rate)),
+                }
+            }
+        }
+        let limit = lab.limits().partition_units(self.access);
+        places.into_iter().find(|(_, units)| tidy(*units) > limit).map(|((pin, _), _)| pin)
+    }
+}
+
+/// One value of the partition key.
+struct Target<'a> {
+    witness: &'a HotKey,
+    site: &'a Site<'a>,
+    key: &'a KeySchema,
+    /// Each field's value, and whether the design names it or it stands for the busiest.
+    values: Vec<(Text, Value, bool)>,
+    named_values: Vec<(Text, Text)>,
+    gauge: Gauge,
+}
+
+impl<'a> Target<'a> {
+    fn new(witness: &'a HotKey, site: &'a Site<'a>, named: &[(Text, Text)]) -> Option<Self> {
+        let key = site.key(witness.index.as_deref())?;
+        let lead = site.design.entity(witness.entities.first()?)?;
+        let mut cohort = Cohort::with_key(lead, key);
+        let (mut values, mut named_values) = (Vec::new(), Vec::new());
+        for field in partition_fields(lead, key) {
+            let chosen = named
+                .iter()
+                .find(|(name, _)| *name == field.name)
+                .map(|(_, text)| sample::literal(field, text));
+            let chosen = cohort.value_of(&field.name).cloned().or(chosen);
+            let is_named = chosen.is_some() || !field.values.is_empty();
+            let value = chosen.unwrap_or_else(|| sample::nth(field, 0));
+            named_values
+                .extend(is_named.then(|| (field.name.clone(), sample::spell(&value).into())));
+            cohort.narrow(field, value.clone(), 1.0);
+            values.push((field.name.clone(), value, is_named));
+        }
+        let item = sample::item(site, lead, &cohort.member(|_| 0), 0);
+        let partition = Partition {
+            table: site.schema.name.clone(),
+            global_index: witness
+                .index
+                .as_ref()
+                .and_then(|name| Some(site.index(name)?.name.clone())),
+            key: key
+                .partition
+                .iter()
+                .map(|it| item.get(&it.name)?.as_scalar().cloned())
+                .collect::<Option<_>>()?,
+        };
+        Some(Self { witness, site, key, values, named_values, gauge: Gauge::Partition(partition) })
+    }
+
+    /// For each of a step's entities, its items under this value. `at_one_place` narrows them
+    /// further, to the busiest stretch of the sort key.
+    fn cohorts(&self, step: &Step, at_one_place: bool) -> Vec<Cohort<'a>> {
+        let names = step.entities.iter().filter(|name| self.witness.entities.contains(name));
+        names
+            .filter_map(|name| self.cohort(self.site.design.entity(name)?, step, at_one_place))
+            .collect()
+    }
+
+    fn cohort(&self, entity: &'a Entity, step: &Step, at_one_place: bool) -> Option<Cohort<'a>> {
+        let addressed = self.site.key(step.index_name()).unwrap_or(&self.site.schema.key);
+        let is_read = self.witness.access == Access::Read;
+        let mut fields = partition_fields(entity, self.key);
+        // A Scan passes over every key, and stays on one only if there is no other.
+        if step.operation == Operation::Scan && !fields.is_empty() {
+            return None;
+        }
+        let mut cohort = Cohort::with_key(entity, if is_read { addressed } else { self.key });
+        if is_read {
+            cohort = cohort.given();
+        }
+        let partition_width = fields.len();
+        if at_one_place {
+            let is_bounded = |field: &&Attribute| {
+                field.traffic_share().is_some_and(|it| it > 0.0)
+                    && (!field.rising || field.period_seconds().is_some())
+            };
+            let sort = cohort::sort_fields(entity, self.key)
+                .into_iter()
+                .filter(|it| !is_among(&it.name, &fields));
+            fields.extend(sort.take_while(is_bounded).collect::<Vec<_>>());
+        }
+
+        let value_of =
+            |field: &Attribute| match self.values.iter().find(|(name, ..)| *name == field.name) {
+                Some((_, value, is_named)) => (value.clone(), *is_named),
+                None => cohort
+                    .value_of(&field.name)
+                    .map_or_else(|| (sample::nth(field, 0), false), |it| (it.clone(), true)),
+            };
+        let values: Vec<_> = fields.iter().map(|field| value_of(field).0).collect();
+        let mut shares = nested_shares(&fields, |field| {
+            let (value, is_named) = value_of(field);
+            traffic_share(entity, field, is_named.then(|| sample::spell(&value)).as_deref(), step)
+        });
+        let addressed_fields = partition_fields(entity, addressed);
+        let partition = &mut shares[..partition_width];
+        match step.hottest {
+            Some(model::Heat::Share(share))
+                if fields[..partition_width]
+                    .iter()
+                    .all(|it| is_among(&it.name, &addressed_fields)) =>
+            {
+                partition.fill(1.0);
+                partition.iter_mut().take(1).for_each(|first| *first = share);
+            }
+            _ => spread_across(&fields, partition, step),
+        }
+        for ((field, value), share) in fields.into_iter().zip(values).zip(shares) {
+            if cohort.value_of(&field.name).is_some_and(|wanted| *wanted != value) {
+                return None;
+            }
+            // A read finds what is there, so an attribute that few items have does not thin it out.
+            let share = if is_read { share / field.present.max(f64::MIN_POSITIVE) } else { share };
+            if cohort.value_of(&field.name).is_none() {
+                cohort.narrow(field, value, share);
+            }
+        }
+        Some(cohort.with_cost_variety(&self.site.schema))
+    }
+}
+
+/// The share of a step's traffic in which a field has a named value, or else its busiest.
+fn traffic_share(entity: &Entity, field: &Attribute, named: Option<&str>, step: &Step) -> Share {
+    let other_value =
+        named.filter(|value| field.values.first().is_none_or(|(first, _)| first != value));
+    let share = match (step.hottest, other_value) {
+        (Some(model::Heat::Even), _) => field.value_count().map(f64::recip),
+        (_, Some(value)) => field.share_of(value),
+        (_, None) => {
+            // However traffic is spread over so few items, one of them gets this much.
+            let creates = step.operation == Operation::Put && step.replaces < 1.0;
+            field
+                .traffic_share()
+                .or(entity.count.filter(|_| !creates).map(|it| it.max(1.0).recip()))
+        }
+    };
+    share.unwrap_or(0.0)
+}
+
+/// The requests of one run each go to another value of the fields that they enumerate.
+fn spread_across(fields: &[&Attribute], shares: &mut [Share], step: &Step) {
+    let enumerated: Vec<_> =
+        (0..shares.len()).filter(|at| step.across.contains(&fields[*at].name)).collect();
+    let values: f64 =
+        enumerated.iter().map(|at| fields[*at].value_count().unwrap_or(1.0)).product();
+    for (nth, at) in enumerated.into_iter().enumerate() {
+        shares[at] = if nth == 0 { values.max(step.requests).recip() } else { 1.0 };
+    }
+}

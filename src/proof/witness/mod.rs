@@ -1,0 +1,52 @@
+//! The experiments by which faults are shown. Each replays a design and reads figures off the engine.
+
+mod collection;
+mod creation;
+mod hot_key;
+mod index_bill;
+mod key_change;
+mod stale_write;
+
+pub use collection::{CollectionSize, LargestCollection};
+pub use creation::{Creation, IndexCount};
+pub use hot_key::{Heat, HotKey};
+pub use index_bill::{Bill, IndexBill};
+pub use key_change::KeyChange;
+pub use stale_write::{RoundTrips, StaleWrite};
+
+use super::ProofKind;
+use crate::config::Config;
+use crate::model::Design;
+
+/// Keeps witnesses inside this module, where they can only be written against the engine.
+mod sealed {
+    pub trait Sealed {}
+}
+
+pub trait Witness: sealed::Sealed {
+    type Reading;
+
+    fn kind(&self) -> ProofKind;
+
+    /// `None` if the design gives nothing to replay.
+    fn replay(&self, design: &Design, config: &Config) -> Option<Self::Reading>;
+
+    fn shows_fault(&self, reading: &Self::Reading) -> bool;
+
+    /// What is measured, and its figure before and after the fix.
+    fn measure(&self, before: &Self::Reading, after: &Self::Reading) -> (&'static str, [f64; 2]);
+
+    fn is_cured(&self, _before: &Self::Reading, after: &Self::Reading, _config: &Config) -> bool {
+        !self.shows_fault(after)
+    }
+
+    /// Where to start looking for a fix's parameter.
+    fn estimate(&self, _before: &Self::Reading) -> Option<u64> {
+        None
+    }
+
+    /// If a witness has prices, the cheapest fix that works wins, and not the first.
+    fn price(&self, _reading: &Self::Reading) -> Option<f64> {
+        None
+    }
+}

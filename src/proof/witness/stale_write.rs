@@ -1,0 +1,192 @@
+//! A write that follows a read of a GSI.
+
+use std::time::Duration;
+
+use super::{Witness, sealed::Sealed};
+use crate::config::Config;
+use crate::engine::{
+    Condition, ErrorKind, Get, Item, Path, Request, UpdateAction, Write, WriteAction,
+};
+use crate::model::{Design, Pattern, Step};
+use crate::proof::ProofKind;
+use crate::proof::lab::{Lab, Site};
+use crate::proof::scene::{Scene, Script};
+use crate::source::Text;
+
+/// Replication normally takes less than this, and has no upper bound.
+const LAG: Duration = Duration::from_millis(500);
+
+/// Another writer changes an item; before the index has caught up, the pattern reads the index and
+/// acts on what it finds. Counts the writes that go through.
+pub struct StaleWrite {
+    pub pattern: Text,
+    pub write: usize,
+}
+
+pub struct Staleness {
+    pub stale_writes: usize,
+    /// The index key attribute that the other writer took away. With none, it deleted the item.
+    pub changed: Option<Text>,
+}
+
+impl Sealed for StaleWrite {}
+
+impl Witness for StaleWrite {
+    type Reading = Staleness;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Modelled
+    }
+
+    fn replay(&self, design: &Design, _: &Config) -> Option<Staleness> {
+        let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
+        let write = pattern.steps.get(self.write)?;
+        let read = pattern.steps.get(write.depends_on?)?;
+        let mut lab = Lab::new();
+        let site = lab.create_around(design, read.index_name())?;
+        let other_site = write.elsewhere.as_deref().map(|it| lab.create_around(it, None));
+        let write_site = other_site.as_ref().map_or(Some(&site), Option::as_ref)?;
+
+        let is_same_entity =
+            write.elsewhere.is_none() && write.entities.iter().all(|it| read.touches(it));
+        let entities = if is_same_entity { write.entities.clone() } else { read.entities.clone() };
+        let one_item =
+            Step { entities, items: None, returns: None, consistent: false, ..read.clone() };
+        let reading = first_scene(&site, pattern, &one_item)?;
+        let (item, _) = reading.stored.first()?;
+        let key = site.key_of(item);
+        lab.put(&site, item).ok()?;
+
+        lab.database.set_replication_lag(LAG);
+        let index_key = &site.index(read.index_name()?)?.key;
+        let changed =
+            index_key.attributes().map(|it| &it.name).find(|name| !site.schema.key.contains(name));
+        lab.send(site.write(match changed {
+            Some(name) => WriteAction::Update {
+                key: key.clone(),
+                actions: vec![UpdateAction::Remove(Path::top(name.clone()))],
+            },
+            None => WriteAction::Delete { key: key.clone() },
+        }))
+        .ok()?;
+
+        let found = lab.send(reading.request.clone()).ok()?.page.items.into_iter().next();
+        let get = Get {
+            table: site.schema.name.clone(),
+            key: key.clone(),
+            consistent: true,
+            projection: None,
+        };
+        let truth = lab.send(Request::Get(get)).ok()?.items.pop()?;
+        let Some(seen) = found
+            .map(|entry| index_key.pick(&entry))
+            .filter(|seen| truth.is_none_or(|it| index_key.pick(&it) != *seen))
+        else {
+            return Some(Staleness { stale_writes: 0, changed: changed.cloned() });
+        };
+
+        let mut act = dependent_write(write_site, pattern, write, is_same_entity.then_some(&key))?;
+        let guard =
+            Condition::all(seen.into_iter().map(|(name, value)| Condition::equals(name, value)))
+                .filter(|_| write.condition);
+        let request = if is_same_entity || guard.is_none() {
+            act.condition = guard;
+            Request::Write(act)
+        } else {
+            Request::TransactWrite(vec![
+                Write { condition: guard, ..site.write(WriteAction::Check { key }) },
+                act,
+            ])
+        };
+        let stale_writes = match lab.send(request).map_err(|error| error.kind) {
+            Ok(_) => 1,
+            Err(ErrorKind::ConditionFailed | ErrorKind::TransactionCanceled(_)) => 0,
+            Err(_) => return None,
+        };
+        Some(Staleness { stale_writes, changed: changed.cloned() })
+    }
+
+    fn shows_fault(&self, reading: &Staleness) -> bool {
+        reading.stale_writes > 0
+    }
+
+    fn measure(&self, before: &Staleness, after: &Staleness) -> (&'static str, [f64; 2]) {
+        ("writes made on stale data", [before, after].map(|it| it.stale_writes as f64))
+    }
+}
+
+fn first_scene(site: &Site<'_>, pattern: &Pattern, step: &Step) -> Option<Scene> {
+    Script::new(site, pattern, step).all_scenes().into_iter().next()
+}
+
+/// A step's write, aimed at the item that was read if it is of the same entity. An update leaves
+/// the table's key alone, since changing that is another fault.
+fn dependent_write(
+    site: &Site<'_>,
+    pattern: &Pattern,
+    step: &Step,
+    target: Option<&Item>,
+) -> Option<Write> {
+    let mut write = match first_scene(site, pattern, &Step { index: None, ..step.clone() })?.request
+    {
+        Request::Write(write) => write,
+        Request::TransactWrite(mut writes) => writes.pop()?,
+        _ => return None,
+    };
+    if let WriteAction::Update { actions, .. } = &mut write.action {
+        actions.retain(|action| !site.schema.key.contains(&action.path().attribute));
+    }
+    let (WriteAction::Put(item)
+    | WriteAction::Update { key: item, .. }
+    | WriteAction::Delete { key: item }
+    | WriteAction::Check { key: item }) = &mut write.action;
+    item.extend(target.cloned().unwrap_or_default());
+    Some(write)
+}
+
+/// Counts the requests of one run of a pattern.
+pub struct RoundTrips {
+    pub pattern: Text,
+}
+
+impl Sealed for RoundTrips {}
+
+impl Witness for RoundTrips {
+    type Reading = f64;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, _: &Config) -> Option<f64> {
+        let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
+        let (mut requests, mut has_transaction) = (0.0, false);
+        for step in &pattern.steps {
+            let mut lab = Lab::new();
+            let site =
+                lab.create_around(step.elsewhere.as_deref().unwrap_or(design), step.index_name())?;
+            for scene in Script::new(&site, pattern, step).all_scenes() {
+                match (lab.play(&site, &scene), &scene.request) {
+                    (None, _) => {}
+                    (Some(_), Request::TransactWrite(_)) => has_transaction = true,
+                    (Some(response), _) => {
+                        requests += scene.weight * response.page.requests.max(1) as f64
+                    }
+                }
+            }
+        }
+        Some(requests + f64::from(u8::from(has_transaction)))
+    }
+
+    fn shows_fault(&self, requests: &f64) -> bool {
+        *requests > 1.0
+    }
+
+    fn is_cured(&self, before: &f64, after: &f64, _: &Config) -> bool {
+        after < before
+    }
+
+    fn measure(&self, before: &f64, after: &f64) -> (&'static str, [f64; 2]) {
+        ("requests per run", [*before, *after])
+    }
+}

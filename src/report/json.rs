@@ -1,0 +1,92 @@
+//! Findings as JSON.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Location, View, write_json};
+use crate::check::{Report, Summary};
+use crate::config::Severity;
+use crate::proof::Proof;
+use crate::rules::{Basis, Finding};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    findings: Vec<JsonFinding<'a>>,
+    problems: Vec<JsonProblem<'a>>,
+    summary: Summary,
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'a> {
+    rule: &'a str,
+    severity: Severity,
+    basis: Basis,
+    message: &'a str,
+    help: String,
+    table: Option<&'a str>,
+    index: Option<&'a str>,
+    pattern: Option<&'a str>,
+    location: Location,
+    related: Vec<Related<'a>>,
+    proof: Option<JsonProof<'a>>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    label: &'a str,
+    location: Location,
+}
+
+#[derive(Serialize)]
+struct JsonProof<'a> {
+    #[serde(flatten)]
+    figures: &'a Proof,
+    story: &'a str,
+}
+
+#[derive(Serialize)]
+struct JsonProblem<'a> {
+    message: &'a str,
+    help: Option<&'a str>,
+    location: Location,
+}
+
+pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let problems = report.problems.iter().map(|it| JsonProblem {
+        message: &it.message,
+        help: it.help.as_deref(),
+        location: view.location(&it.span),
+    });
+    let findings = report.findings.iter().map(|it| finding(it, view));
+    write_json(
+        &Document {
+            version: 1,
+            findings: findings.collect(),
+            problems: problems.collect(),
+            summary: report.summary,
+        },
+        out,
+    )
+}
+
+fn finding<'a>(finding: &'a Finding, view: View<'_>) -> JsonFinding<'a> {
+    JsonFinding {
+        rule: finding.rule,
+        severity: finding.severity(),
+        basis: finding.basis,
+        message: &finding.message,
+        help: finding.help.join("\n"),
+        table: finding.table.as_deref(),
+        index: finding.index.as_deref(),
+        pattern: finding.pattern.as_deref(),
+        location: view.location(&finding.primary.span),
+        related: finding
+            .related
+            .iter()
+            .map(|it| Related { label: &it.text, location: view.location(&it.span) })
+            .collect(),
+        proof: finding.proof().map(|figures| JsonProof { figures, story: &finding.story }),
+    }
+}

@@ -1,0 +1,122 @@
+//! One file for each output format.
+
+mod excerpt;
+mod full;
+mod json;
+mod printable;
+mod problems;
+mod short;
+pub mod tables;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+pub use printable::printable;
+pub use problems::write as write_problems;
+
+use crate::check::Report;
+use crate::config::Severity;
+use crate::rules::words::counted;
+use crate::source::{Span, display_path};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Each finding with its source lines, proof and help
+    #[default]
+    Full,
+    /// One line for each finding
+    Short,
+    Json,
+}
+
+/// Where output is going.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// The directory that paths are shown from.
+    pub base: &'a Path,
+    pub colour: bool,
+}
+
+#[derive(Serialize)]
+struct Location {
+    file: String,
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+impl Format {
+    pub fn write(self, report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Full => full::write(report, view, out),
+            Self::Short => short::write(report, view, out),
+            Self::Json => json::write(report, view, out),
+        }
+    }
+
+    pub fn is_for_people(self) -> bool {
+        matches!(self, Self::Full | Self::Short)
+    }
+}
+
+impl View<'_> {
+    fn path(&self, span: &Span) -> String {
+        display_path(span.path(), self.base)
+    }
+
+    fn location(&self, span: &Span) -> Location {
+        let (start, end) = (span.start(), span.end());
+        Location {
+            file: self.path(span),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+        }
+    }
+
+    /// `path:line:column`, safe to print at the start of a line.
+    fn place(&self, span: &Span) -> String {
+        let (path, start) = (self.path(span), span.start());
+        let guard = if path.trim_start().starts_with(':') { "./" } else { "" };
+        format!("{guard}{}:{}:{}", printable(&path), start.line, start.column)
+    }
+}
+
+/// One sentence on a whole check.
+pub fn summary(report: &Report) -> String {
+    let of = |severity: Severity| {
+        (
+            report.findings.iter().filter(|it| it.severity() == severity).count(),
+            severity.to_string(),
+        )
+    };
+    let found = [Severity::Error, Severity::Warning, Severity::Note].map(of);
+    let mut parts: Vec<_> = found
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(*count as f64, noun))
+        .collect();
+    parts.extend(parts.is_empty().then(|| "no findings".to_owned()));
+    parts.extend(
+        (report.summary.suppressed > 0)
+            .then(|| format!("{} suppressed", report.summary.suppressed)),
+    );
+    let patterns = match report.summary.patterns {
+        0 => String::new(),
+        patterns => format!(" and {}", counted(patterns as f64, "access pattern")),
+    };
+    format!(
+        "Checked {}{patterns}: {}.",
+        counted(report.summary.tables as f64, "table"),
+        parts.join(", ")
+    )
+}
+
+fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}

@@ -1,0 +1,114 @@
+use serde::Serialize;
+
+use crate::config::Severity;
+use crate::proof::Proof;
+use crate::source::{Span, Text};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    severity: Severity,
+    pub basis: Basis,
+    /// What breaks, and at what load.
+    pub message: String,
+    /// What to change, a paragraph at a time.
+    pub help: Vec<String>,
+    pub table: Option<Text>,
+    pub index: Option<Text>,
+    pub pattern: Option<Text>,
+    pub primary: Label,
+    pub related: Vec<Label>,
+    proof: Option<Proof>,
+    /// The proof in a sentence.
+    pub story: String,
+}
+
+/// The weakest knowledge that a finding rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    Schema,
+    Declared,
+    Assumed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Label {
+    /// Labels stay on one line, where a pull request can show them.
+    pub fn new(span: &Span, text: impl Into<String>) -> Self {
+        Self { span: span.first_line(), text: text.into() }
+    }
+}
+
+impl Finding {
+    pub(super) fn new(
+        proof: Proof,
+        severity: Severity,
+        basis: Basis,
+        message: String,
+        primary: Label,
+    ) -> Self {
+        let unproved = Self::about_file("", message, primary, String::new());
+        let mut finding = Self { basis, help: Vec::new(), proof: Some(proof), ..unproved };
+        finding.set_severity(severity);
+        finding
+    }
+
+    /// A finding about a file and not about a table, which is why it needs no proof.
+    pub fn about_file(rule: &'static str, message: String, primary: Label, help: String) -> Self {
+        Self {
+            rule,
+            severity: Severity::Warning,
+            basis: Basis::Schema,
+            message,
+            help: vec![help],
+            table: None,
+            index: None,
+            pattern: None,
+            primary,
+            related: Vec::new(),
+            proof: None,
+            story: String::new(),
+        }
+    }
+
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// A guess stays a note, whatever is asked.
+    pub fn set_severity(&mut self, severity: Severity) {
+        self.severity = if self.basis == Basis::Assumed { Severity::Note } else { severity };
+    }
+
+    pub fn proof(&self) -> Option<&Proof> {
+        self.proof.as_ref()
+    }
+
+    pub(super) fn on_index(self, index: Option<&Text>) -> Self {
+        Self { index: index.cloned(), ..self }
+    }
+
+    pub(super) fn in_pattern(self, pattern: Option<&Text>) -> Self {
+        Self { pattern: pattern.cloned(), ..self }
+    }
+
+    pub(super) fn story(self, story: impl Into<String>) -> Self {
+        Self { story: story.into(), ..self }
+    }
+
+    pub(super) fn help(mut self, paragraph: impl Into<String>) -> Self {
+        self.help.push(paragraph.into());
+        self
+    }
+
+    pub fn related(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
+        self.related.extend(labels.into_iter().filter(|label| label.span != self.primary.span));
+        self
+    }
+}

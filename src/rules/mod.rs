@@ -1,0 +1,88 @@
+//! One file for each rule. A rule proposes candidates and words the findings; the figures come from
+//! the proofs.
+
+mod advice;
+mod finding;
+mod names;
+pub mod words;
+
+pub use finding::{Basis, Finding, Label};
+
+use crate::config::Config;
+use crate::model::Design;
+use crate::proof::Prover;
+
+pub const UNUSED_SUPPRESSION: &str = "unused-suppression";
+
+pub struct Rule {
+    pub id: &'static str,
+    /// The rule's page, in Markdown.
+    pub page: &'static str,
+    check: fn(&mut Context<'_>),
+}
+
+macro_rules! rules {
+    ($($id:literal => $module:ident,)*) => {
+        $(mod $module;)*
+        pub const RULES: &[Rule] = &[
+            $(Rule { id: $id, page: include_str!(concat!("../../rules/", $id, ".md")), check: $module::check },)*
+            // It is about files, not designs, so the pipeline looks for it.
+            Rule { id: UNUSED_SUPPRESSION, page: include_str!("../../rules/unused-suppression.md"), check: |_| {} },
+        ];
+    };
+}
+
+rules! {
+    "fat-partition" => fat_partition,
+    "gsi-read-then-write" => gsi_read_then_write,
+    "mutable-primary-key" => mutable_primary_key,
+    "oversized-projection" => oversized_projection,
+    "lsi-collection-limit" => lsi_collection_limit,
+    "excess-indexes" => excess_indexes,
+    "invalid-table" => invalid_table,
+}
+
+/// What a rule is given, and where it leaves its findings.
+struct Context<'a> {
+    design: &'a Design,
+    config: &'a Config,
+    prover: Prover<'a>,
+    findings: Vec<Finding>,
+}
+
+/// What the rules made of one design.
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub refuted: usize,
+}
+
+impl Rule {
+    pub fn named(id: &str) -> Option<&'static Self> {
+        RULES.iter().find(|rule| rule.id == id)
+    }
+
+    pub fn ids() -> Vec<&'static str> {
+        RULES.iter().map(|rule| rule.id).collect()
+    }
+
+    /// The first paragraph of the rule's page.
+    pub fn summary(&self) -> String {
+        let paragraph = self.page.lines().skip(2).take_while(|line| !line.is_empty());
+        paragraph.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Runs those of the rules for which `enabled` holds.
+pub fn check(design: &Design, config: &Config, enabled: impl Fn(&Rule) -> bool) -> Verdict {
+    let mut context = Context { design, config, prover: Prover::new(config), findings: Vec::new() };
+    for rule in RULES.iter().filter(|rule| enabled(rule)) {
+        let first = context.findings.len();
+        (rule.check)(&mut context);
+        for finding in &mut context.findings[first..] {
+            finding.rule = rule.id;
+            finding.table = Some(design.table.id.clone());
+        }
+    }
+    Verdict { refuted: context.prover.refuted(), findings: context.findings }
+}

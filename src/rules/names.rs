@@ -1,0 +1,74 @@
+//! What an attribute's name suggests. Only its last words count: `statusReportId` is an id.
+
+/// Whether few values are likely to take all writes at any one time.
+pub fn suggests_few_values(name: &str) -> bool {
+    let words = words(name);
+    let is_flag = words.len() > 1 && matches!(words[0].as_str(), "is" | "has");
+    is_flag
+        || ends_with(&words, &["status", "state", "type", "kind", "typename"])
+        || suggests_day(name)
+}
+
+pub fn suggests_day(name: &str) -> bool {
+    let words = words(name);
+    ends_with(&words, &["day", "date"]) && !words.iter().any(|word| word == "birth")
+}
+
+/// Whether the value is likely to change while the item lives.
+pub fn suggests_change(name: &str) -> bool {
+    let words = words(name);
+    let is_time = ends_with(
+        &words,
+        &["at", "on", "time", "date", "timestamp", "ts", "updated", "modified", "update"],
+    );
+    (is_time && words.iter().any(|word| matches!(word.as_str(), "updated" | "modified" | "update")))
+        || ends_with(&words, &["status"])
+}
+
+pub fn suggests_time(name: &str) -> bool {
+    let words = words(name);
+    ends_with(&words, &["timestamp", "time", "ts", "datetime", "created", "epoch"])
+        || (words.len() > 1 && ends_with(&words, &["at"]))
+}
+
+fn ends_with(words: &[String], endings: &[&str]) -> bool {
+    words.last().is_some_and(|last| endings.contains(&last.as_str()))
+}
+
+fn words(name: &str) -> Vec<String> {
+    heck::ToSnakeCase::to_snake_case(name).split('_').map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_last_words_count() {
+        for name in
+            ["status", "orderStatus", "ORDER_STATUS", "event-type", "isActive", "createdDay"]
+        {
+            assert!(suggests_few_values(name), "{name}");
+        }
+        for name in [
+            "estateId",
+            "prototype",
+            "statusReportId",
+            "update",
+            "holiday",
+            "birthDate",
+            "issueId",
+            "status#id",
+        ] {
+            assert!(!suggests_few_values(name), "{name}");
+        }
+        assert!(
+            suggests_change("updatedAt")
+                && suggests_change("last_modified")
+                && !suggests_change("updatedBy")
+        );
+        assert!(
+            suggests_time("createdAt") && !suggests_time("format") && !suggests_time("timeZone")
+        );
+    }
+}
