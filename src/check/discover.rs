@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unit::Unit;
 use super::walk::Walker;
@@ -18,6 +18,8 @@ pub(super) struct Discovery {
     pub units: IndexMap<Unit, Standing, rustc_hash::FxBuildHasher>,
     /// The directories that were read whole.
     pub walked: Vec<PathBuf>,
+    /// The files that were named, on the command line or as a `source`.
+    pub named: FxHashSet<PathBuf>,
     pub problems: Vec<Problem>,
     /// The settings of each directory that a named path is, or is in.
     pub configs: FxHashMap<PathBuf, Arc<Config>>,
@@ -62,6 +64,13 @@ impl Discovery {
             Err(problem) => return self.problems.push(problem),
         };
         if !is_directory {
+            // A module would load without the file, and so hide a slip in its name.
+            if let (Unit::Module(_), Err(error)) = (Unit::named(path), path.metadata())
+                && files.read(path).is_err()
+            {
+                return self.problems.push(Problem::unreadable(path, &error));
+            }
+            self.named.insert(path.to_owned());
             return self.add(Unit::named(path), Standing { config, is_reported });
         }
         let rule_ids = Rule::ids();

@@ -2,6 +2,7 @@
 
 mod discover;
 mod judge;
+mod once;
 mod project;
 mod suppress;
 mod unit;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::Options;
 use super::discover::Discovery;
 use super::suppress::Comment;
 use super::unit::{Loaded, Unit, Units};
+use super::{Options, once};
 use crate::config::Config;
 use crate::load::patterns;
 use crate::model::{Definition, Design};
@@ -45,16 +45,17 @@ impl Project {
     ) -> Self {
         units.load(discovery.units.keys(), files, &options.inputs);
         let discovery = with_sources(discovery, units, files, options);
-        let loaded: Vec<_> = discovery
+        let all: Vec<_> = discovery
             .units
             .iter()
-            .filter_map(|(unit, standing)| Some((units.get(unit)?.as_ref(), standing)))
+            .filter_map(|(unit, standing)| Some((unit, units.get(unit)?.as_ref(), standing)))
             .collect();
-
-        let definitions: Vec<_> = loaded
+        let loaded = once::standing_alone(&all);
+        let mut definitions: Vec<_> = loaded
             .iter()
             .flat_map(|(it, standing)| it.definitions.iter().map(move |it| (it, *standing)))
             .collect();
+        once::drop_exported_copies(&mut definitions, &discovery.named);
         let sections: Vec<_> = loaded
             .iter()
             .flat_map(|(it, standing)| it.sections.iter().map(move |it| (it, *standing)))
@@ -134,6 +135,10 @@ impl Subject {
     }
 }
 
+fn is_export(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|it| it == "json" || it == "tfstate")
+}
+
 /// Adds what access-pattern files name as their `source`, which may be ignored or lie elsewhere.
 fn with_sources<'a>(
     discovery: &'a Discovery,
@@ -154,7 +159,7 @@ fn with_sources<'a>(
             if discovery
                 .units
                 .get(&Unit::named(&source.value))
-                .is_none_or(|it| is_asked_for && !it.is_reported)
+                .is_none_or(|it| (is_asked_for && !it.is_reported) || is_export(&source.value))
                 && source.value.exists()
             {
                 extended.to_mut().add_named(&source.value, is_asked_for, options, files);

@@ -1,17 +1,17 @@
 //! Loads the pieces of a project, and remembers which files each was made from.
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::suppress::Comment;
 use crate::load::patterns::{self, Section};
+use crate::load::terraform::{self, SyntaxCache};
 use crate::load::{self, Context, Inputs};
 use crate::model::Definition;
-use crate::source::{Files, Problem, SourceFile};
+use crate::source::{Files, Problem, directory_of};
 
 /// Below this many pieces of work, starting threads takes longer than the work.
 pub(super) const PARALLEL_FROM: usize = 8;
@@ -21,6 +21,8 @@ pub(super) const PARALLEL_FROM: usize = 8;
 pub(super) enum Unit {
     Definitions(PathBuf),
     Patterns(PathBuf),
+    /// A directory of Terraform source.
+    Module(PathBuf),
 }
 
 #[derive(Default)]
@@ -29,6 +31,8 @@ pub(super) struct Loaded {
     pub sections: Vec<Section>,
     pub problems: Vec<Problem>,
     pub comments: Vec<Comment>,
+    /// The paths of other units that are part of this one.
+    pub included: Vec<PathBuf>,
     /// The files and directories that were looked at.
     depends_on: Vec<PathBuf>,
 }
@@ -36,49 +40,72 @@ pub(super) struct Loaded {
 #[derive(Default)]
 pub(super) struct Units {
     loaded: FxHashMap<Unit, Arc<Loaded>>,
+    syntax: SyntaxCache,
 }
 
 impl Unit {
     pub fn is_candidate(path: &Path) -> bool {
-        load::may_define_tables(path)
+        load::may_define_tables(path) || terraform::is_source(path)
     }
 
+    /// The unit that a file belongs to.
     pub fn named(path: &Path) -> Self {
         if patterns::is_pattern_file(path) {
             Self::Patterns(path.to_owned())
+        } else if terraform::is_source(path) {
+            Self::Module(directory_of(path).to_owned())
         } else {
             Self::Definitions(path.to_owned())
         }
     }
 
     pub fn path(&self) -> &Path {
-        let (Self::Definitions(path) | Self::Patterns(path)) = self;
+        let (Self::Definitions(path) | Self::Patterns(path) | Self::Module(path)) = self;
         path
     }
 
-    fn load(&self, files: &dyn Files, inputs: &Inputs) -> Loaded {
-        let recorder = Recorder { files, seen: Mutex::default() };
-        let read = |path| recorder.read(path).map_err(|error| Problem::unreadable(path, &error));
+    fn load(&self, context: Context<'_>) -> Loaded {
         let mut loaded = Loaded::default();
         match self {
-            Self::Definitions(path) => match read(path)
-                .and_then(|it| load::definitions(&it, &Context { files: &recorder, inputs }))
+            Self::Definitions(path)
+                if path.ends_with(super::STDIN_NAME)
+                    && let Some(file) = context
+                        .read(path)
+                        .ok()
+                        .filter(|it| terraform::looks_like_source(it.text())) =>
             {
-                Ok(definitions) => loaded.definitions = definitions,
-                Err(problem) => loaded.problems.push(problem),
-            },
+                (loaded.definitions, loaded.problems) = terraform::lone_file(file, &context);
+            }
+            Self::Definitions(path) => {
+                match context.read(path).and_then(|file| load::definitions(&file, &context)) {
+                    Ok(definitions) => loaded.definitions = definitions,
+                    Err(problem) => loaded.problems.push(problem),
+                }
+            }
             Self::Patterns(path) => {
-                match read(path).map_err(|it| vec![it]).and_then(|it| patterns::read(&it)) {
+                match context.read(path).map_err(|it| vec![it]).and_then(|it| patterns::read(&it)) {
                     Ok(sections) => loaded.sections = sections,
                     Err(problems) => loaded.problems = problems,
                 }
             }
+            Self::Module(directory) => {
+                (loaded.definitions, loaded.problems) = terraform::root_module(directory, &context)
+            }
         }
-        let matters = !(loaded.definitions.is_empty() && loaded.sections.is_empty());
-        for (path, file) in recorder.seen.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            loaded.comments.extend(file.iter().filter(|_| matters).flat_map(Comment::all_in));
-            loaded.depends_on.push(path);
+        let seen = context.finish();
+        if !(loaded.definitions.is_empty() && loaded.sections.is_empty()) {
+            let mut scanned = FxHashSet::default();
+            loaded.comments = seen
+                .files
+                .iter()
+                .filter(|it| scanned.insert(it.path().as_os_str()))
+                .flat_map(Comment::all_in)
+                .collect();
         }
+        loaded.included = seen.included.into_iter().filter(|path| path != self.path()).collect();
+        loaded.included.dedup();
+        loaded.depends_on =
+            seen.files.iter().map(|file| file.path().to_owned()).chain(seen.other_paths).collect();
         loaded
     }
 }
@@ -91,9 +118,11 @@ impl Units {
         inputs: &Inputs,
     ) {
         let missing: Vec<_> = units.filter(|unit| !self.loaded.contains_key(unit)).collect();
-        self.loaded.extend(map_in_parallel(&missing, |unit| {
-            (Unit::clone(unit), Arc::new(unit.load(files, inputs)))
-        }));
+        let load = |unit: &&Unit| {
+            (Unit::clone(unit), Arc::new(unit.load(Context::new(files, inputs, &self.syntax))))
+        };
+        let loaded = map_in_parallel(&missing, load);
+        self.loaded.extend(loaded);
     }
 
     pub fn get(&self, unit: &Unit) -> Option<&Arc<Loaded>> {
@@ -101,11 +130,11 @@ impl Units {
     }
 
     pub fn forget(&mut self, path: &Path) {
-        let is_touched = |it: &PathBuf| {
-            it.as_os_str() == path.as_os_str()
-                || Some(it.as_os_str()) == path.parent().map(Path::as_os_str)
-        };
-        self.loaded.retain(|_, loaded| !loaded.depends_on.iter().any(is_touched));
+        let touched = [path.as_os_str(), directory_of(path).as_os_str()];
+        self.loaded.retain(|_, loaded| {
+            !loaded.depends_on.iter().any(|it| touched.contains(&it.as_os_str()))
+        });
+        self.syntax.forget(path);
     }
 }
 
@@ -118,32 +147,5 @@ pub(super) fn map_in_parallel<T: Sync, R: Send>(
         items.iter().map(work).collect()
     } else {
         items.par_iter().map(work).collect()
-    }
-}
-
-struct Recorder<'a> {
-    files: &'a dyn Files,
-    seen: Mutex<Vec<(PathBuf, Option<Arc<SourceFile>>)>>,
-}
-
-impl Recorder<'_> {
-    fn record(&self, path: &Path, file: Option<&Arc<SourceFile>>) {
-        self.seen
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((path.to_owned(), file.cloned()));
-    }
-}
-
-impl Files for Recorder<'_> {
-    fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        let file = self.files.read(path);
-        self.record(path, file.as_ref().ok());
-        file
-    }
-
-    fn list(&self, directory: &Path) -> Vec<PathBuf> {
-        self.record(directory, None);
-        self.files.list(directory)
     }
 }

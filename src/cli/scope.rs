@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::console::Console;
 use crate::check::{Options, STDIN_NAME};
@@ -18,6 +19,10 @@ pub(super) struct Scope {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
+    /// Read Terraform variables from this file too
+    #[arg(long = "var-file", value_name = "FILE")]
+    variable_files: Vec<PathBuf>,
+
     /// Give a CloudFormation parameter a value
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = key_and_value)]
     parameters: Vec<(String, String)>,
@@ -26,29 +31,35 @@ pub(super) struct Scope {
 impl Scope {
     pub fn open(self, console: &Console) -> io::Result<(Options, Overlay)> {
         let mut files = Overlay::default();
-        let stdin = console.absolute(Path::new(STDIN_NAME));
-        let is_stdin = |path: &PathBuf| path.as_os_str() == "-";
-        if self.paths.iter().any(is_stdin) {
-            files.buffers.insert(
-                stdin.clone(),
-                SourceFile::from_bytes(&stdin, &read_limited(io::stdin().lock(), 0)?),
-            );
+        let mut paths = Vec::new();
+        for path in &self.paths {
+            if path.as_os_str() != "-" {
+                paths.push(console.absolute(path));
+            } else if files.buffers.is_empty() {
+                let file = standard_input(console)?;
+                paths.push(file.path().to_owned());
+                files.buffers.insert(file.path().to_owned(), file);
+            }
         }
-        let options = Options {
-            paths: self
-                .paths
-                .iter()
-                .map(|path| if is_stdin(path) { stdin.clone() } else { console.absolute(path) })
-                .collect(),
-            config: self.config.map(|path| console.absolute(&path)),
-            inputs: Inputs {
-                parameters: self.parameters.into_iter().collect(),
-                ..Inputs::default()
-            },
-            ..Options::default()
+        if let Some(missing) = self.variable_files.iter().find(|path| !path.is_file()) {
+            return Err(io::Error::other(format!(
+                "--var-file {} is not a file",
+                missing.display()
+            )));
+        }
+        let inputs = Inputs {
+            parameters: self.parameters.into_iter().collect(),
+            variable_files: self.variable_files.iter().map(|path| console.absolute(path)).collect(),
+            roots: paths.iter().cloned().chain([console.absolute(Path::new("."))]).collect(),
         };
-        Ok((options, files))
+        let config = self.config.map(|path| console.absolute(&path));
+        Ok((Options { paths, config, inputs, ..Options::default() }, files))
     }
+}
+
+fn standard_input(console: &Console) -> io::Result<Arc<SourceFile>> {
+    let bytes = read_limited(io::stdin().lock(), 0)?;
+    Ok(SourceFile::from_bytes(console.absolute(Path::new(STDIN_NAME)), &bytes))
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -1,13 +1,33 @@
 //! Application Auto Scaling targets, which raise a table's or an index's provisioned capacity.
 
 use crate::model::{Fact, Table};
+use crate::source::Text;
 
 pub(super) struct ScalingTarget {
-    /// As in `table/Orders/index/ByUser`, with the table's name or its id.
-    pub resource_id: Fact<crate::source::Text>,
+    pub target: Option<Target>,
     /// As in `dynamodb:index:WriteCapacityUnits`.
-    pub dimension: Fact<crate::source::Text>,
+    pub dimension: Fact<Text>,
     pub maximum: Fact<f64>,
+}
+
+/// A table, by its name or its id, and perhaps one of its indexes.
+#[derive(Clone)]
+pub(super) struct Target {
+    pub table: Text,
+    index: Option<Text>,
+}
+
+impl Target {
+    /// Takes a name, an ARN or `table/Name/index/Name`. A table whose name is not known is given as
+    /// `${id}`.
+    pub fn parse(reference: &str) -> Self {
+        let rest = reference.split_once("table/").map_or(reference, |(_, rest)| rest);
+        let (table, index) = rest
+            .rsplit_once("/index/")
+            .map_or((rest, None), |(table, index)| (table, Some(index.into())));
+        let id = table.strip_prefix("${").and_then(|it| it.strip_suffix('}'));
+        Self { table: id.unwrap_or(table).into(), index }
+    }
 }
 
 impl ScalingTarget {
@@ -18,10 +38,7 @@ impl ScalingTarget {
         if dimension.is_some_and(|it| !it.starts_with("dynamodb:")) {
             return;
         }
-        let target = self.resource_id.as_str().map(|id| {
-            let id = id.strip_prefix("table/").unwrap_or(id);
-            id.rsplit_once("/index/").map_or((id, None), |(table, index)| (table, Some(index)))
-        });
+        let target = self.target.as_ref().map(|it| (it.table.as_str(), it.index.as_deref()));
         if target.is_some_and(|(name, _)| table.names().all(|known| known != name)) {
             return;
         }

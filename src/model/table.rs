@@ -42,6 +42,9 @@ pub struct Table {
     /// How many Regions hold a copy.
     pub regions: usize,
     pub unknowns: Vec<Unknown>,
+    /// Whether it rests on inputs that are empty until someone gives them, so that what is missing
+    /// here may yet be supplied.
+    pub is_provisional: bool,
 }
 
 /// The unit in which a table is deployed.
@@ -146,6 +149,7 @@ impl Table {
             time_to_live: Fact::unset(span),
             regions: 1,
             unknowns: Vec::new(),
+            is_provisional: false,
         }
     }
 

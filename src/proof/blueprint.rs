@@ -2,8 +2,8 @@
 
 use crate::config::Config;
 use crate::engine::{
-    AttributeDefinition, CreateTable, Flaw, IndexDefinition, IndexKind, KeyElement, Limits, Name,
-    Throughput, Violation, violations,
+    AttributeDefinition, CreateTable, Flaw, IndexDefinition, IndexKind, KeyElement, KeyFlaw,
+    Limits, Name, Throughput, Violation, violations,
 };
 use crate::model::{self, Capacity, Fact, Index, Listing, State, Table, Units};
 use crate::source::Text;
@@ -29,6 +29,26 @@ pub fn is_certain(violation: &Violation, table: &Table) -> bool {
         |names: &Listing<Fact<Text>>| names.complete && names.iter().all(|it| !it.is_unknown());
     let billing_is_known = !table.billing_mode.is_unknown();
     match &violation.flaw {
+        Flaw::UnusedDefinition(_)
+        | Flaw::UndefinedKey(_)
+        | Flaw::AttributeName(_)
+        | Flaw::AttributeType(_)
+        | Flaw::Key(KeyFlaw::NoPartitionKey)
+        | Flaw::LocalWithoutTableSortKey
+        | Flaw::LocalWithoutSortKey
+        | Flaw::ProjectionType
+        | Flaw::IncludeWithoutAttributes
+        | Flaw::MissingCapacity
+            if table.is_provisional =>
+        {
+            false
+        }
+        Flaw::Name
+            if table.is_provisional
+                && index.is_some_and(|it| it.name.as_str().is_none_or(str::is_empty)) =>
+        {
+            false
+        }
         Flaw::UnusedDefinition(name) => {
             !is_stand_in(name)
                 && table.indexes.complete

@@ -11,27 +11,31 @@ use std::sync::Arc;
 use self::branch::Branch;
 use self::evaluate::{Evaluator, Scoped, Template};
 use self::resource::TableType;
-use super::autoscaling::ScalingTarget;
+use super::autoscaling::{ScalingTarget, Target};
 use super::reader::{Place, Reader};
-use super::{Context, Format};
+use super::{Claim, Context, Format};
 use crate::model::{Definition, Table};
 use crate::source::{Node, Problem, Text};
 
-pub(super) const FORMAT: Format = Format { mentions_table, read };
+pub(super) const FORMAT: Format = Format { claim, read };
 
 const SCALING_TARGET: &str = "AWS::ApplicationAutoScaling::ScalableTarget";
 
 /// Looks for a table type as the value of `Type`, and not merely somewhere in the text.
-fn mentions_table(text: &str) -> bool {
+pub(super) fn claim(text: &str) -> Claim {
     let is_type_value = |at: usize| {
         let before = text[..at].trim_end_matches(['"', '\'']).trim_end();
         before
             .strip_suffix(':')
             .is_some_and(|key| key.trim_end().trim_end_matches(['"', '\'']).ends_with("Type"))
     };
-    TableType::NAMES
-        .iter()
-        .any(|(name, _)| memchr::memmem::find_iter(text.as_bytes(), name).any(is_type_value))
+    let is_declared =
+        |(name, _): &(&str, _)| memchr::memmem::find_iter(text.as_bytes(), name).any(is_type_value);
+    Claim::yes_if(TableType::NAMES.iter().any(is_declared))
+}
+
+pub(super) fn bears_on_tables(resource_type: &str) -> bool {
+    resource_type == SCALING_TARGET || TableType::named(resource_type).is_some()
 }
 
 pub(super) fn read(root: &Node, context: &Context<'_>) -> Result<Vec<Definition>, Problem> {
@@ -86,7 +90,7 @@ fn scaling_target(template: &Template<'_>, target: &Scoped<'_>) -> ScalingTarget
     let properties = evaluator.properties(target, |name: &Text| wanted.contains(&name.as_str()));
     let (mut reader, place) = (Reader::default(), Place::new(&properties, &target.key.span));
     ScalingTarget {
-        resource_id: reader.text_at(place, "ResourceId"),
+        target: properties.get_str("ResourceId").map(Target::parse),
         dimension: reader.text_at(place, "ScalableDimension"),
         maximum: reader.number_at(place, "MaxCapacity"),
     }

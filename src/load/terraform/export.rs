@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::shape::{self, Resource};
-use crate::load::{Context, Format};
+use crate::load::{Claim, Context, Format, mentions};
 use crate::model::{Definition, Stack};
 use crate::source::{Entry, Kind, Node, Problem, SourceFile, Text, parse_json_keeping};
 
-pub(in crate::load) const FORMAT: Format = Format { mentions_table, read };
+pub(in crate::load) const FORMAT: Format = Format { claim, read };
 
 /// Arguments that the provider works out when they are not set. A plan calls them unknown, though
 /// nobody asked for them.
@@ -18,7 +18,7 @@ const COMPUTED_WHEN_UNSET: [&str; 2] = ["ttl", "replica"];
 /// Whether a file is a plan or a state, which hold every resource's secrets. Terraform writes these
 /// keys at the top; a tool that sorts keys leaves `terraform_version` near the end.
 pub(in crate::load) fn is_export(text: &str) -> bool {
-    let has = |key: &str| memchr::memmem::find(text.as_bytes(), key.as_bytes()).is_some();
+    let has = |key| mentions(text, key);
     text.trim_start().starts_with('{')
         && (has("\"terraform_version\"") || has("\"planned_values\""))
 }
@@ -34,8 +34,8 @@ pub(in crate::load) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
     })
 }
 
-fn mentions_table(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), b"_dynamodb_table\"").is_some() && is_export(text)
+fn claim(text: &str) -> Claim {
+    Claim::yes_if(mentions(text, "_dynamodb_table\"") && is_export(text))
 }
 
 fn is_wanted(resource: &Node) -> bool {
@@ -98,6 +98,7 @@ fn resource(node: &Node, address: Text, arguments: Node) -> Option<Resource> {
         address,
         span: node.get("address").unwrap_or(name).span.clone(),
         callers: Vec::new(),
+        is_provisional: false,
         arguments,
     })
 }

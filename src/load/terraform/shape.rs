@@ -2,7 +2,7 @@
 
 use crate::engine::IndexKind;
 use crate::load::api_shape;
-use crate::load::autoscaling::ScalingTarget;
+use crate::load::autoscaling::{ScalingTarget, Target};
 use crate::load::reader::{Place, Reader};
 use crate::model::{
     AttributeDefinition, Capacity, Definition, Deployer, Fact, Index, KeyElement, Listing, Stack,
@@ -28,6 +28,7 @@ pub(super) struct Resource {
     pub span: Span,
     pub callers: Vec<Span>,
     pub arguments: Node,
+    pub is_provisional: bool,
 }
 
 impl Resource {
@@ -50,46 +51,38 @@ pub(super) fn tables(resources: &[Resource], stack: &Stack) -> Vec<Definition> {
     }
     let everyone: Vec<_> = (0..tables.len()).collect();
     for resource in resources {
-        let (mut reader, place) = (Reader::default(), resource.place());
-        let reference = match resource.kind.as_str() {
-            GLOBAL_INDEX | VECTOR_INDEX => reader.text_at(place, "table_name"),
-            REPLICA => reader.text_at(place, "global_table_arn"),
-            SCALING_TARGET => reader.text_at(place, "resource_id"),
+        let argument = match resource.kind.as_str() {
+            GLOBAL_INDEX | VECTOR_INDEX => "table_name",
+            REPLICA => "global_table_arn",
+            SCALING_TARGET => "resource_id",
             _ => continue,
         };
-        let owners = match reference.as_str() {
-            Some(reference) => {
-                by_name.get(table_named_by(reference)).map_or(&[][..], Vec::as_slice)
-            }
+        let target = resource.arguments.get_str(argument).map(Target::parse);
+        let owners = match &target {
+            Some(target) => by_name.get(&target.table).map_or(&[][..], Vec::as_slice),
             None => &everyone,
         };
         for &at in owners {
-            attach(resource, &reference, &mut tables[at]);
+            attach(resource, target.as_ref(), &mut tables[at]);
         }
     }
     tables.into_iter().map(Definition::from).collect()
 }
 
-/// The table in a name, an ARN or a scaling target's `table/Name/index/Name`.
-fn table_named_by(reference: &str) -> &str {
-    let name = reference.split_once("table/").map_or(reference, |(_, name)| name);
-    name.rsplit_once("/index/").map_or(name, |(table, _)| table)
-}
-
-fn attach(resource: &Resource, reference: &Fact<Text>, table: &mut Table) {
+/// With no `target`, the resource may belong to this table or to any other.
+fn attach(resource: &Resource, target: Option<&Target>, table: &mut Table) {
     let (mut reader, place) = (Reader::default(), resource.place());
-    let is_certain = reference.value().is_some();
     match resource.kind.as_str() {
-        GLOBAL_INDEX if is_certain => {
+        GLOBAL_INDEX if target.is_some() => {
             let index = standalone_index(&mut reader, place, &mut table.attributes);
             table.indexes.append(Listing::new(vec![index], place.label));
             table.unknowns.append(&mut reader.unknowns);
         }
         GLOBAL_INDEX => table.indexes.complete = false,
         VECTOR_INDEX => table.search_attributes.complete = false,
-        REPLICA => table.regions += usize::from(is_certain),
+        REPLICA => table.regions += usize::from(target.is_some()),
         _ => ScalingTarget {
-            resource_id: reference.clone(),
+            target: target.cloned(),
             dimension: reader.text_at(place, "scalable_dimension"),
             maximum: reader.number_at(place, "max_capacity"),
         }
@@ -105,6 +98,7 @@ fn table(resource: &Resource, stack: &Stack) -> Option<Table> {
         CLOUD_CONTROL_TABLE => api_shape::read(&mut reader, resource.place(), &mut table),
         _ => return None,
     }
+    table.is_provisional = resource.is_provisional;
     table.stack = stack.clone();
     table.aliases.clone_from(&resource.aliases);
     table.callers.clone_from(&resource.callers);

@@ -1,0 +1,66 @@
+//! Keeps a table from being counted twice.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::discover::Standing;
+use super::unit::{Loaded, Unit};
+use crate::model::{Definition, Deployer, Stack};
+
+/// The units that are not part of another: a called module, or a file that a service includes, is
+/// checked through what brings it in. Of modules that only call each other, the first stands.
+pub(super) fn standing_alone<'a>(
+    units: &[(&Unit, &'a Loaded, &'a Standing)],
+) -> Vec<(&'a Loaded, &'a Standing)> {
+    let mut includers: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
+    for (at, (_, loaded, _)) in units.iter().enumerate() {
+        loaded.included.iter().for_each(|path| includers.entry(path).or_default().push(at));
+    }
+    let stands_alone = |at: &usize| {
+        let (unit, loaded, standing) = units[*at];
+        includers.get(unit.path()).into_iter().flatten().all(|&other| {
+            let (includer, _, its_standing) = units[other];
+            let is_mutual =
+                other > *at && loaded.included.iter().any(|path| path == includer.path());
+            is_mutual || (standing.is_reported && !its_standing.is_reported)
+        })
+    };
+    (0..units.len()).filter(stands_alone).map(|at| (units[at].1, units[at].2)).collect()
+}
+
+/// A plan or a state that lies beside its source, or beside another export, repeats its tables,
+/// perhaps as they once were. It counts only if it was named.
+pub(super) fn drop_exported_copies(
+    definitions: &mut Vec<(&Definition, &Standing)>,
+    named: &FxHashSet<PathBuf>,
+) {
+    let is_export = |it: &Definition| {
+        it.table.deployer == Deployer::Terraform && matches!(it.table.stack, Stack::File(_))
+    };
+    if !definitions.iter().any(|(it, _)| is_export(it)) {
+        return;
+    }
+    let is_preferred = |it: &Definition| !is_export(it) || named.contains(it.table.stack.path());
+    let terraform =
+        definitions.iter().map(|(it, _)| *it).filter(|it| it.table.deployer == Deployer::Terraform);
+    let (from_exports, from_source): (Vec<_>, Vec<_>) =
+        terraform.filter(|it| is_preferred(it)).partition(|it| is_export(it));
+    let modules: FxHashSet<_> = from_source.iter().map(|it| it.table.stack.directory()).collect();
+    let identity = |it: &Definition| {
+        (it.table.stack.directory().to_owned(), it.table.id.clone(), it.table.name.value().cloned())
+    };
+    let mut exported: FxHashSet<_> = from_exports.into_iter().map(identity).collect();
+    let addresses: FxHashSet<_> =
+        from_source.iter().map(|it| (it.table.stack.directory(), it.table.id.as_str())).collect();
+    definitions.retain(|(it, _)| {
+        let directory = it.table.stack.directory();
+        let has_source = || {
+            modules.contains(directory)
+                || directory
+                    .ancestors()
+                    .any(|above| addresses.contains(&(above, it.table.id.as_str())))
+        };
+        is_preferred(it) || (!has_source() && exported.insert(identity(it)))
+    });
+}

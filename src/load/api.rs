@@ -1,0 +1,62 @@
+//! The API's own documents: the input of CreateTable and the output of DescribeTable.
+
+use super::reader::{Place, Reader};
+use super::{Claim, Context, Format, api_shape, mentions};
+use crate::engine::CreateTable;
+use crate::model::{Definition, Deployer, Fact, Table};
+use crate::source::{Node, Problem};
+
+pub(super) const FORMAT: Format = Format { claim, read };
+
+const FIRST_KEYS: [&str; 5] =
+    ["Table", "TableDescription", "TableName", "AttributeDefinitions", "KeySchema"];
+
+fn claim(text: &str) -> Claim {
+    if !(mentions(text, "KeySchema") && mentions(text, "AttributeDefinitions")) {
+        return Claim::No;
+    }
+    let first_key = text.trim_start().strip_prefix('{').and_then(|rest| rest.split('"').nth(1));
+    if first_key.is_some_and(|key| FIRST_KEYS.contains(&key)) { Claim::Yes } else { Claim::Maybe }
+}
+
+/// Only a whole document is a table. Deeper inside one, the same shape is an example or a test.
+fn read(root: &Node, _: &Context<'_>) -> Result<Vec<Definition>, Problem> {
+    let documents = std::iter::once(root).chain(root.items());
+    let unwrapped =
+        documents.map(|it| it.get("Table").or(it.get("TableDescription")).unwrap_or(it));
+    Ok(unwrapped.filter_map(table).map(Definition::from).collect())
+}
+
+fn table(node: &Node) -> Option<Table> {
+    let (key, name) = (node.entry("KeySchema")?, node.get("TableName"));
+    // The CLI's skeleton has every field, and nothing in any.
+    if !node.get("AttributeDefinitions")?.is_list()
+        || name.is_some_and(|it| it.as_str() == Some(""))
+    {
+        return None;
+    }
+    let file_stem = node.span.path().file_stem().unwrap_or_default().to_string_lossy();
+    let span = name.map_or(&key.key.span, |name| &name.span);
+    let mut table =
+        Table::new(name.and_then(Node::as_str).unwrap_or(&file_stem), span, Deployer::Api);
+    let (mut reader, place) = (Reader::default(), Place::new(node, span));
+    api_shape::read(&mut reader, place, &mut table);
+    // What lacks a name is completed by flags or by code, which may add anything else too.
+    table.is_provisional = name.is_none();
+    if ["TableStatus", "TableArn", "BillingModeSummary"].iter().any(|it| node.get(it).is_some()) {
+        read_description(&mut reader, place, &mut table);
+    }
+    table.unknowns = reader.unknowns;
+    Some(table)
+}
+
+fn read_description(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
+    table.billing_mode = reader.text_at(reader.at(place, "BillingModeSummary"), "BillingMode");
+    // A table that has always been on demand may have no summary, and then shows no capacity.
+    if table.billing_mode.is_unset() && table.capacity.provisioned.write.is_unset() {
+        table.billing_mode = Fact::known(CreateTable::ON_DEMAND.into(), place.label);
+    }
+    table.table_class = reader.text_at(reader.at(place, "TableClassSummary"), "TableClass");
+    // Only DescribeTimeToLive tells.
+    table.time_to_live = Fact::unknown(place.label);
+}

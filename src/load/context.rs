@@ -1,0 +1,99 @@
+//! What a loader may reach beyond the file that it is given.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::terraform::SyntaxCache;
+use crate::source::{Files, Problem, SourceFile, normalize, repository_root};
+
+/// The values that a deployment would be given.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub parameters: BTreeMap<String, String>,
+    pub variable_files: Vec<PathBuf>,
+    /// Outside a git repository, the directories that count as the project.
+    pub roots: Vec<PathBuf>,
+}
+
+pub struct Context<'a> {
+    files: &'a dyn Files,
+    pub(super) inputs: &'a Inputs,
+    pub(super) syntax: &'a SyntaxCache,
+    seen: RefCell<Seen>,
+}
+
+/// What loading looked at.
+#[derive(Default)]
+pub struct Seen {
+    pub files: Vec<Arc<SourceFile>>,
+    /// Directories that were listed, and files that were not there.
+    pub other_paths: Vec<PathBuf>,
+    /// Files and modules that are part of what was loaded, and so do not stand on their own.
+    pub included: Vec<PathBuf>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(files: &'a dyn Files, inputs: &'a Inputs, syntax: &'a SyntaxCache) -> Self {
+        Self { files, inputs, syntax, seen: RefCell::default() }
+    }
+
+    pub fn finish(self) -> Seen {
+        self.seen.into_inner()
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, Problem> {
+        self.read_if_there(path).map_err(|error| Problem::unreadable(path, &error))
+    }
+
+    pub(super) fn read_if_there(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
+        let file = self.files.read(path);
+        match &file {
+            Ok(file) => self.depend_on(file),
+            Err(_) => self.seen.borrow_mut().other_paths.push(path.to_owned()),
+        }
+        file
+    }
+
+    /// Reads a file that the project names, unless it lies outside the repository that holds
+    /// `directory`, from which a relative path starts.
+    pub(super) fn read_within(
+        &self,
+        directory: &Path,
+        path: &str,
+    ) -> Result<Arc<SourceFile>, String> {
+        let full = self
+            .within(directory, path)
+            .ok_or_else(|| format!("{path} is outside the repository"))?;
+        self.read_if_there(&full).map_err(|_| format!("{path} cannot be read"))
+    }
+
+    pub(super) fn within(&self, directory: &Path, path: &str) -> Option<PathBuf> {
+        let roots = self.inputs.roots.iter().filter(|root| directory.starts_with(root));
+        let outermost = || roots.min_by_key(|root| root.as_os_str().len()).map(PathBuf::as_path);
+        let boundary = repository_root(directory).or_else(outermost).unwrap_or(directory);
+        let full = normalize(&directory.join(path));
+        let leads_out = || {
+            full.canonicalize()
+                .ok()
+                .zip(boundary.canonicalize().ok())
+                .is_some_and(|(real, inside)| !real.starts_with(inside))
+        };
+        (full.starts_with(boundary) && !leads_out()).then_some(full)
+    }
+
+    pub(super) fn list(&self, directory: &Path) -> Vec<PathBuf> {
+        self.seen.borrow_mut().other_paths.push(directory.to_owned());
+        self.files.list(directory)
+    }
+
+    pub(super) fn depend_on(&self, file: &Arc<SourceFile>) {
+        self.seen.borrow_mut().files.push(Arc::clone(file));
+    }
+
+    pub(super) fn include(&self, path: &Path) {
+        self.seen.borrow_mut().included.push(path.to_owned());
+    }
+}
