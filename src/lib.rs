@@ -9,6 +9,7 @@ mod config;
 mod cost;
 pub mod engine;
 mod load;
+mod lsp;
 mod model;
 mod proof;
 mod report;

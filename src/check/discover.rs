@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unit::Unit;
-use super::walk::Walker;
+use super::walk::{Found, Walker};
 use super::{Options, STDIN_NAME};
 use crate::config::Config;
 use crate::rules::Rule;
@@ -21,6 +21,8 @@ pub(super) struct Discovery {
     /// The files that were named, on the command line or as a `source`.
     pub named: FxHashSet<PathBuf>,
     pub problems: Vec<Problem>,
+    /// The directories and settings whose change may change what is found.
+    pub depends_on: FxHashSet<PathBuf>,
     /// The settings of each directory that a named path is, or is in.
     pub configs: FxHashMap<PathBuf, Arc<Config>>,
     /// The files in each directory that a named file is in.
@@ -81,10 +83,11 @@ impl Discovery {
         };
         for found in walker.walk(path, config) {
             match found {
-                Ok((file, config)) => {
+                Found::Influence(path) => _ = self.depends_on.insert(path),
+                Found::File(file, config) => {
                     self.add(Unit::named(&file), Standing { config, is_reported })
                 }
-                Err(problem) => self.problems.push(problem),
+                Found::Problem(problem) => self.problems.push(problem),
             }
         }
         self.walked.extend(is_reported.then(|| path.to_owned()));
@@ -125,6 +128,8 @@ impl Discovery {
         if let Some(config) = self.configs.get(directory) {
             return Ok(Arc::clone(config));
         }
+        self.depends_on.insert(directory.to_owned());
+        self.depends_on.extend(directory.ancestors().map(|it| it.join(crate::config::FILE_NAME)));
         let config = Arc::new(match &options.config {
             Some(path) => Config::read(path, files, &Rule::ids())?,
             None => Config::nearest(directory, files, &Rule::ids())?,

@@ -63,11 +63,15 @@ impl Options {
 }
 
 impl Report {
+    pub fn fails(&self) -> bool {
+        self.findings.iter().any(|finding| finding.fails)
+    }
+
     fn add(&mut self, mut finding: Finding, config: &Config, options: &Options) {
         if let Some(Some(severity)) = config.rules.get(finding.rule) {
             finding.set_severity(*severity);
         }
-        self.fails |= options.fail_on.unwrap_or(config.fail_on).fails(finding.severity());
+        finding.fails = options.fail_on.unwrap_or(config.fail_on).fails(finding.severity());
         self.findings.push(finding);
     }
 }

@@ -4,6 +4,7 @@ mod discover;
 mod judge;
 mod once;
 mod project;
+mod stamps;
 mod suppress;
 mod unit;
 mod walk;
@@ -13,11 +14,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 pub use project::{Project, Subject};
+pub use stamps::Stamps;
+pub use suppress::{ignore_entry, suppression_comment};
 
 use self::discover::Discovery;
 use self::judge::Verdicts;
 use self::unit::Units;
-use crate::config::FailOn;
+use crate::config::{self, FailOn};
 use crate::load::Inputs;
 use crate::rules::Finding;
 use crate::source::{Files, Problem};
@@ -51,8 +54,6 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub problems: Vec<Problem>,
     pub summary: Summary,
-    /// Whether a finding is at or above its `fail-on`.
-    pub fails: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -79,13 +80,39 @@ impl Session {
         judge::report(project, &self.options, &mut self.verdicts)
     }
 
-    /// Forgets what was made from a file's contents.
-    pub fn file_changed(&mut self, path: &Path) {
-        self.units.forget(path);
+    pub fn set_paths(&mut self, paths: Vec<PathBuf>) {
+        if paths != self.options.paths {
+            (self.options.paths, self.discovery) = (paths, None);
+        }
     }
 
-    /// Forgets which files there are, and their settings.
-    pub fn tree_changed(&mut self) {
-        self.discovery = None;
+    /// Forgets what was made from a file or a directory, and tells whether anything was.
+    pub fn path_changed(&mut self, path: &Path) -> bool {
+        let is_setting = path.ends_with(config::FILE_NAME) || path.ends_with(".gitignore");
+        let shaped_discovery =
+            self.discovery.take_if(|it| is_setting || it.depends_on.contains(path)).is_some();
+        self.units.forget(path) || shaped_discovery
     }
+
+    /// The files and directories that the last run looked at.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        self.discovery
+            .iter()
+            .flat_map(|it| &it.depends_on)
+            .chain(self.units.dependencies())
+            .map(PathBuf::as_path)
+    }
+}
+
+/// Whether a file of this name may hold anything to check.
+pub fn is_checked(path: &Path) -> bool {
+    unit::Unit::is_candidate(path)
+}
+
+/// Whether a path lies in a part of some roots that is never walked.
+pub fn is_never_read(path: &Path, roots: &[PathBuf]) -> bool {
+    let inside = roots.iter().find_map(|root| path.strip_prefix(root).ok());
+    inside.is_some_and(|inside| {
+        inside.iter().any(|name| name != ".terraform" && walk::is_skipped(name))
+    })
 }

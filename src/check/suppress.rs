@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Options, Project, Subject};
 use crate::config::{Config, Ignore};
-use crate::rules::{Finding, Label, Rule, UNUSED_SUPPRESSION};
+use crate::rules::{Edit, Finding, Label, Rule, UNUSED_SUPPRESSION};
 use crate::source::{Located, SourceFile, Span, did_you_mean};
 
 const MARKER: &str = "dynalint:";
@@ -19,6 +19,8 @@ pub(super) struct Comment {
     rule: Located<String>,
     /// The line that it covers, counted from 0.
     line: usize,
+    /// What to delete to be rid of it.
+    removal: Span,
 }
 
 impl Comment {
@@ -42,25 +44,32 @@ impl Comment {
                 _ => next_code_line(file, own_line),
             };
             last = Some((own_line, line));
+            let whole = Span::new(
+                file,
+                if line == own_line {
+                    range.start + code.trim_end().len()..range.end
+                } else {
+                    range.start..file.line_range(own_line + 1).start
+                },
+            );
             let Some((list, _)) =
                 rest.trim_start().strip_prefix('[').and_then(|it| it.split_once(']'))
             else {
-                comments.push(Self {
-                    rule: Located::new(String::new(), &Span::new(file, at..range.end - rest.len())),
-                    line,
-                });
+                let rule =
+                    Located::new(String::new(), &Span::new(file, at..range.end - rest.len()));
+                comments.push(Self { rule, line, removal: whole });
                 continue;
             };
             let mut start = range.end - rest.trim_start().len() + 1;
             for part in list.split(',') {
                 let from = start + part.len() - part.trim_start().len();
-                comments.push(Self {
-                    rule: Located::new(
-                        part.trim().to_owned(),
-                        &Span::new(file, from..from + part.trim().len()),
-                    ),
-                    line,
-                });
+                let rule = Located::new(
+                    part.trim().to_owned(),
+                    &Span::new(file, from..from + part.trim().len()),
+                );
+                let removal =
+                    if list.contains(',') { rule.span.with_separator() } else { whole.clone() };
+                comments.push(Self { rule, line, removal });
                 start += part.len() + 1;
             }
         }
@@ -150,16 +159,19 @@ impl<'a> Suppressions<'a> {
     pub fn unused(mut self, options: &Options) -> Vec<(Finding, &'a Config)> {
         let project = self.project;
         let is_named = |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
-        let comments =
-            project.comments.iter().map(|(it, config)| (&it.rule, config, is_named(&it.rule.span)));
+        let comments = project
+            .comments
+            .iter()
+            .map(|(it, config)| (&it.rule, Some(&it.removal), config, is_named(&it.rule.span)));
         let ignores = project.configs.iter().flat_map(|config| {
             let is_whole = config
-                .ignores_from()
+                .path
+                .as_ref()
                 .is_some_and(|it| project.walked.iter().any(|root| it.starts_with(root)));
-            config.ignores.iter().map(move |ignore| (&ignore.rule, config, is_whole))
+            config.ignores.iter().map(move |ignore| (&ignore.rule, None, config, is_whole))
         });
         let mut findings = Vec::new();
-        for (rule, config, saw_all_it_covers) in comments.chain(ignores) {
+        for (rule, removal, config, saw_all_it_covers) in comments.chain(ignores) {
             if !options.runs(UNUSED_SUPPRESSION, config) || !self.used.insert(place(&rule.span)) {
                 continue;
             }
@@ -174,18 +186,51 @@ impl<'a> Suppressions<'a> {
                 ),
                 Some(_) => continue,
             };
-            findings.push((
-                Finding::about_file(
-                    UNUSED_SUPPRESSION,
-                    message,
-                    Label::new(&rule.span, "has no effect"),
-                    help,
-                ),
-                config.as_ref(),
-            ));
+            let edit = removal.map(|span| Edit::removal("Remove the suppression", span.clone()));
+            let finding = Finding::about_file(
+                UNUSED_SUPPRESSION,
+                message,
+                Label::new(&rule.span, "has no effect"),
+                help,
+            );
+            findings.push((finding.about(id).with_edit(edit), config.as_ref()));
         }
         findings
     }
+}
+
+/// A comment above a finding's line that suppresses it. JSON has no comments.
+pub fn suppression_comment(finding: &Finding) -> Option<Edit> {
+    let (span, file) = (&finding.primary.span, finding.primary.span.file());
+    if file.text().trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    let line = file.line_range(file.line_of(span.range().start));
+    let text = &file.text()[line.clone()];
+    let (indent, ending) = (
+        &text[..text.len() - text.trim_start().len()],
+        if file.text()[line.end..].starts_with('\r') { "\r\n" } else { "\n" },
+    );
+    let replacement = format!("{indent}# {MARKER} ignore[{}]{ending}", finding.rule);
+    Some(Edit {
+        title: format!("Suppress {} with a comment", finding.rule),
+        span: Span::new(file, line.start..line.start),
+        replacement,
+    })
+}
+
+/// An entry for `dynalint.toml` that suppresses a finding.
+pub fn ignore_entry(finding: &Finding) -> String {
+    let fields = [
+        ("rule", Some(finding.rule)),
+        ("table", finding.table.as_deref()),
+        ("index", finding.index.as_deref()),
+        ("reason", Some("")),
+    ];
+    let lines = fields
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("{name} = {}\n", toml::Value::from(value?))));
+    std::iter::once("[[ignore]]\n".to_owned()).chain(lines).collect()
 }
 
 fn covers(ignore: &Ignore, finding: &Finding, subject: &Subject) -> bool {

@@ -129,12 +129,18 @@ impl Units {
         self.loaded.get(unit)
     }
 
-    pub fn forget(&mut self, path: &Path) {
-        let touched = [path.as_os_str(), directory_of(path).as_os_str()];
+    /// Tells whether any unit depended on the path.
+    pub fn forget(&mut self, path: &Path) -> bool {
+        let before = self.loaded.len();
         self.loaded.retain(|_, loaded| {
-            !loaded.depends_on.iter().any(|it| touched.contains(&it.as_os_str()))
+            loaded.depends_on.iter().all(|it| it.as_os_str() != path.as_os_str())
         });
         self.syntax.forget(path);
+        self.loaded.len() < before
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = &PathBuf> {
+        self.loaded.values().flat_map(|loaded| &loaded.depends_on)
     }
 }
 

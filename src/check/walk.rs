@@ -46,7 +46,12 @@ pub(super) struct Walker<'a> {
 
 type ReadConfig<'a> = dyn Fn(&Path) -> Result<Arc<Config>, Problem> + Sync + 'a;
 
-pub(super) type Found = Result<(PathBuf, Arc<Config>), Problem>;
+pub(super) enum Found {
+    File(PathBuf, Arc<Config>),
+    /// A directory that was listed, or a file that decided what is in it.
+    Influence(PathBuf),
+    Problem(Problem),
+}
 
 /// What decides, in one directory, which entries are left out.
 #[derive(Clone)]
@@ -84,19 +89,23 @@ impl Walker<'_> {
         let entries = match listing.into_iter().collect::<Result<Vec<_>, _>>() {
             Ok(entries) => entries,
             Err(error) if is_root => {
-                return vec![Err(Problem::unreadable(directory, &error.into()))];
+                return vec![Found::Problem(Problem::unreadable(directory, &error.into()))];
             }
             // Nothing says that it holds tables, and git passes over such a directory too.
             Err(_) => return Vec::new(),
         };
         let own =
             |name: &str| entries.iter().find(|entry| entry.file_name() == name).map(DirEntry::path);
+        let influences = [Some(directory), own(config::FILE_NAME), own(".gitignore")]
+            .into_iter()
+            .flatten()
+            .map(|it| Found::Influence(it.to_owned()));
         if let Some((read, path)) =
             self.read_config.zip(own(config::FILE_NAME)).filter(|_| !is_root)
         {
             match read(path) {
                 Ok(config) => (filter.config, filter.obeys_exclude) = (config, true),
-                Err(problem) => return vec![Err(problem)],
+                Err(problem) => return influences.chain([Found::Problem(problem)]).collect(),
             }
         }
         let is_candidate = |entry: &&DirEntry| {
@@ -115,16 +124,18 @@ impl Walker<'_> {
             kind if filter.leaves_out(entry.path(), kind.is_dir()) => Vec::new(),
             kind if kind.is_dir() => self.visit(entry.path(), filter.clone(), false),
             kind if kind.is_file() => {
-                vec![Ok((entry.path().to_owned(), Arc::clone(&filter.config)))]
+                vec![Found::File(entry.path().to_owned(), Arc::clone(&filter.config))]
             }
             // What a link points to is found in its own place, or is not part of the project.
             _ => Vec::new(),
         };
+        let mut found: Vec<_> = influences.collect();
         if candidates.iter().filter(|entry| entry.file_type().is_dir()).count() > 1 {
-            candidates.into_par_iter().flat_map_iter(visit_entry).collect()
+            found.par_extend(candidates.into_par_iter().flat_map_iter(visit_entry));
         } else {
-            candidates.into_iter().flat_map(visit_entry).collect()
+            found.extend(candidates.into_iter().flat_map(visit_entry));
         }
+        found
     }
 }
 

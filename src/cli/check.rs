@@ -15,8 +15,9 @@ pub(super) struct Arguments {
     #[command(flatten)]
     scope: Scope,
 
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    /// [default: full, with annotations on GitHub Actions]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
     /// The least severity that gives exit status 1 [default: warning]
     #[arg(long, value_enum, value_name = "SEVERITY")]
@@ -33,12 +34,19 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
         Session::new(Options { rules: arguments.rules, fail_on: arguments.fail_on, ..options });
     let project = session.load(&files);
     let report = session.check(&project);
-    console.results(|view, out| arguments.format.write(&report, view, out))?;
+    let format = arguments.format.unwrap_or_default();
+    console.results(|view, out| format.write(&report, view, out))?;
+    if arguments.format.is_none()
+        && std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true")
+    {
+        console.results(|view, out| Format::Github.write(&report, view, out))?;
+    }
     let loading = console.loading_notes(&project)?;
-    if arguments.format.is_for_people() && report.summary.tables > 0 {
+    if format.is_for_people() && report.summary.tables > 0 {
         console.remark(&report::summary(&report))?;
     }
-    let status = if loading == Status::Clean && report.fails { Status::Findings } else { loading };
+    let status =
+        if loading == Status::Clean && report.fails() { Status::Findings } else { loading };
     // The process is about to end, which frees memory far faster than dropping it would.
     std::mem::forget((session, project, report));
     Ok(status)

@@ -3,13 +3,14 @@
 mod check;
 mod console;
 mod explain;
+mod lsp;
 mod scope;
 mod tables;
 
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use self::console::Console;
 use crate::load::patterns::SCHEMA;
@@ -32,6 +33,14 @@ enum Command {
     Explain(explain::Arguments),
     /// Print the JSON Schema of access-pattern files
     Schema,
+    /// Serve an editor over standard input and output
+    Lsp {
+        /// Accepted because some clients always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -60,6 +69,12 @@ fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Tables(arguments) => tables::run(arguments, console),
         Command::Explain(arguments) => explain::run(&arguments, console),
+        Command::Lsp { .. } => lsp::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "dynalint", &mut script);
+            console.results(|_, out| out.write_all(&script)).map(|()| Status::Clean)
+        }
         Command::Schema => {
             console.results(|_, out| out.write_all(SCHEMA.as_bytes())).map(|()| Status::Clean)
         }

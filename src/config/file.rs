@@ -19,7 +19,7 @@ struct Written {
     rules: BTreeMap<Spanned<String>, Level>,
     limits: WrittenLimits,
     prices: PriceOverrides,
-    ignore: Vec<Spanned<WrittenIgnore>>,
+    ignore: Vec<WrittenIgnore>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -78,19 +78,12 @@ impl Config {
             rules.insert(rule.into_inner(), level.severity());
         }
         let defaults = Limits::default();
-        let ignore = |entry: Spanned<WrittenIgnore>| {
-            let span = Span::new(file, entry.span());
-            let WrittenIgnore { rule, table, index, pattern, .. } = entry.into_inner();
+        let ignore = |WrittenIgnore { rule, table, index, pattern, .. }| {
             let rule_span = Span::new(file, rule.span());
-            Ignore {
-                span,
-                rule: Located::new(rule.into_inner(), &rule_span),
-                table,
-                index,
-                pattern,
-            }
+            Ignore { rule: Located::new(rule.into_inner(), &rule_span), table, index, pattern }
         };
         Ok(Self {
+            path: Some(path.to_owned()),
             fail_on: written.fail_on,
             exclude: exclusions(file, &written.exclude)?,
             rules,

@@ -4,12 +4,12 @@ mod file;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 
-use crate::source::{Located, Span};
+use crate::source::Located;
 
 pub const FILE_NAME: &str = "dynalint.toml";
 
@@ -34,6 +34,8 @@ pub enum FailOn {
 
 #[derive(Debug, Default)]
 pub struct Config {
+    /// The file that the settings came from, unless they are the defaults.
+    pub path: Option<PathBuf>,
     pub fail_on: FailOn,
     exclude: Option<Gitignore>,
     /// For each rule that is set, its severity, or `None` if it is off.
@@ -69,7 +71,6 @@ pub struct Dollars(pub f64);
 /// An `[[ignore]]` entry. What it leaves out, it does not narrow by.
 #[derive(Clone, Debug)]
 pub struct Ignore {
-    pub span: Span,
     pub rule: Located<String>,
     pub table: Option<String>,
     pub index: Option<String>,
@@ -77,11 +78,6 @@ pub struct Ignore {
 }
 
 impl Config {
-    /// The directory of the file that these settings came from, if they have `[[ignore]]` entries.
-    pub fn ignores_from(&self) -> Option<&Path> {
-        self.ignores.first()?.span.path().parent()
-    }
-
     pub fn excludes(&self, path: &Path, is_directory: bool) -> bool {
         self.exclude.as_ref().is_some_and(|it| it.matched(path, is_directory).is_ignore())
     }

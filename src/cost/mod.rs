@@ -1,10 +1,13 @@
 //! Prices: units and bytes into dollars.
 
 use crate::config::{Dollars, PriceOverrides};
-use crate::model::Table;
+use crate::engine::Access;
+use crate::model::{Index, Table};
 
 const HOURS_A_MONTH: f64 = 730.0;
 const GIGABYTE: f64 = (1u64 << 30) as f64;
+/// The use that autoscaling aims for, unless it is told otherwise.
+const AUTOSCALING_TARGET: f64 = 0.7;
 const INFREQUENT_ACCESS: &str = "STANDARD_INFREQUENT_ACCESS";
 
 /// Steady use of a table or an index.
@@ -81,4 +84,30 @@ impl Tariff {
             + usage.read_units_per_second * self.per_read_unit_a_second
             + usage.stored_bytes / GIGABYTE * self.per_gigabyte
     }
+}
+
+/// The units a second that a table or an index pays for, given those that it uses. On demand they
+/// are the same; provisioned capacity is paid for whether it is used or not.
+pub fn billed_units(
+    table: &Table,
+    index: Option<&Index>,
+    access: Access,
+    used: Option<f64>,
+) -> Option<f64> {
+    if table.is_on_demand() || table.billing_mode.is_unknown() {
+        return used;
+    }
+    // An LSI draws on its table's capacity.
+    let capacity = match index {
+        Some(index) if !index.is_global() => return used.map(|_| 0.0),
+        Some(index) => &index.capacity,
+        None => &table.capacity,
+    };
+    let (provisioned, maximum) =
+        (capacity.provisioned.of(access).value().copied(), capacity.autoscaling_maximum.of(access));
+    let scaled = used
+        .filter(|_| !maximum.is_unset() || provisioned.is_none())
+        .map(|used| used / AUTOSCALING_TARGET);
+    let scaled = scaled.map(|units| maximum.value().map_or(units, |most| units.min(*most)));
+    provisioned.into_iter().chain(scaled).reduce(f64::max)
 }

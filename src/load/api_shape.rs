@@ -34,6 +34,7 @@ pub(super) fn read(reader: &mut Reader, properties: Place<'_>, table: &mut Table
 
 pub(super) fn attribute(reader: &mut Reader, place: Place<'_>) -> AttributeDefinition {
     AttributeDefinition {
+        span: place.span().clone(),
         name: reader.text_at(place, "AttributeName"),
         attribute_type: reader.text_at(place, "AttributeType"),
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Fact, Listing, Unknown};
-use crate::engine::{self, CreateTable, IndexDefinition, IndexKind};
+use crate::engine::{self, Access, CreateTable, IndexDefinition, IndexKind};
 use crate::source::{Span, Text, directory_of};
 
 /// One table, in each form that conditions undecided until deployment may give it.
@@ -65,6 +65,8 @@ pub enum Deployer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AttributeDefinition {
+    /// The whole definition.
+    pub span: Span,
     pub name: Fact<Text>,
     pub attribute_type: Fact<Text>,
 }
@@ -167,6 +169,36 @@ impl Table {
         self.indexes.iter().find(|index| index.name.is(name))
     }
 
+    /// Whether a request can name this index: its name is known, and no earlier one has it.
+    pub fn is_addressable(&self, index: &Index) -> bool {
+        index
+            .name
+            .as_str()
+            .and_then(|name| self.index(name))
+            .is_some_and(|first| std::ptr::eq(first, index))
+    }
+
+    /// The id, name, keys and indexes, as text that is equal for equal designs.
+    pub fn shape(&self) -> String {
+        let typed = |name: &Fact<Text>| {
+            (
+                name.state.clone(),
+                name.as_str()
+                    .and_then(|it| self.definition_of(it))
+                    .map(|it| it.attribute_type.state.clone()),
+            )
+        };
+        let key = |key: &Listing<KeyElement>| {
+            key.iter().map(|it| (typed(&it.name), it.key_type.state.clone())).collect::<Vec<_>>()
+        };
+        let indexes: Vec<_> = self
+            .indexes
+            .iter()
+            .map(|it| (&it.name.state, it.kind, key(&it.key), it.projection()))
+            .collect();
+        format!("{:?}", (&self.id, &self.name.state, key(&self.key), indexes))
+    }
+
     pub fn indexes_of(&self, kind: IndexKind) -> impl Iterator<Item = &Index> {
         self.indexes.iter().filter(move |index| index.kind == kind)
     }
@@ -238,6 +270,14 @@ impl Index {
         self.kind == IndexKind::Global
     }
 
+    /// The projection's type and its attributes in order, if all of that is known.
+    pub fn projection(&self) -> Option<(&str, Vec<&str>)> {
+        let mut names =
+            self.non_key_attributes.iter().map(Fact::as_str).collect::<Option<Vec<_>>>()?;
+        names.sort_unstable();
+        Some((self.projection_type.as_str()?, names)).filter(|_| self.non_key_attributes.complete)
+    }
+
     pub fn projects_all(&self) -> bool {
         self.projection_type.is(IndexDefinition::ALL)
     }
@@ -257,6 +297,13 @@ impl Capacity {
 impl Units {
     pub fn unset(span: &Span) -> Self {
         Self { read: Fact::unset(span), write: Fact::unset(span) }
+    }
+
+    pub fn of(&self, access: Access) -> &Fact<f64> {
+        match access {
+            Access::Read => &self.read,
+            Access::Write => &self.write,
+        }
     }
 
     /// Tools write 0 or -1 where they mean that there is no figure.

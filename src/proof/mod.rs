@@ -3,8 +3,10 @@
 
 mod blueprint;
 mod cohort;
+mod estimate;
 mod fix;
 mod lab;
+mod ledger;
 mod repair;
 mod sample;
 mod scene;
@@ -15,6 +17,7 @@ pub mod witness;
 use serde::Serialize;
 
 pub use blueprint::{defects, is_certain};
+pub use estimate::Estimate;
 pub use fix::Fix;
 pub use stand_in::{STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes};
 
@@ -41,7 +44,7 @@ pub struct Proved<R> {
     pub parameter: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Proof {
     kind: ProofKind,
     measure: &'static str,
@@ -57,6 +60,20 @@ pub enum ProofKind {
     /// It takes throttling, lag, the 10 GB limit or a deployment, which follow AWS's documented
     /// rules but which no emulator can confirm.
     Modelled,
+}
+
+impl Proof {
+    pub fn measure(&self) -> &'static str {
+        self.measure
+    }
+
+    pub fn before(&self) -> f64 {
+        self.before
+    }
+
+    pub fn after(&self) -> f64 {
+        self.after
+    }
 }
 
 /// Runs candidates under one project's settings, and counts those that it refutes.

@@ -68,10 +68,7 @@ fn diagnostic(finding: &Finding, view: View<'_>) -> (Excerpts, Diagnostic<usize>
         Severity::Warning => diagnostic::Severity::Warning,
         Severity::Note => diagnostic::Severity::Note,
     };
-    let proof = finding.proof().map(|_| format!("proof: {}", printable(&finding.story)));
-    let notes = proof
-        .into_iter()
-        .chain(finding.help.iter().map(|help| format!("help: {}", printable(help))));
+    let notes = finding.notes().map(|note| printable(&note).into_owned());
     let diagnostic =
         Diagnostic::new(severity).with_code(finding.rule).with_message(printable(&finding.message));
     (excerpts, diagnostic.with_labels(labels).with_notes(notes.collect()))

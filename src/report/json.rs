@@ -87,6 +87,8 @@ fn finding<'a>(finding: &'a Finding, view: View<'_>) -> JsonFinding<'a> {
             .iter()
             .map(|it| Related { label: &it.text, location: view.location(&it.span) })
             .collect(),
-        proof: finding.proof().map(|figures| JsonProof { figures, story: &finding.story }),
+        proof: finding
+            .proof()
+            .map(|figures| JsonProof { figures, story: finding.proof_in_words() }),
     }
 }

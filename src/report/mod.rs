@@ -2,24 +2,32 @@
 
 mod excerpt;
 mod full;
+mod github;
+mod gitlab;
 mod json;
+mod junit;
+mod markdown;
 mod printable;
 mod problems;
+mod sarif;
 mod short;
 pub mod tables;
 
+use std::hash::Hasher;
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
 
+pub use markdown::escape as escape_markdown;
 pub use printable::printable;
 pub use problems::write as write_problems;
 
 use crate::check::Report;
 use crate::config::Severity;
+use crate::rules::Finding;
 use crate::rules::words::counted;
-use crate::source::{Span, display_path};
+use crate::source::{Span, display_path, repository_root};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -29,6 +37,15 @@ pub enum Format {
     /// One line for each finding
     Short,
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    Junit,
+    /// For a job summary or a pull request
+    Markdown,
 }
 
 /// Where output is going.
@@ -54,6 +71,11 @@ impl Format {
             Self::Full => full::write(report, view, out),
             Self::Short => short::write(report, view, out),
             Self::Json => json::write(report, view, out),
+            Self::Sarif => sarif::write(report, view, out),
+            Self::Github => github::write(report, view, out),
+            Self::Gitlab => gitlab::write(report, view, out),
+            Self::Junit => junit::write(report, view, out),
+            Self::Markdown => markdown::write(report, view, out),
         }
     }
 
@@ -63,6 +85,11 @@ impl Format {
 }
 
 impl View<'_> {
+    /// CI services take paths from the repository's root, wherever the check was run.
+    fn in_repository(self) -> Self {
+        Self { base: repository_root(self.base).unwrap_or(self.base), ..self }
+    }
+
     fn path(&self, span: &Span) -> String {
         display_path(span.path(), self.base)
     }
@@ -114,6 +141,35 @@ pub fn summary(report: &Report) -> String {
         counted(report.summary.tables as f64, "table"),
         parts.join(", ")
     )
+}
+
+/// What follows a finding's message in a format that has no excerpts.
+fn details<'a>(finding: &'a Finding, view: View<'a>) -> impl Iterator<Item = String> + 'a {
+    finding
+        .related
+        .iter()
+        .map(move |label| format!("{}: {}", view.place(&label.span), label.text))
+        .chain(finding.notes())
+}
+
+/// For each finding, a name that is its alone and that outlives edits around it.
+fn fingerprints(report: &Report, view: View<'_>) -> Vec<String> {
+    let mut seen = rustc_hash::FxHashMap::<String, usize>::default();
+    let fingerprint = |finding: &Finding| {
+        let home = finding.stack.as_ref().map_or(finding.primary.span.path(), |stack| stack.path());
+        let digest = digest(&[&finding.identity()[..], &[&display_path(home, view.base)]].concat());
+        let repeat = seen.entry(digest.clone()).or_default();
+        *repeat += 1;
+        format!("{digest}:{repeat}")
+    };
+    report.findings.iter().map(fingerprint).collect()
+}
+
+/// FNV-1a, which unlike the standard hasher is the same in every release.
+fn digest(parts: &[&str]) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(parts.join("\0").as_bytes());
+    format!("{:016x}", hasher.finish())
 }
 
 fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

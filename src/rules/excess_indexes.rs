@@ -32,7 +32,8 @@ fn over_quota(context: &mut Context<'_>, kind: IndexKind, quota: usize) {
     let (before, after) = (counted(proved.before.indexes as f64, noun), proved.after.indexes);
     let message = format!("table {} has {before}, over {bound} of {after}, so DynamoDB refuses to create it", design.table.id);
     let finding = Finding::new(proved.proof, Severity::Error, Basis::Schema, message, Label::new(&first_extra.name.span, "the first one too many"))
-        .story(format!("CreateTable was refused with {before}, and accepted with {after}"))
+        .about(format!("{} {noun}s", proved.before.indexes))
+.story(format!("CreateTable was refused with {before}, and accepted with {after}"))
         .help(format!("remove {}, {remedy}", counted(proved.parameter as f64, noun)));
     context.findings.push(with_shared_key_help(finding, &design.table));
 }
@@ -51,7 +52,8 @@ fn over_budget(context: &mut Context<'_>) {
     let indexes = counted(proved.before.indexes as f64, "index");
     let message = format!("table {} has {indexes}{limit}; a write that reaches all of them costs {before} times what it would with none", design.table.id);
     let finding = Finding::new(proved.proof, severity, Basis::Schema, message, Label::new(&first_extra.name.span, format!("index number {}", most + 1)))
-        .story(format!("a small put took {before} write units with {indexes}, and {after} with {}", proved.after.indexes))
+        .about(indexes.as_str())
+.story(format!("a small put took {before} write units with {indexes}, and {after} with {}", proved.after.indexes))
         .help("drop the indexes that are seldom read, or let several entities share one index through generic key attributes");
     context.findings.push(with_shared_key_help(finding, &design.table));
 }

@@ -23,7 +23,7 @@ struct Store<'a> {
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     let table = &design.table;
-    let indexes = table.indexes.iter().filter(|it| it.is_global() && it.name.as_str().and_then(|name| table.index(name)).is_some_and(|first| std::ptr::eq(first, *it)));
+    let indexes = table.indexes.iter().filter(|it| it.is_global() && table.is_addressable(it));
     let stores = indexes.map(|index| Store { index: Some(index), key: &index.key });
     for store in std::iter::once(Store { index: None, key: &table.key }).chain(stores).filter(|it| it.key.is_known()) {
         if design.entities.is_empty() {
@@ -108,6 +108,7 @@ fn judge(context: &mut Context<'_>, store: Store<'_>, group: &[&Entity], access:
     let mut finding = Finding::new(proved.proof.clone(), severity, Basis::Declared, message, primary)
         .on_index(store.name())
         .in_pattern(before.sources.first().map(|it| &it.pattern))
+.about(format!("{requests} of {}", group[0].name))
         .related(key_label(store, group[0]).into_iter().chain(sources))
         .story(story);
     let (parts, rest) = (figure(proved.parameter as f64), figure(after.asked));
@@ -223,7 +224,8 @@ fn guess(context: &mut Context<'_>, store: Store<'_>, design: &Design, group: &[
     );
     let finding = Finding::new(proved.proof, Severity::Note, Basis::Assumed, message, store.label("may be a hot partition".to_owned()))
         .on_index(store.name())
-        .related(key_label(store, entity).filter(|_| !context.design.entities.is_empty()))
+        .about(format!("writes of {}", entity.name))
+.related(key_label(store, entity).filter(|_| !context.design.entities.is_empty()))
         .story(story)
         .help(format!("below that rate, nothing needs to change; above it, {} and read every shard", shard_advice(design, store, entity).trim_end_matches(',')))
         .help(advice::DECLARE_FIGURES);

@@ -1,10 +1,11 @@
 use serde::Serialize;
 
 use crate::config::Severity;
+use crate::model::{Stack, Table};
 use crate::proof::Proof;
 use crate::source::{Span, Text};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub rule: &'static str,
     severity: Severity,
@@ -20,7 +21,14 @@ pub struct Finding {
     pub related: Vec<Label>,
     proof: Option<Proof>,
     /// The proof in a sentence.
-    pub story: String,
+    story: String,
+    pub stack: Option<Stack>,
+    /// Tells the finding from others of its rule on the same table and index. It holds no line
+    /// number, and no figure that drifts.
+    subject: String,
+    pub edit: Option<Edit>,
+    /// Whether it is at or above its `fail-on`.
+    pub fails: bool,
 }
 
 /// The weakest knowledge that a finding rests on.
@@ -32,7 +40,21 @@ pub enum Basis {
     Assumed,
 }
 
-#[derive(Clone, Debug)]
+/// A change to a file that is safe whether or not the table is deployed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub title: String,
+    pub span: Span,
+    pub replacement: String,
+}
+
+impl Edit {
+    pub fn removal(title: impl Into<String>, span: Span) -> Self {
+        Self { title: title.into(), span, replacement: String::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Label {
     pub span: Span,
     pub text: String,
@@ -74,6 +96,10 @@ impl Finding {
             related: Vec::new(),
             proof: None,
             story: String::new(),
+            stack: None,
+            subject: String::new(),
+            edit: None,
+            fails: false,
         }
     }
 
@@ -88,6 +114,42 @@ impl Finding {
 
     pub fn proof(&self) -> Option<&Proof> {
         self.proof.as_ref()
+    }
+
+    pub fn proof_in_words(&self) -> &str {
+        &self.story
+    }
+
+    /// The proof and the help, each on a line with its label.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let proof = self.proof.as_ref().map(|_| format!("proof: {}", self.story));
+        proof.into_iter().chain(self.help.iter().map(|help| format!("help: {help}")))
+    }
+
+    pub fn is_guess(&self) -> bool {
+        self.basis == Basis::Assumed
+    }
+
+    pub fn is_about(&self, table: &Table) -> bool {
+        self.table.as_ref() == Some(&table.id) && self.stack.as_ref() == Some(&table.stack)
+    }
+
+    /// The rule, table, index and subject, which stay the same while the file around them changes.
+    pub fn identity(&self) -> [&str; 4] {
+        [
+            self.rule,
+            self.table.as_deref().unwrap_or_default(),
+            self.index.as_deref().unwrap_or_default(),
+            &self.subject,
+        ]
+    }
+
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+
+    pub fn with_edit(self, edit: Option<Edit>) -> Self {
+        Self { edit, ..self }
     }
 
     pub(super) fn on_index(self, index: Option<&Text>) -> Self {

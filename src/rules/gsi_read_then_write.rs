@@ -45,7 +45,7 @@ impl Pair<'_> {
     fn complete(&self, finding: Finding, on_read: &str) -> Finding {
         let read = Label::new(&self.steps().0.span, on_read);
         let index = Label::new(&self.index.name.span, "a GSI, which is only eventually consistent");
-        finding.on_index(self.index.name.value()).in_pattern(Some(&self.pattern.name)).related([read, index])
+        finding.on_index(self.index.name.value()).in_pattern(Some(&self.pattern.name)).about(format!("{} in {}", self.steps().1.operation.word(), self.pattern.name)).related([read, index])
     }
 }
 

@@ -1,6 +1,6 @@
 //! A definition that CreateTable refuses.
 
-use super::{Basis, Context, Finding, Label};
+use super::{Basis, Context, Edit, Finding, Label};
 use crate::config::Severity;
 use crate::engine::{Flaw, KeyFlaw, Limits, Violation};
 use crate::model::{Deployer, Fact, Index, KeyElement, Listing, Table, Units};
@@ -36,9 +36,16 @@ pub(super) fn check(context: &mut Context<'_>) {
         let finding = Finding::new(proved.proof, Severity::Error, Basis::Schema, message, Label::new(span, label))
             .on_index(index.and_then(|index| index.name.value()))
             .story("CreateTable was refused with a ValidationException, and accepted once this was mended")
+            .about(fault)
             .help(help);
-        context.findings.push(finding);
+        context.findings.push(finding.with_edit(safe_edit(table, &violation.flaw)));
     }
+}
+
+/// No key or index depends on an unused definition, so removing it changes nothing that is deployed.
+fn safe_edit(table: &Table, flaw: &Flaw) -> Option<Edit> {
+    let Flaw::UnusedDefinition(name) = flaw else { return None };
+    Some(Edit::removal(format!("Remove the unused definition of `{name}`"), table.definition_of(name)?.span.with_separator()))
 }
 
 struct Wording<'a> {

@@ -74,7 +74,8 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     let key = partition_key(design).next().and_then(|name| group[0].span_of(name));
     let mut finding = Finding::new(proved.proof, severity, basis, message, Label::new(&index.name.span, format!("limits each partition key to {limit}")))
         .on_index(index.name.value())
-        .related(key.map(|span| Label::new(span, format!("{} under its largest value", bytes(size.bytes)))))
+        .about(group[0].name.as_str())
+.related(key.map(|span| Label::new(span, format!("{} under its largest value", bytes(size.bytes)))))
         .story(story);
     if matches!(proved.fix, Fix::Expire { .. }) {
         let kept = counted(Fix::days_kept(design, proved.parameter) as f64, "day");

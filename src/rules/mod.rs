@@ -6,7 +6,7 @@ mod finding;
 mod names;
 pub mod words;
 
-pub use finding::{Basis, Finding, Label};
+pub use finding::{Basis, Edit, Finding, Label};
 
 use crate::config::Config;
 use crate::model::Design;
@@ -82,6 +82,7 @@ pub fn check(design: &Design, config: &Config, enabled: impl Fn(&Rule) -> bool) 
         for finding in &mut context.findings[first..] {
             finding.rule = rule.id;
             finding.table = Some(design.table.id.clone());
+            finding.stack = Some(design.table.stack.clone());
         }
     }
     Verdict { refuted: context.prover.refuted(), findings: context.findings }

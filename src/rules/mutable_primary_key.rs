@@ -55,7 +55,9 @@ fn key_label(design: &Design, entity: &Entity, fields: &[Text], text: &str) -> O
 
 fn with_remedy(finding: Finding, fields: &[Text]) -> Finding {
     let fields = words::names(fields);
+    let subject = format!("{fields} in {}", finding.pattern.as_deref().unwrap_or_default());
     finding
+        .about(subject)
         .help(format!("key the table on an id that never changes, and put {fields} in the key of a GSI, where an update may change it"))
         .help(advice::replace_table())
 }

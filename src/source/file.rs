@@ -51,6 +51,11 @@ impl SourceFile {
         &self.text
     }
 
+    /// The text with a range of it replaced.
+    pub fn edited(&self, range: Range<usize>, replacement: &str) -> String {
+        [&self.text[..range.start], replacement, &self.text[range.end..]].concat()
+    }
+
     /// Marks a file that may hold secrets: an excerpt then shows a span and nothing around it.
     pub fn mark_confidential(&self) {
         self.confidential.store(true, Ordering::Relaxed);

@@ -29,3 +29,9 @@ pub fn display_path(path: &Path, base: &Path) -> String {
     let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
+
+/// The steps up and down from one directory to another.
+pub fn distance(from: &Path, to: &Path) -> usize {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components().count() + to.components().count() - 2 * shared
+}

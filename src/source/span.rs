@@ -52,9 +52,14 @@ impl Span {
         Self::new(&self.file, start..end.min(line.end))
     }
 
+    /// Whether the span overlaps or borders on a range of a file.
+    pub fn touches(&self, path: &Path, range: Range<usize>) -> bool {
+        self.start as usize <= range.end && range.start <= self.end as usize && self.path() == path
+    }
+
     /// A key that sorts spans by file, then by place.
-    pub fn order(&self) -> (&Path, u32, u32) {
-        (self.path(), self.start, self.end)
+    pub fn order(&self) -> (&std::ffi::OsStr, u32, u32) {
+        (self.path().as_os_str(), self.start, self.end)
     }
 }
 

@@ -2,12 +2,16 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod clients;
 mod command;
 mod discovery;
+mod editor;
 mod engine;
 mod examples;
 mod formats;
 mod pattern_files;
+mod reports;
 mod rules;
 mod settings;
 mod support;
+mod suppressions;

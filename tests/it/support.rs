@@ -86,6 +86,45 @@ impl Project {
         fs::write(path, content).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    /// A program to run in the project, with git set up to need nothing of the user's.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.path())
+            .env("GIT_CONFIG_GLOBAL", self.path().join("none"))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        for role in ["AUTHOR", "COMMITTER"] {
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
+        command
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> String {
+        let run = Run::of(self.command("git").args(arguments.split(' ')));
+        assert_eq!(run.status, 0, "git {arguments}: {}", run.stderr);
+        run.stdout.trim().to_owned()
+    }
+
+    pub fn commit(&self) {
+        if !self.path().join(".git").exists() {
+            self.git("init --initial-branch=main");
+        }
+        self.git("add --all");
+        self.git("commit --allow-empty --message=Change");
+    }
+
+    pub fn committed(self) -> Self {
+        self.commit();
+        self
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }

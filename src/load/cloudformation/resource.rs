@@ -85,7 +85,8 @@ fn read_simple(reader: &mut Reader, properties: Place<'_>, table: &mut Table) {
         *word = word[..1].into();
     }
     table.key.items = vec![KeyElement::hash(name.clone())];
-    table.attributes.items = vec![AttributeDefinition { name, attribute_type }];
+    table.attributes.items =
+        vec![AttributeDefinition { span: key.span().clone(), name, attribute_type }];
     table.billing_mode = match reader.at(properties, "ProvisionedThroughput").node {
         None => text(CreateTable::ON_DEMAND),
         Some(node) if node.is_map() => text(CreateTable::PROVISIONED),

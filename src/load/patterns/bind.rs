@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Section, names};
 use crate::model::{Definition, Design, Pattern, Step, Table};
-use crate::source::{Located, Problem, Text, did_you_mean, directory_of, display_path};
+use crate::source::{Located, Problem, Text, did_you_mean, directory_of, display_path, distance};
 
 pub struct Bound {
     /// For each definition, the design of its first branch.
@@ -212,10 +212,4 @@ impl<'a> Finder<'a> {
             [(_, nearest), ..] => Ok(*nearest),
         }
     }
-}
-
-/// The steps up and down from one directory to another.
-fn distance(from: &Path, to: &Path) -> usize {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components().count() + to.components().count() - 2 * shared
 }

@@ -3,6 +3,7 @@
 mod bind;
 mod entity;
 mod fields;
+mod lookup;
 mod names;
 mod pattern;
 mod quantity;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use bind::bind;
+pub use lookup::{Named, names_at};
 pub use schema::SCHEMA;
 
 use self::fields::Fields;

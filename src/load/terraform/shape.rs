@@ -110,6 +110,7 @@ fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
     table.name = name_at(reader, place, "name");
     table.attributes =
         reader.listing(reader.at(place, "attribute"), |reader, it| AttributeDefinition {
+            span: it.span().clone(),
             name: reader.text_at(it, "name"),
             attribute_type: reader.text_at(it, "type"),
         });
@@ -218,9 +219,11 @@ fn standalone_index(
         let element = key_element(reader, it);
         if definitions.iter().all(|known| known.name.state != element.name.state) {
             let attribute_type = reader.text_at(it, "attribute_type");
-            definitions
-                .items
-                .push(AttributeDefinition { name: element.name.clone(), attribute_type });
+            definitions.items.push(AttributeDefinition {
+                span: it.span().clone(),
+                name: element.name.clone(),
+                attribute_type,
+            });
         }
         element
     });

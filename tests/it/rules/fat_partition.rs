@@ -39,7 +39,7 @@ fn one_byte_more_makes_a_second_unit() {
         )
     };
     // A shard's suffix then takes the entry over 1 KB too, so two shards are not enough.
-assert_eq!(sized(1024 - 75).proved(RULE), Some(("note", 600.0, 400.0)));
+    assert_eq!(sized(1024 - 75).proved(RULE), Some(("note", 600.0, 400.0)));
     assert_eq!(sized(1025 - 75).proved(RULE), Some(("error", 1200.0, 400.0)));
 }
 

@@ -43,6 +43,7 @@ fn blocks(
             kind: kind.clone(),
             labels: labels.clone(),
             body: body(&kind.value, it),
+            extent: it.span.clone(),
         }));
         return;
     }

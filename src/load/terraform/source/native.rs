@@ -61,6 +61,7 @@ impl Lowering<'_> {
                 .map(|label| self.name(label.as_str(), label.span()))
                 .collect(),
             body: self.body(&block.body, |_, _| true),
+            extent: self.span(block.span()),
         };
         Body {
             attributes: body

@@ -186,7 +186,7 @@ impl Evaluator<'_, '_> {
             let made = if block.is_dynamic() {
                 self.dynamic(block)
             } else {
-                vec![self.nested(&block.body, &block.kind.span)]
+                vec![self.nested(&block.body, &block.extent)]
             };
             lists.entry(block.generates()).or_insert((block.span(), Vec::new())).1.extend(made);
         }

@@ -15,6 +15,8 @@ pub(super) struct Block {
     pub kind: Located<Text>,
     pub labels: Vec<Located<Text>>,
     pub body: Body,
+    /// The whole block.
+    pub extent: Span,
 }
 
 #[derive(Clone, Debug)]

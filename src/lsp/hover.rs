@@ -1,0 +1,119 @@
+//! On a finding, its proof. On a table or an index, its load and cost.
+
+use gen_lsp_types as lsp;
+
+use super::workspace::Workspace;
+use crate::check::Subject;
+use crate::engine::Access;
+use crate::proof::Estimate;
+use crate::report::escape_markdown;
+use crate::rules::{Finding, words};
+use crate::source::Span;
+
+pub(super) fn at(
+    workspace: &mut Workspace,
+    place: &lsp::TextDocumentPositionParams,
+) -> Option<lsp::Hover> {
+    let (file, offset) = workspace.locate(&place.text_document.uri, place.position)?;
+    let is_here = |span: &Span| span.touches(file.path(), offset..offset);
+    let checked = workspace.checked();
+    let is_labelled_here = |finding: &&Finding| {
+        is_here(&finding.primary.span) || finding.related.iter().any(|label| is_here(&label.span))
+    };
+    let mut sections: Vec<_> =
+        checked.report.findings.iter().filter(is_labelled_here).map(proof).collect();
+    for subject in &checked.project.subjects {
+        let table = &subject.design.table;
+        let defined = table
+            .indexes
+            .iter()
+            .filter(|index| is_here(&index.name.span))
+            .filter_map(|index| index.name.as_str());
+        let read = subject
+            .design
+            .steps()
+            .filter_map(|(_, step)| step.index.as_ref())
+            .filter(|index| is_here(&index.span));
+        match defined.chain(read.map(|index| index.value.as_str())).next() {
+            Some(index) => sections.extend(load(subject, Some(index))),
+            None if std::iter::once(&table.span)
+                .chain(&table.callers)
+                .chain(&subject.sections)
+                .any(is_here) =>
+            {
+                sections.extend(load(subject, None))
+            }
+            None => {}
+        }
+    }
+    // One block with `for_each` may stand for many tables.
+    sections.truncate(8);
+    let value = Some(sections.join("\n\n---\n\n")).filter(|text| !text.is_empty())?;
+    Some(lsp::Hover {
+        contents: lsp::Contents::MarkupContent(lsp::MarkupContent {
+            kind: lsp::MarkupKind::Markdown,
+            value,
+        }),
+        range: None,
+    })
+}
+
+fn proof(finding: &Finding) -> String {
+    let mut lines = vec![format!("**{}** `{}`\n", finding.severity(), finding.rule)];
+    lines.extend(finding.notes().map(|note| format!("- {}", escape_markdown(&note))));
+    lines.extend(finding.proof().map(|proof| {
+        format!(
+            "- {}: {} now, {} with the fix",
+            proof.measure(),
+            words::figure(proof.before()),
+            words::figure(proof.after())
+        )
+    }));
+    lines.join("\n")
+}
+
+fn load(subject: &Subject, index: Option<&str>) -> Option<String> {
+    let estimate = Estimate::of(&subject.design, &subject.config);
+    let store = estimate.store(index)?;
+    let known = |figure: Option<f64>, spell: &dyn Fn(f64) -> String| {
+        figure.map_or("unknown".to_owned(), spell)
+    };
+    let units = |units| format!("{} units/s", words::figure(units));
+    let monthly = |usd| format!("{} a month", words::dollars(usd));
+    let mut lines = vec![
+        format!("writes: {}", known(store.write_units_per_second, &units)),
+        format!("reads: {}", known(store.read_units_per_second, &units)),
+        format!("stored: {}", known(store.stored_bytes, &words::bytes)),
+        format!("cost: {}", known(store.monthly_usd, &monthly)),
+    ];
+    if index.is_none() && estimate.stores.len() > 1 {
+        lines.extend(
+            estimate
+                .stores
+                .iter()
+                .filter_map(|it| it.monthly_usd)
+                .reduce(|a, b| a + b)
+                .map(|usd| format!("with its indexes: {}", monthly(usd))),
+        );
+    }
+    lines.extend(store.hottest.map(|it| {
+        let access = if it.access == Access::Write { "write" } else { "read" };
+        format!(
+            "hottest partition: {} of its {access} limit at peak",
+            words::percent(it.share_of_limit)
+        )
+    }));
+    lines.extend(
+        subject
+            .design
+            .patterns
+            .is_empty()
+            .then(|| "an access-pattern file would give these figures".to_owned()),
+    );
+    let title = index.map_or_else(
+        || format!("table {}", subject.design.table.id),
+        |name| format!("index {name}"),
+    );
+    let list: Vec<_> = lines.iter().map(|line| format!("- {}", escape_markdown(line))).collect();
+    Some(format!("**{}**\n\n{}", escape_markdown(&title), list.join("\n")))
+}
