@@ -20,6 +20,8 @@ pub(super) struct Discovery {
     pub walked: Vec<PathBuf>,
     /// The files that were named, on the command line or as a `source`.
     pub named: FxHashSet<PathBuf>,
+    /// Every file that was named or found.
+    pub files: Vec<PathBuf>,
     pub problems: Vec<Problem>,
     /// The directories and settings whose change may change what is found.
     pub depends_on: FxHashSet<PathBuf>,
@@ -73,6 +75,7 @@ impl Discovery {
                 return self.problems.push(Problem::unreadable(path, &error));
             }
             self.named.insert(path.to_owned());
+            self.files.push(path.to_owned());
             return self.add(Unit::named(path), Standing { config, is_reported });
         }
         let rule_ids = Rule::ids();
@@ -85,12 +88,24 @@ impl Discovery {
             match found {
                 Found::Influence(path) => _ = self.depends_on.insert(path),
                 Found::File(file, config) => {
-                    self.add(Unit::named(&file), Standing { config, is_reported })
+                    self.add(Unit::named(&file), Standing { config, is_reported });
+                    self.files.push(file);
                 }
                 Found::Problem(problem) => self.problems.push(problem),
             }
         }
         self.walked.extend(is_reported.then(|| path.to_owned()));
+    }
+
+    /// Adds a file that walking would have found when it still existed.
+    pub fn add_deleted(&mut self, path: &Path, options: &Options, files: &dyn Files) {
+        let Ok(config) = self.config_of(directory_of(path), options, files) else { return };
+        let is_walked = |above: &&Path| {
+            self.walked.iter().any(|root| above.starts_with(root) && *above != root)
+        };
+        if !path.ancestors().take_while(is_walked).any(|it| config.excludes(it, it != path)) {
+            self.add(Unit::named(path), Standing { config, is_reported: true });
+        }
     }
 
     /// A definition brings the access-pattern files beside it, and the other way round.

@@ -1,20 +1,21 @@
-//! Runs the rules on every table, and applies settings and suppressions to what they find.
+//! Runs the rules on a table, in each branch of its conditions, and remembers the verdict.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::suppress::Suppressions;
+use super::lineage::Lineage;
 use super::unit::map_in_parallel;
-use super::{Options, Project, Report, Subject, Summary};
+use super::{Options, Subject};
 use crate::config::Config;
-use crate::model::{Definition, Design, Stack};
+use crate::model::{Assumption, Change, Definition, Deployer, Design, Fate, Stack, Table};
+use crate::proof::{defects, is_certain};
 use crate::rules::{self, Finding, Label, Verdict, words};
 use crate::source::Text;
 
 /// The last verdict on each table, with all that it was made from.
-#[derive(Default)]
-pub(super) struct Verdicts(FxHashMap<(Stack, Text), Remembered>);
+#[derive(Clone, Default)]
+pub(super) struct Verdicts(FxHashMap<(Stack, Text), Arc<Remembered>>);
 
 struct Remembered {
     definition: Definition,
@@ -23,61 +24,9 @@ struct Remembered {
     verdict: Arc<Verdict>,
 }
 
-pub(super) fn report(project: &Project, options: &Options, verdicts: &mut Verdicts) -> Report {
-    let summary = Summary {
-        files: project.files,
-        tables: project.subjects.len(),
-        patterns: project.patterns,
-        ..Summary::default()
-    };
-    let mut report = Report { problems: project.problems.clone(), summary, ..Report::default() };
-    let mut suppressions = Suppressions::new(project);
-    for (subject, verdict) in
-        project.subjects.iter().zip(verdicts.update(&project.subjects, options))
-    {
-        report.summary.refuted += verdict.refuted;
-        for finding in &verdict.findings {
-            if suppressions.hide(finding, subject) {
-                report.summary.suppressed += 1;
-            } else {
-                report.add(finding.clone(), &subject.config, options);
-            }
-        }
-    }
-    for (finding, config) in suppressions.unused(options) {
-        report.add(finding, config, options);
-    }
-    report.findings.sort_by(|a, b| a.primary.span.order().cmp(&b.primary.span.order()));
-    report
-}
-
-impl Options {
-    /// Naming a rule on the command line turns it on.
-    pub(super) fn runs(&self, rule: &str, config: &Config) -> bool {
-        if self.rules.is_empty() {
-            config.rules.get(rule) != Some(&None)
-        } else {
-            self.rules.iter().any(|it| it == rule)
-        }
-    }
-}
-
-impl Report {
-    pub fn fails(&self) -> bool {
-        self.findings.iter().any(|finding| finding.fails)
-    }
-
-    fn add(&mut self, mut finding: Finding, config: &Config, options: &Options) {
-        if let Some(Some(severity)) = config.rules.get(finding.rule) {
-            finding.set_severity(*severity);
-        }
-        finding.fails = options.fail_on.unwrap_or(config.fail_on).fails(finding.severity());
-        self.findings.push(finding);
-    }
-}
-
 impl Verdicts {
-    fn update(&mut self, subjects: &[Subject], options: &Options) -> Vec<Arc<Verdict>> {
+    /// The verdict on each subject's design.
+    pub fn update(&mut self, subjects: &[Subject], options: &Options) -> Vec<Arc<Verdict>> {
         let identity = |subject: &Subject| {
             (subject.design.table.stack.clone(), subject.design.table.id.clone())
         };
@@ -93,15 +42,20 @@ impl Verdicts {
             .filter(|(_, it)| it.is_none())
             .map(|(subject, _)| subject)
             .collect();
-        let fresh = map_in_parallel(&stale, |subject| Arc::new(judge(subject, options)));
+        let fresh = map_in_parallel(&stale, |subject| {
+            Arc::new(judge(subject.designs().collect(), subject, options))
+        });
         for (subject, verdict) in stale.iter().zip(&fresh) {
             let Subject { definition, design, config, .. } = subject;
             let (definition, design, config, verdict) =
                 (definition.clone(), design.clone(), Arc::clone(config), Arc::clone(verdict));
-            self.0.insert(identity(subject), Remembered { definition, design, config, verdict });
+            self.0.insert(
+                identity(subject),
+                Arc::new(Remembered { definition, design, config, verdict }),
+            );
         }
         if self.0.len() > subjects.len() {
-            let alive: rustc_hash::FxHashSet<_> = subjects.iter().map(identity).collect();
+            let alive: FxHashSet<_> = subjects.iter().map(identity).collect();
             self.0.retain(|table, _| alive.contains(table));
         }
         let mut fresh = fresh.into_iter();
@@ -124,14 +78,60 @@ impl Remembered {
     }
 }
 
-/// Checks each branch of a table. A fault that only some branches have says which.
-fn judge(subject: &Subject, options: &Options) -> Verdict {
-    let mut found: Vec<(Finding, Vec<Vec<Text>>)> = Vec::new();
+/// The verdict on deploying what became of a table. A plan may say whether that replaces it.
+pub(super) fn judge_change(
+    lineage: &Lineage<'_>,
+    is_replacement_planned: Option<bool>,
+    options: &Options,
+) -> Verdict {
+    let subject = lineage.after.unwrap_or(lineage.before);
+    let is_untouched = lineage.fate == Fate::Kept
+        && Arc::ptr_eq(&lineage.before.design.table, &subject.design.table);
+    // A definition that DynamoDB refuses was never deployed, so mending it replaces nothing.
+    let was_deployed = |table: &&Arc<Table>| {
+        is_replacement_planned.is_some()
+            || !defects(table, &subject.config).iter().any(|it| is_certain(it, table))
+    };
+    let mut designs = Vec::new();
+    for before in lineage
+        .before
+        .definition
+        .branches()
+        .filter(|it| !is_untouched && it.deployer != Deployer::Api)
+        .filter(was_deployed)
+    {
+        let change = Arc::new(Change {
+            is_released: lineage.is_released,
+            is_replacement_planned,
+            ..Change::new(before, lineage.fate.clone())
+        });
+        let can_follow = |after: &&Arc<Table>| {
+            after.deployer == before.deployer
+                && after.branch.iter().all(|a| before.branch.iter().all(|b| !a.contradicts(b)))
+        };
+        let successors = subject.definition.branches().filter(can_follow);
+        designs.extend(successors.map(|table| Design {
+            change: Some(Arc::clone(&change)),
+            ..Design::new(Arc::clone(table))
+        }));
+    }
+    judge(designs, subject, options)
+}
+
+/// Judges the branches of one table. A fault that only some of them have says which.
+fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict {
+    let mut found: Vec<(Finding, Vec<Vec<&Assumption>>)> = Vec::new();
     let mut refuted = 0;
-    for (nth, design) in subject.designs().enumerate() {
+    for (nth, design) in designs.iter().enumerate() {
         let verdict =
-            rules::check(&design, &subject.config, |rule| options.runs(rule.id, &subject.config));
+            rules::check(design, &subject.config, |rule| options.runs(rule.id, &subject.config));
         refuted = refuted.max(verdict.refuted);
+        let earlier = design
+            .change
+            .iter()
+            .flat_map(|change| &change.before.branch)
+            .filter(|it| !design.table.branch.contains(it));
+        let branch: Vec<_> = design.table.branch.iter().chain(earlier).collect();
         for finding in verdict.findings {
             let is_same = |it: &Finding| {
                 it.rule == finding.rule
@@ -139,14 +139,18 @@ fn judge(subject: &Subject, options: &Options) -> Verdict {
                     && it.message == finding.message
             };
             match found.iter_mut().take_while(|_| nth > 0).find(|(it, _)| is_same(it)) {
-                Some((_, branches)) => branches.push(design.table.branch.clone()),
-                None => found.push((finding, vec![design.table.branch.clone()])),
+                Some((_, branches)) => branches.push(branch.clone()),
+                None => found.push((finding, vec![branch.clone()])),
             }
         }
     }
     let table = &subject.design.table;
-    let complete = |(mut finding, branches): (Finding, Vec<Vec<Text>>)| {
-        if branches.len() < subject.definition.branches().count() {
+    let is_removed = designs
+        .iter()
+        .filter_map(|it| it.change.as_deref())
+        .any(|it| matches!(it.fate, Fate::Removed(_)));
+    let complete = |(mut finding, branches): (Finding, Vec<Vec<&Assumption>>)| {
+        if branches.len() < designs.len() {
             let common: Vec<_> = branches[0]
                 .iter()
                 .filter(|it| branches.iter().all(|branch| branch.contains(it)))
@@ -158,8 +162,13 @@ fn judge(subject: &Subject, options: &Options) -> Verdict {
         if let Some(path) = &table.construct_path {
             finding.message = format!("{} (CDK construct {path})", finding.message);
         }
-        finding
-            .related(table.callers.last().map(|span| Label::new(span, "through this module call")))
+        finding.related(
+            table
+                .callers
+                .last()
+                .filter(|_| !is_removed)
+                .map(|span| Label::new(span, "through this module call")),
+        )
     };
     Verdict { findings: found.into_iter().map(complete).collect(), refuted }
 }

@@ -1,9 +1,13 @@
 //! The pipeline that the command line and the editor share: find files, load them, run the rules.
 
+mod base;
 mod discover;
+mod git;
 mod judge;
+mod lineage;
 mod once;
 mod project;
+mod report;
 mod stamps;
 mod suppress;
 mod unit;
@@ -11,19 +15,19 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
+pub use base::Baseline;
+pub use git::Revision;
 pub use project::{Project, Subject};
+pub use report::{Report, Summary};
 pub use stamps::Stamps;
 pub use suppress::{ignore_entry, suppression_comment};
 
 use self::discover::Discovery;
 use self::judge::Verdicts;
 use self::unit::Units;
-use crate::config::{self, FailOn};
+use crate::config::{self, Config, FailOn};
 use crate::load::Inputs;
-use crate::rules::Finding;
-use crate::source::{Files, Problem};
+use crate::source::Files;
 
 /// The name under which standard input is laid over the working directory.
 pub const STDIN_NAME: &str = "<stdin>";
@@ -37,6 +41,8 @@ pub struct Options {
     /// The rules to run; with none, all that are not off.
     pub rules: Vec<String>,
     pub fail_on: Option<FailOn>,
+    /// Against a base, hide the findings that it had too.
+    pub new_only: bool,
     pub inputs: Inputs,
 }
 
@@ -48,22 +54,15 @@ pub struct Session {
     verdicts: Verdicts,
 }
 
-#[derive(Debug, Default)]
-pub struct Report {
-    /// In the order of their files and lines.
-    pub findings: Vec<Finding>,
-    pub problems: Vec<Problem>,
-    pub summary: Summary,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Summary {
-    /// The files that hold tables or patterns.
-    pub files: usize,
-    pub tables: usize,
-    pub patterns: usize,
-    pub refuted: usize,
-    pub suppressed: usize,
+impl Options {
+    /// Naming a rule on the command line turns it on.
+    fn runs(&self, rule: &str, config: &Config) -> bool {
+        if self.rules.is_empty() {
+            config.rules.get(rule) != Some(&None)
+        } else {
+            self.rules.iter().any(|it| it == rule)
+        }
+    }
 }
 
 impl Session {
@@ -76,8 +75,13 @@ impl Session {
         Project::load(discovery, &mut self.units, files, &self.options)
     }
 
-    pub fn check(&mut self, project: &Project) -> Report {
-        judge::report(project, &self.options, &mut self.verdicts)
+    pub fn check(
+        &mut self,
+        project: &Project,
+        baseline: Option<&Baseline>,
+        files: &dyn Files,
+    ) -> Report {
+        Report::new(project, baseline, &self.options, &mut self.verdicts, files)
     }
 
     pub fn set_paths(&mut self, paths: Vec<PathBuf>) {
@@ -91,7 +95,7 @@ impl Session {
         let is_setting = path.ends_with(config::FILE_NAME) || path.ends_with(".gitignore");
         let shaped_discovery =
             self.discovery.take_if(|it| is_setting || it.depends_on.contains(path)).is_some();
-        self.units.forget(path) || shaped_discovery
+        self.units.forget(&[path]) || shaped_discovery
     }
 
     /// The files and directories that the last run looked at.

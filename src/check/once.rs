@@ -11,8 +11,8 @@ use crate::model::{Definition, Deployer, Stack};
 /// The units that are not part of another: a called module, or a file that a service includes, is
 /// checked through what brings it in. Of modules that only call each other, the first stands.
 pub(super) fn standing_alone<'a>(
-    units: &[(&Unit, &'a Loaded, &'a Standing)],
-) -> Vec<(&'a Loaded, &'a Standing)> {
+    units: &[(&'a Unit, &'a Loaded, &'a Standing)],
+) -> Vec<(&'a Unit, &'a Loaded, &'a Standing)> {
     let mut includers: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
     for (at, (_, loaded, _)) in units.iter().enumerate() {
         loaded.included.iter().for_each(|path| includers.entry(path).or_default().push(at));
@@ -26,7 +26,7 @@ pub(super) fn standing_alone<'a>(
             is_mutual || (standing.is_reported && !its_standing.is_reported)
         })
     };
-    (0..units.len()).filter(stands_alone).map(|at| (units[at].1, units[at].2)).collect()
+    (0..units.len()).filter(stands_alone).map(|at| units[at]).collect()
 }
 
 /// A plan or a state that lies beside its source, or beside another export, repeats its tables,

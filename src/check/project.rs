@@ -1,10 +1,10 @@
 //! A project's tables, each with its use and its settings.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover::Discovery;
 use super::suppress::Comment;
@@ -12,8 +12,8 @@ use super::unit::{Loaded, Unit, Units};
 use super::{Options, once};
 use crate::config::Config;
 use crate::load::patterns;
-use crate::model::{Definition, Design};
-use crate::source::{Files, Problem, Span};
+use crate::model::{Definition, Design, History, Table};
+use crate::source::{Files, Problem, Span, directory_of};
 
 #[derive(Default)]
 pub struct Project {
@@ -23,6 +23,11 @@ pub struct Project {
     /// All settings in use, each once.
     pub(super) configs: Vec<Arc<Config>>,
     pub(super) walked: Vec<PathBuf>,
+    /// The paths of the files and modules that stand alone, whether or not they have tables.
+    pub(super) stacks: FxHashSet<PathBuf>,
+    pub(super) histories: FxHashMap<PathBuf, Arc<History>>,
+    /// The tables that plans start from.
+    pub(super) before_plans: Vec<Subject>,
     pub(super) files: usize,
     pub(super) patterns: usize,
 }
@@ -50,7 +55,8 @@ impl Project {
             .iter()
             .filter_map(|(unit, standing)| Some((unit, units.get(unit)?.as_ref(), standing)))
             .collect();
-        let loaded = once::standing_alone(&all);
+        let alone = once::standing_alone(&all);
+        let loaded: Vec<_> = alone.iter().map(|(_, it, standing)| (*it, *standing)).collect();
         let mut definitions: Vec<_> = loaded
             .iter()
             .flat_map(|(it, standing)| it.definitions.iter().map(move |it| (it, *standing)))
@@ -106,8 +112,43 @@ impl Project {
             discovery.configs.values().chain(reported().map(|(_, standing)| &standing.config));
         project.configs =
             configs.filter(|config| seen.insert(Arc::as_ptr(config))).cloned().collect();
+        for (unit, loaded, standing) in
+            alone.iter().filter(|(_, it, standing)| it.exists && standing.is_reported)
+        {
+            // A plan that lies beside its source may be stale, and counts only if it was named.
+            let is_copy = || {
+                !discovery.named.contains(unit.path())
+                    && discovery
+                        .units
+                        .contains_key(&Unit::Module(directory_of(unit.path()).to_owned()))
+            };
+            if (options.inputs.needs_history && loaded.history.planned.is_empty())
+                || (!loaded.history.planned.is_empty() && !is_copy())
+            {
+                project.add_stack(unit.path(), &loaded.history, &standing.config);
+            }
+        }
         project.count(reported().map(|(unit, _)| *unit));
         project
+    }
+
+    fn add_stack(&mut self, path: &Path, history: &Arc<History>, config: &Arc<Config>) {
+        self.stacks.insert(path.to_owned());
+        self.histories.insert(path.to_owned(), Arc::clone(history));
+        self.before_plans.extend(history.planned.iter().map(|(definition, _)| Subject {
+            design: Design::new(Arc::clone(&definition.table)),
+            definition: definition.clone(),
+            config: Arc::clone(config),
+            sections: Vec::new(),
+        }));
+    }
+
+    pub(super) fn plans_to_replace(&self, table: &Table) -> bool {
+        let planned =
+            self.histories.get(table.stack.path()).into_iter().flat_map(|history| &history.planned);
+        planned
+            .into_iter()
+            .any(|(definition, is_replaced)| *is_replaced && definition.table.id == table.id)
     }
 
     fn count<'a>(&mut self, units: impl Iterator<Item = &'a Loaded>) {
@@ -135,7 +176,7 @@ impl Subject {
     }
 }
 
-fn is_export(path: &std::path::Path) -> bool {
+fn is_export(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "json" || it == "tfstate")
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Options, Project, Subject};
 use crate::config::{Config, Ignore};
-use crate::rules::{Edit, Finding, Label, Rule, UNUSED_SUPPRESSION};
+use crate::rules::{Edit, Finding, Judges, Label, Rule, UNUSED_SUPPRESSION};
 use crate::source::{Located, SourceFile, Span, did_you_mean};
 
 const MARKER: &str = "dynalint:";
@@ -152,7 +152,15 @@ impl<'a> Suppressions<'a> {
             }
         }
         self.used.extend(rules.iter().map(|rule| place(&rule.span)));
+        // The file that a stack's last table was removed from is not otherwise read for comments.
+        let span = &finding.primary.span;
+        let is_acknowledged = |comment: &Comment| {
+            comment.rule.value == finding.rule
+                && comment.line == span.file().line_of(span.range().start)
+        };
         !rules.is_empty()
+            || (finding.is_about_change()
+                && Comment::all_in(span.file()).iter().any(is_acknowledged))
     }
 
     /// Findings for the suppressions that name no rule or hid nothing.
@@ -179,6 +187,8 @@ impl<'a> Suppressions<'a> {
             let (message, help) = match Rule::named(id) {
                 None if id.is_empty() => ("this suppression names no rule".to_owned(), "write it as `dynalint: ignore[rule-id] reason`".to_owned()),
                 None => (format!("this suppression names `{id}`, which is not a rule"), did_you_mean(id, Rule::ids())),
+                // An acknowledgement has done its work once the change is in the base.
+                Some(rule) if rule.subject == Judges::Change => continue,
                 // What could not be read may hold the very finding that it is there for.
                 Some(_) if saw_all_it_covers && project.problems.is_empty() && options.runs(id, config) => (
                     format!("this suppression of {id} hides nothing"),

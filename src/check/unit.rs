@@ -10,7 +10,7 @@ use super::suppress::Comment;
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
 use crate::load::{self, Context, Inputs};
-use crate::model::Definition;
+use crate::model::{Definition, History};
 use crate::source::{Files, Problem, directory_of};
 
 /// Below this many pieces of work, starting threads takes longer than the work.
@@ -33,11 +33,14 @@ pub(super) struct Loaded {
     pub comments: Vec<Comment>,
     /// The paths of other units that are part of this one.
     pub included: Vec<PathBuf>,
+    pub history: Arc<History>,
+    /// Whether there is anything at the unit's path.
+    pub exists: bool,
     /// The files and directories that were looked at.
     depends_on: Vec<PathBuf>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Units {
     loaded: FxHashMap<Unit, Arc<Loaded>>,
     syntax: SyntaxCache,
@@ -104,6 +107,8 @@ impl Unit {
         }
         loaded.included = seen.included.into_iter().filter(|path| path != self.path()).collect();
         loaded.included.dedup();
+        loaded.history = Arc::new(seen.history);
+        loaded.exists = !seen.files.is_empty();
         loaded.depends_on =
             seen.files.iter().map(|file| file.path().to_owned()).chain(seen.other_paths).collect();
         loaded
@@ -129,13 +134,16 @@ impl Units {
         self.loaded.get(unit)
     }
 
-    /// Tells whether any unit depended on the path.
-    pub fn forget(&mut self, path: &Path) -> bool {
-        let before = self.loaded.len();
+    /// Tells whether any unit depended on one of the paths.
+    pub fn forget(&mut self, paths: &[&Path]) -> bool {
+        let (before, touched) = (
+            self.loaded.len(),
+            paths.iter().map(|path| path.as_os_str()).collect::<FxHashSet<_>>(),
+        );
         self.loaded.retain(|_, loaded| {
-            loaded.depends_on.iter().all(|it| it.as_os_str() != path.as_os_str())
+            !loaded.depends_on.iter().any(|it| touched.contains(it.as_os_str()))
         });
-        self.syntax.forget(path);
+        paths.iter().for_each(|path| self.syntax.forget(path));
         self.loaded.len() < before
     }
 

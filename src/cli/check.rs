@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use super::Status;
 use super::console::Console;
 use super::scope::Scope;
-use crate::check::{Options, Session};
+use crate::check::{Options, Revision, Session};
 use crate::config::FailOn;
 use crate::report::{self, Format};
 use crate::rules::Rule;
@@ -23,17 +23,42 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
 
+    /// Also check the change since this git revision; `auto` is the remote's default branch
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+
+    /// Hide the findings that the base already had
+    #[arg(long, requires = "base")]
+    new_only: bool,
+
     /// Run only this rule; may be repeated
     #[arg(long = "rule", value_name = "ID", value_parser = PossibleValuesParser::new(Rule::ids()), hide_possible_values = true)]
     rules: Vec<String>,
 }
 
 pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
-    let (options, files) = arguments.scope.open(console)?;
-    let mut session =
-        Session::new(Options { rules: arguments.rules, fail_on: arguments.fail_on, ..options });
-    let project = session.load(&files);
-    let report = session.check(&project);
+    let (mut options, files) = arguments.scope.open(console)?;
+    options.inputs.needs_history = arguments.base.is_some();
+    let paths = options.paths.clone();
+    let mut session = Session::new(Options {
+        rules: arguments.rules,
+        fail_on: arguments.fail_on,
+        new_only: arguments.new_only,
+        ..options
+    });
+    // Git works out what changed while the work tree is being loaded.
+    let (project, revision) = std::thread::scope(|scope| {
+        let finding = arguments
+            .base
+            .as_deref()
+            .map(|reference| scope.spawn(|| Revision::find(reference, &paths)));
+        (
+            session.load(&files),
+            finding.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        )
+    });
+    let baseline = revision.map(|revision| session.load_base(&revision?, &files)).transpose()?;
+    let report = session.check(&project, baseline.as_ref(), &files);
     let format = arguments.format.unwrap_or_default();
     console.results(|view, out| format.write(&report, view, out))?;
     if arguments.format.is_none()
@@ -41,13 +66,13 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     {
         console.results(|view, out| Format::Github.write(&report, view, out))?;
     }
-    let loading = console.loading_notes(&project)?;
+    let loading = console.loading_notes(&report.problems, report.summary.tables)?;
     if format.is_for_people() && report.summary.tables > 0 {
         console.remark(&report::summary(&report))?;
     }
     let status =
         if loading == Status::Clean && report.fails() { Status::Findings } else { loading };
     // The process is about to end, which frees memory far faster than dropping it would.
-    std::mem::forget((session, project, report));
+    std::mem::forget((session, project, baseline, report));
     Ok(status)
 }

@@ -7,9 +7,8 @@ use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
 use super::Status;
-use crate::check::Project;
 use crate::report::{self, View, printable};
-use crate::source::normalize;
+use crate::source::{Problem, normalize};
 
 pub(super) struct Console {
     working_directory: PathBuf,
@@ -36,16 +35,16 @@ impl Console {
     }
 
     /// Tells what could not be read, or that there was nothing to read.
-    pub fn loading_notes(&self, project: &Project) -> io::Result<Status> {
+    pub fn loading_notes(&self, problems: &[Problem], tables: usize) -> io::Result<Status> {
         self.write_to(io::stderr().lock(), |view, out| {
-            report::write_problems(&project.problems, view, out)
+            report::write_problems(problems, view, out)
         })?;
-        if project.subjects.is_empty() && project.problems.is_empty() {
+        if tables == 0 && problems.is_empty() {
             self.remark(
                 "No DynamoDB table was found. For a CDK app, run `cdk synth` and name `cdk.out`.",
             )?;
         }
-        Ok(if project.problems.is_empty() { Status::Clean } else { Status::Trouble })
+        Ok(if problems.is_empty() { Status::Clean } else { Status::Trouble })
     }
 
     /// A reader that stops early, as `head` does, is not an error.

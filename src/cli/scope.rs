@@ -51,6 +51,7 @@ impl Scope {
             parameters: self.parameters.into_iter().collect(),
             variable_files: self.variable_files.iter().map(|path| console.absolute(path)).collect(),
             roots: paths.iter().cloned().chain([console.absolute(Path::new("."))]).collect(),
+            needs_history: false,
         };
         let config = self.config.map(|path| console.absolute(&path));
         Ok((Options { paths, config, inputs, ..Options::default() }, files))

@@ -22,5 +22,5 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
         TextOrJson::Text => tables::write_text(&project, view, out),
         TextOrJson::Json => tables::write_as_json(&project, view, out),
     })?;
-    console.loading_notes(&project)
+    console.loading_notes(&project.problems, project.subjects.len())
 }

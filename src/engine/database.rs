@@ -12,7 +12,7 @@ use super::throughput::Meter;
 use super::write::{Change, EntryChange};
 use super::{
     Access, Consumed, CreateTable, Demand, Error, ErrorKind, Focus, Gauge, Get, IndexKind, Invalid,
-    Item, Key, Limits, Name, Request, Response, Schema, Write, WriteAction,
+    Item, Key, Limits, Name, Request, Response, Schema, UpdateTable, Write, WriteAction,
 };
 
 #[derive(Debug, Default)]
@@ -56,8 +56,26 @@ impl Database {
         if self.tables.contains_key(&schema.name) {
             return Err(ErrorKind::ResourceInUse.because("a table of that name exists"));
         }
-        self.tables.insert(schema.name.clone(), Table::new(Arc::clone(&schema)));
+        self.tables
+            .insert(schema.name.clone(), Table::new(Arc::clone(&schema), definition.clone()));
         Ok(schema)
+    }
+
+    pub fn update_table(&mut self, update: &UpdateTable) -> Result<(), Error> {
+        let table = self.table(&update.table)?.altered(update, &self.limits, self.now)?;
+        // Its indexes were filled from its items, so they lack nothing that was on its way.
+        self.in_flight.retain(|(_, name, _)| *name != update.table);
+        self.tables.insert(update.table.clone(), table);
+        Ok(())
+    }
+
+    pub fn delete_table(&mut self, name: &str) -> Result<(), Error> {
+        if self.table(name)?.definition.deletion_protection {
+            return Err(Invalid::Parameter.because("the table is protected against deletion"));
+        }
+        self.in_flight.retain(|(_, table, _)| table != name);
+        self.tables.remove(name);
+        Ok(())
     }
 
     /// Runs a request on a quiet database, where nothing is throttled.
@@ -146,7 +164,18 @@ impl Database {
     fn plan(&self, request: &Request) -> Result<Plan, Error> {
         let single = std::slice::from_ref;
         match request {
-            Request::Read(read) => Ok((self.table(&read.table)?.read(read)?, Vec::new())),
+            Request::Read(read) => {
+                let table = self.table(&read.table)?;
+                if read
+                    .index
+                    .as_ref()
+                    .and_then(|name| table.readable_from.get(name))
+                    .is_some_and(|time| *time > self.now)
+                {
+                    return Err(Invalid::Parameter.because("the index is still being filled"));
+                }
+                Ok((table.read(read)?, Vec::new()))
+            }
             Request::Get(get) => self.plan_gets(std::slice::from_ref(get), 1, false),
             Request::BatchGet(gets) => self.plan_gets(gets, BATCH_GET_KEYS, false),
             Request::TransactGet(gets) => self.plan_gets(gets, TRANSACTION_ACTIONS, true),

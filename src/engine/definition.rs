@@ -10,6 +10,7 @@ pub struct CreateTable {
     pub indexes: Vec<IndexDefinition>,
     /// Attributes in the search schemas of vector indexes, which need definitions as keys do.
     pub search_attributes: Vec<Name>,
+    pub deletion_protection: bool,
     pub billing_mode: Option<Name>,
     pub provisioned: Throughput,
     pub on_demand_maximum: Throughput,

@@ -15,6 +15,7 @@ pub enum ErrorKind {
     Invalid(Invalid),
     ResourceNotFound,
     ResourceInUse,
+    LimitExceeded,
     ConditionFailed,
     /// For each action of the transaction, why it could not run.
     TransactionCanceled(Vec<Option<ErrorKind>>),
@@ -43,6 +44,7 @@ impl ErrorKind {
             Self::InvalidTable(_) | Self::Invalid(_) => "ValidationException",
             Self::ResourceNotFound => "ResourceNotFoundException",
             Self::ResourceInUse => "ResourceInUseException",
+            Self::LimitExceeded => "LimitExceededException",
             Self::ConditionFailed => "ConditionalCheckFailedException",
             Self::TransactionCanceled(_) => "TransactionCanceledException",
             Self::CollectionFull => "ItemCollectionSizeLimitExceededException",

@@ -4,6 +4,7 @@
 //! stand for many like it: [`Database::load`] stores an item with a number of copies, and
 //! [`Database::offer`] sends a request many times within one second of a virtual clock.
 
+mod alter;
 mod capacity;
 mod condition;
 mod database;
@@ -25,6 +26,7 @@ mod validate;
 mod value;
 mod write;
 
+pub use alter::{BACKFILL_TIME, IndexUpdate, UpdateTable};
 pub use capacity::{Access, Charge, Consumed, Partition};
 pub use database::{Database, Loaded, Offered};
 pub use definition::{

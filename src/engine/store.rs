@@ -32,12 +32,12 @@ impl Row {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Store {
     collections: BTreeMap<Key, Collection>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Collection {
     rows: BTreeMap<Key, Row>,
     stored_bytes: u64,

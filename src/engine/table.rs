@@ -1,25 +1,30 @@
 //! A table's rows, and the entries that they have in its indexes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::store::{Address, Row, Store};
 use super::{
-    Access, Charge, Error, IndexKind, IndexSchema, Invalid, Item, Key, Partition, Projection,
-    Schema,
+    Access, Charge, CreateTable, Error, IndexKind, IndexSchema, Invalid, Item, Key, Name,
+    Partition, Projection, Schema,
 };
 
 #[derive(Debug)]
 pub(super) struct Table {
     pub schema: Arc<Schema>,
+    pub definition: CreateTable,
+    /// For an index that was added later, the time at which its backfill ends.
+    pub readable_from: BTreeMap<Name, Duration>,
     pub rows: Store,
     /// One for each of the schema's indexes.
     pub entries: Vec<Store>,
 }
 
 impl Table {
-    pub fn new(schema: Arc<Schema>) -> Self {
+    pub fn new(schema: Arc<Schema>, definition: CreateTable) -> Self {
         let entries = schema.indexes.iter().map(|_| Store::default()).collect();
-        Self { schema, rows: Store::default(), entries }
+        Self { schema, definition, readable_from: BTreeMap::new(), rows: Store::default(), entries }
     }
 
     pub fn address_of_item(&self, item: &Item) -> Result<Address, Error> {

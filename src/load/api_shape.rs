@@ -1,8 +1,8 @@
 //! A table in the shape of the CreateTable request, which several formats share.
 
-use super::reader::{Place, Reader};
+use super::reader::{Place, Reader, name_template};
 use crate::engine::IndexKind;
-use crate::model::{AttributeDefinition, Capacity, Index, KeyElement, Listing, Table};
+use crate::model::{AttributeDefinition, Capacity, Index, KeyElement, Listing, Origin, Table};
 use crate::source::Text;
 
 /// Fills in a table from its properties.
@@ -17,6 +17,7 @@ pub(super) fn read(reader: &mut Reader, properties: Place<'_>, table: &mut Table
     table.indexes.append(indexes(reader, "LocalSecondaryIndexes", IndexKind::Local));
 
     let vector_indexes = reader.listing(reader.at(properties, "VectorIndexes"), |reader, index| {
+        table.lifecycle.vector_indexes.extend(reader.text_at(index, "IndexName").value().cloned());
         reader.listing(reader.at(index, "SearchSchema"), |reader, it| {
             reader.text_at(it, "AttributeName")
         })
@@ -29,6 +30,14 @@ pub(super) fn read(reader: &mut Reader, properties: Place<'_>, table: &mut Table
     table.table_class = reader.text_at(properties, "TableClass");
     let time_to_live = reader.at(properties, "TimeToLiveSpecification");
     table.time_to_live = reader.time_to_live(time_to_live, "Enabled", "AttributeName");
+    table.lifecycle.name_template = name_template(&table.name);
+    table.lifecycle.is_protected = reader.is_on(properties, "DeletionProtectionEnabled");
+    let setting = "ImportSourceSpecification";
+    table.lifecycle.origins = vec![Origin {
+        setting,
+        value: reader.digest(reader.at(properties, setting)),
+        removal_matters: true,
+    }];
     table.regions = reader.listing(reader.at(properties, "Replicas"), |_, _| ()).items.len().max(1);
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::terraform::SyntaxCache;
+use crate::model::History;
 use crate::source::{Files, Problem, SourceFile, normalize, repository_root};
 
 /// The values that a deployment would be given.
@@ -16,6 +17,8 @@ pub struct Inputs {
     pub variable_files: Vec<PathBuf>,
     /// Outside a git repository, the directories that count as the project.
     pub roots: Vec<PathBuf>,
+    /// Whether to read how resources move, which matters only against a base.
+    pub needs_history: bool,
 }
 
 pub struct Context<'a> {
@@ -33,6 +36,7 @@ pub struct Seen {
     pub other_paths: Vec<PathBuf>,
     /// Files and modules that are part of what was loaded, and so do not stand on their own.
     pub included: Vec<PathBuf>,
+    pub history: History,
 }
 
 impl<'a> Context<'a> {
@@ -91,6 +95,10 @@ impl<'a> Context<'a> {
 
     pub(super) fn depend_on(&self, file: &Arc<SourceFile>) {
         self.seen.borrow_mut().files.push(Arc::clone(file));
+    }
+
+    pub(super) fn record(&self, add: impl FnOnce(&mut History)) {
+        add(&mut self.seen.borrow_mut().history);
     }
 
     pub(super) fn include(&self, path: &Path) {

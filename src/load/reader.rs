@@ -1,6 +1,6 @@
 //! Turns the values of an evaluated tree into facts, and keeps a list of what stayed unknown.
 
-use crate::model::{Fact, Listing, State, Units, Unknown};
+use crate::model::{Fact, Listing, Part, State, Template, Units, Unknown};
 use crate::source::{Kind, Node, Span, Text};
 
 #[derive(Default)]
@@ -82,6 +82,30 @@ impl Reader {
         Units { read: self.number_at(parent, read), write: self.number_at(parent, write) }
     }
 
+    /// Whether a flag is known to be set.
+    pub fn is_on(&mut self, parent: Place<'_>, name: &str) -> bool {
+        self.at(parent, name).node.and_then(Node::as_bool) == Some(true)
+    }
+
+    /// A setting of any shape, as text that is equal for equal settings.
+    pub fn digest(&mut self, place: Place<'_>) -> Fact<Text> {
+        fn spell(node: &Node) -> Option<String> {
+            let entries = node
+                .entries()
+                .iter()
+                .filter(|it| !it.value.is_null() && it.value.as_str() != Some(""));
+            let mut parts = entries
+                .map(|it| Some(format!("{}={}", it.key.value, spell(&it.value)?)))
+                .chain(node.items().iter().map(spell))
+                .collect::<Option<Vec<_>>>()?;
+            parts.sort();
+            (!node.is_unknown())
+                .then(|| node.as_str().map_or_else(|| parts.join(","), str::to_owned))
+        }
+        self.fact(place, |node| spell(node).map(Text::from))
+            .unset_if(|it| it.is_empty() || it == "false")
+    }
+
     /// The attribute that a TTL setting names, if the setting is on.
     pub fn time_to_live(
         &mut self,
@@ -159,9 +183,42 @@ impl Reader {
 
 /// Templates are often run through `envsubst`, Jinja or `sed` before they are deployed.
 fn is_placeholder(text: &str) -> bool {
-    let encloses = |(open, close): (char, char)| {
-        text.split_once(open).is_some_and(|(_, rest)| rest.contains(close))
+    let is_plain =
+        |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "_.- ".contains(it));
+    let encloses_a_word = |(open, close): (char, char)| {
+        let inside = text
+            .split_once(open)
+            .and_then(|(before, rest)| Some((before, rest.rsplit_once(close)?)));
+        inside.is_some_and(|(before, (words, after))| {
+            is_plain(before) && is_plain(&words.replace([open, close], "")) && is_plain(after)
+        })
     };
-    text.contains('$')
-        || [('{', '}'), ('<', '>'), ('%', '%'), ('@', '@'), ('[', ']')].into_iter().any(encloses)
+    !is_plain(text)
+        && (["${", "{{", "{%", "<%", "#{"].iter().any(|start| text.contains(start))
+            || is_plain(&text.replace('$', ""))
+            || [('{', '}'), ('<', '>'), ('%', '%'), ('@', '@'), ('[', ']')]
+                .into_iter()
+                .any(encloses_a_word))
+}
+
+/// A name that is unknown because of `${...}` in it, with each of those as a field.
+pub(super) fn name_template(name: &Fact<Text>) -> Option<Template> {
+    let written = name.span.text().trim();
+    let argument = written.split_once("Fn::Sub").map_or(written, |(_, rest)| {
+        rest.trim_start_matches(['"', '\'', ':']).trim_end_matches('}')
+    });
+    let mut rest = argument.trim().trim_matches(['"', '\'']);
+    let mut parts = Vec::new();
+    while let Some((before, after)) = rest.split_once("${") {
+        let (hole, after) = after.split_once('}')?;
+        parts.extend([
+            Part::Literal(before.into()),
+            Part::Field { name: hole.trim().into(), width: 0 },
+        ]);
+        rest = after;
+    }
+    parts.push(Part::Literal(rest.into()));
+    let is_text = |part: &Part| !matches!(part, Part::Literal(text) if !text.chars().all(|it| it.is_ascii_alphanumeric() || "_.-".contains(it)));
+    (name.is_unknown() && parts.len() > 1 && parts.iter().all(is_text))
+        .then_some(Template { parts })
 }

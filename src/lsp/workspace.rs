@@ -89,6 +89,7 @@ impl Workspace {
                 .map(|path| normalize(&base.join(path)))
                 .collect(),
             roots: self.folders.clone(),
+            needs_history: false,
         };
         self.session = Session::new(Options { inputs, ..Options::default() });
         self.choose_paths();
@@ -243,5 +244,5 @@ impl Workspace {
 
 fn check_with(session: &mut Session, files: &Overlay) -> Checked {
     let project = session.load(files);
-    Checked { report: session.check(&project), project }
+    Checked { report: session.check(&project, None, files), project }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Entity, Pattern, Step, Table};
+use super::{Change, Entity, Pattern, Step, Table};
 use crate::engine::Violation;
 use crate::source::Text;
 
@@ -21,6 +21,8 @@ pub struct Design {
     pub horizon_seconds: f64,
     /// A fault of the definition that is to be taken as mended.
     pub repaired: Option<Violation>,
+    /// How the table differs from the one that is deployed, if that is what is to be judged.
+    pub change: Option<Arc<Change>>,
 }
 
 impl Design {
@@ -34,6 +36,7 @@ impl Design {
             complete: false,
             horizon_seconds: Self::DEFAULT_HORIZON_SECONDS,
             repaired: None,
+            change: None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Tables, entities and access patterns, as plain data with spans.
 
+mod change;
 mod design;
 mod entity;
 mod fact;
@@ -7,11 +8,13 @@ mod pattern;
 mod table;
 mod template;
 
+pub use change::{Change, Fate, History, Lifecycle, Origin};
 pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
 pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
 pub use fact::{Fact, Listing, State, Unknown};
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step};
 pub use table::{
-    AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Stack, Table, Units,
+    Assumption, AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Stack,
+    Table, Units,
 };
 pub use template::{Part, Template};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Fact, Listing, Unknown};
+use super::{Fact, Lifecycle, Listing, Unknown};
 use crate::engine::{self, Access, CreateTable, IndexDefinition, IndexKind};
 use crate::source::{Span, Text, directory_of};
 
@@ -27,7 +27,7 @@ pub struct Table {
     pub callers: Vec<Span>,
     pub construct_path: Option<Text>,
     /// What this form of the table takes undecided conditions to be.
-    pub branch: Vec<Text>,
+    pub branch: Vec<Assumption>,
     pub name: Fact<Text>,
     pub attributes: Listing<AttributeDefinition>,
     pub key: Listing<KeyElement>,
@@ -41,10 +41,19 @@ pub struct Table {
     pub time_to_live: Fact<Text>,
     /// How many Regions hold a copy.
     pub regions: usize,
+    pub lifecycle: Lifecycle,
     pub unknowns: Vec<Unknown>,
     /// Whether it rests on inputs that are empty until someone gives them, so that what is missing
     /// here may yet be supplied.
     pub is_provisional: bool,
+}
+
+/// An answer to a question that is open until deployment: whether `subject` equals `value`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assumption {
+    pub subject: Text,
+    pub value: Text,
+    pub holds: bool,
 }
 
 /// The unit in which a table is deployed.
@@ -85,6 +94,9 @@ pub struct Index {
     pub key: Listing<KeyElement>,
     pub projection_type: Fact<Text>,
     pub non_key_attributes: Listing<Fact<Text>>,
+    pub warm_throughput: Units,
+    /// The resource that defines the index, if that is not the table's own.
+    pub address: Option<Text>,
     pub capacity: Capacity,
 }
 
@@ -100,6 +112,29 @@ pub struct Capacity {
 pub struct Units {
     pub read: Fact<f64>,
     pub write: Fact<f64>,
+}
+
+impl Assumption {
+    pub fn contradicts(&self, other: &Self) -> bool {
+        self.subject == other.subject
+            && if self.value == other.value {
+                self.holds != other.holds
+            } else {
+                self.holds && other.holds
+            }
+    }
+}
+
+impl std::fmt::Display for Assumption {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{} {} \"{}\"",
+            self.subject,
+            if self.holds { "is" } else { "is not" },
+            self.value
+        )
+    }
 }
 
 impl Stack {
@@ -150,6 +185,7 @@ impl Table {
             table_class: Fact::unset(span),
             time_to_live: Fact::unset(span),
             regions: 1,
+            lifecycle: Lifecycle::unguarded(span),
             unknowns: Vec::new(),
             is_provisional: false,
         }
@@ -262,6 +298,8 @@ impl Index {
             key: Listing::empty(span),
             projection_type: Fact::unset(span),
             non_key_attributes: Listing::empty(span),
+            warm_throughput: Units::unset(span),
+            address: None,
             capacity: Capacity::unset(span),
         }
     }

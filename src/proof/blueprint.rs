@@ -117,6 +117,7 @@ impl Blueprint {
                 .iter()
                 .map(|name| filler.name(name))
                 .collect(),
+            deletion_protection: table.lifecycle.is_protected,
             billing_mode: word(&table.billing_mode, CreateTable::ON_DEMAND),
             provisioned,
             on_demand_maximum,

@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::blueprint::Blueprint;
+use super::rollout;
 use crate::engine::{IndexDefinition, IndexKind, Limits, Violation};
 use crate::model::{
-    Attribute, AttributeKind, DAY_SECONDS, Design, Fact, Heat, Index, KeyRule, Listing, Operation,
-    Step, Table,
+    Attribute, AttributeKind, Change, DAY_SECONDS, Design, Fact, Fate, Heat, Index, KeyRule,
+    Listing, Operation, Step, Table,
 };
 use crate::source::Text;
 
@@ -36,6 +37,10 @@ pub enum Fix {
     DropLast { kind: Option<IndexKind> },
     /// Mends one reason for which CreateTable is refused.
     Repair(Violation),
+    /// Makes a change one index at a time.
+    InSteps,
+    /// Leaves the table as it is deployed.
+    Revert,
 }
 
 impl Fix {
@@ -102,6 +107,15 @@ impl Fix {
                     };
                     indexes.remove(last);
                 }
+            }
+            Self::InSteps => {
+                let change = Arc::make_mut(design.change.as_mut()?);
+                change.via = rollout::revisions(&change.before, &original.table);
+                design.table = Arc::new(change.via.pop()?);
+            }
+            Self::Revert => {
+                design.table = Arc::clone(&original.change.as_ref()?.before);
+                design.change = Some(Arc::new(Change::new(&design.table, Fate::Kept)));
             }
             Self::Repair(violation) => design.repaired = Some(violation.clone()),
         }

@@ -6,7 +6,7 @@ use super::blueprint::Blueprint;
 use super::scene::Scene;
 use crate::engine::{
     Consumed, Database, Error, IndexKind, IndexSchema, Item, KeySchema, Limits, Request, Response,
-    Schema, Write, WriteAction,
+    Schema, UpdateTable, Write, WriteAction,
 };
 use crate::model::{Design, Index};
 
@@ -70,6 +70,14 @@ impl Lab {
 
     pub fn create_table(&mut self, blueprint: &Blueprint) -> Result<Arc<Schema>, Error> {
         self.database.create_table(&blueprint.request)
+    }
+
+    pub fn update_table(&mut self, update: &UpdateTable) -> Result<(), Error> {
+        self.database.update_table(update)
+    }
+
+    pub fn delete_table(&mut self, name: &str) -> Result<(), Error> {
+        self.database.delete_table(name)
     }
 
     pub fn send(&mut self, request: impl Into<Request>) -> Result<Response, Error> {

@@ -3,11 +3,13 @@
 
 mod blueprint;
 mod cohort;
+mod difference;
 mod estimate;
 mod fix;
 mod lab;
 mod ledger;
 mod repair;
+mod rollout;
 mod sample;
 mod scene;
 mod search;
@@ -17,8 +19,10 @@ pub mod witness;
 use serde::Serialize;
 
 pub use blueprint::{defects, is_certain};
+pub use difference::{Cause, Difference, keys_differ};
 pub use estimate::Estimate;
 pub use fix::Fix;
+pub use rollout::{Deploy, deploys};
 pub use stand_in::{STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes};
 
 use self::witness::Witness;

@@ -132,6 +132,10 @@ pub fn summary(report: &Report) -> String {
         (report.summary.suppressed > 0)
             .then(|| format!("{} suppressed", report.summary.suppressed)),
     );
+    parts.extend(
+        (report.summary.already_in_base > 0)
+            .then(|| format!("{} already in the base", report.summary.already_in_base)),
+    );
     let patterns = match report.summary.patterns {
         0 => String::new(),
         patterns => format!(" and {}", counted(patterns as f64, "access pattern")),

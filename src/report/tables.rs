@@ -124,7 +124,7 @@ fn table_json(table: &Table, view: View<'_>) -> Value {
         "name": table.name.as_str(),
         "location": view.location(&table.span),
         "construct_path": table.construct_path.as_deref(),
-        "when": table.branch.iter().map(Text::as_str).collect::<Vec<_>>(),
+        "when": table.branch.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "partition_key": partition_key(&table.key),
         "sort_key": names(table.key.sort()),
         "attributes": attributes.collect::<Vec<_>>(),

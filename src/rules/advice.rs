@@ -1,6 +1,7 @@
 //! How to get to a fix on a table that is already deployed.
 
 use crate::model::{Deployer, Index, Table};
+use crate::proof::Deploy;
 
 pub const DECLARE_FIGURES: &str =
     "to have this judged on real figures, give them in an access-pattern file";
@@ -8,7 +9,10 @@ pub const DECLARE_FIGURES: &str =
 /// The way to an index with other keys or another projection.
 pub fn replace_index(table: &Table, index: &Index) -> String {
     if !index.is_global() {
-        return format!("an LSI cannot be changed once its table exists: {NEW_TABLE_STEPS}");
+        return format!(
+            "an LSI cannot be changed once its table exists: {}",
+            new_table_steps(table)
+        );
     }
     let (why, deploy) = match table.deployer {
         Deployer::CloudFormation => ("CloudFormation refuses to edit a deployed index", "deploy"),
@@ -23,9 +27,59 @@ pub fn replace_index(table: &Table, index: &Index) -> String {
 }
 
 /// The way to a table with another key.
-pub fn replace_table() -> String {
-    format!("a deployed table's key cannot be changed: {NEW_TABLE_STEPS}")
+pub fn replace_table(table: &Table) -> String {
+    format!("a deployed table's key cannot be changed: {}", new_table_steps(table))
 }
 
-pub const NEW_TABLE_STEPS: &str =
-    "create a new table beside it, write to both, copy the items over, then move reads";
+pub fn new_table_steps(table: &Table) -> String {
+    format!(
+        "add a new table beside it and deploy; write to both, copy the items over and move reads; then {}",
+        release_table(table)
+    )
+}
+
+/// The way to take a table out of its stack without losing its data.
+pub fn release_table(table: &Table) -> &'static str {
+    match table.deployer {
+        Deployer::CloudFormation => {
+            "deploy `DeletionPolicy: Retain` on the old table, and remove it in a later deploy"
+        }
+        Deployer::Terraform => {
+            "put a `removed` block with `destroy = false` in place of the old table"
+        }
+        Deployer::Api => "delete the old table",
+    }
+}
+
+/// A reminder for a fix that adds or removes several indexes.
+pub fn one_index_at_a_time(table: &Table) -> &'static str {
+    if table.deployer == Deployer::CloudFormation {
+        "; on a deployed table, one in each deploy"
+    } else {
+        ""
+    }
+}
+
+pub fn index_steps(table: &Table, steps: &[Deploy]) -> String {
+    let describe = |(at, step): (usize, &Deploy)| {
+        let act = match step {
+            Deploy::Add { index, replaces } => {
+                let name = index.name.as_str().unwrap_or_default();
+                let beside = replaces
+                    .as_ref()
+                    .map(|old| format!(" with the new definition, leaving {old} as it was"))
+                    .unwrap_or_default();
+                format!("add {name}{beside}, and wait until it is active")
+            }
+            Deploy::Remove(name) => format!("once nothing reads {name}, remove it"),
+            Deploy::Vector(name) => format!("add or remove {name}"),
+        };
+        format!("({}) {act}", at + 1)
+    };
+    let verb = if table.deployer == Deployer::Terraform { "apply" } else { "deploy" };
+    let list: Vec<_> = steps.iter().enumerate().map(describe).collect();
+    format!(
+        "{verb} each step by itself, defining only the attributes that its keys use: {}",
+        list.join("; ")
+    )
+}

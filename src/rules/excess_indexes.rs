@@ -1,7 +1,7 @@
 //! More indexes than DynamoDB allows, or than are good for a table.
 
 use super::words::{self, counted, figure};
-use super::{Basis, Context, Finding, Label};
+use super::{Basis, Context, Finding, Label, advice};
 use crate::config::Severity;
 use crate::engine::{IndexKind, Limits};
 use crate::model::{Index, Table};
@@ -54,7 +54,7 @@ fn over_budget(context: &mut Context<'_>) {
     let finding = Finding::new(proved.proof, severity, Basis::Schema, message, Label::new(&first_extra.name.span, format!("index number {}", most + 1)))
         .about(indexes.as_str())
 .story(format!("a small put took {before} write units with {indexes}, and {after} with {}", proved.after.indexes))
-        .help("drop the indexes that are seldom read, or let several entities share one index through generic key attributes");
+        .help(format!("let several entities share one index through generic key attributes, or drop GSIs that are seldom read{}", advice::one_index_at_a_time(&design.table)));
     context.findings.push(with_shared_key_help(finding, &design.table));
 }
 

@@ -161,7 +161,7 @@ fn rollout(design: &Design, store: Store<'_>, entity: &Entity) -> String {
         (Some(_), true) => "the index itself can stay: read both the old value and the shards until existing items are rewritten".to_owned(),
         (Some(index), false) => format!("store that in a new attribute; {}", advice::replace_index(&design.table, index)),
         (None, true) => "existing items keep their old key, so read both until they are copied to the new one".to_owned(),
-        (None, false) => advice::replace_table(),
+        (None, false) => advice::replace_table(&design.table),
     }
 }
 

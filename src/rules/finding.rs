@@ -126,6 +126,10 @@ impl Finding {
         proof.into_iter().chain(self.help.iter().map(|help| format!("help: {help}")))
     }
 
+    pub fn is_about_change(&self) -> bool {
+        super::Rule::named(self.rule).is_some_and(|rule| rule.subject == super::Judges::Change)
+    }
+
     pub fn is_guess(&self) -> bool {
         self.basis == Basis::Assumed
     }

@@ -39,8 +39,8 @@ fn prove(context: &mut Context<'_>, design: &Design, entities: Vec<Text>, may_ex
     context.prover.prove(Candidate { design, witness: LargestCollection { entities }, fixes })
 }
 
-fn global_index_help() -> String {
-    format!("use a GSI in place of the LSI, which lifts the limit; an LSI cannot be removed, so {}", advice::NEW_TABLE_STEPS)
+fn global_index_help(design: &Design) -> String {
+    format!("use a GSI in place of the LSI, which lifts the limit; an LSI cannot be removed, so {}", advice::new_table_steps(&design.table))
 }
 
 fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
@@ -80,9 +80,9 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     if matches!(proved.fix, Fix::Expire { .. }) {
         let kept = counted(Fix::days_kept(design, proved.parameter) as f64, "day");
         let help = format!("expire items with a TTL after at most {kept}, and give that as `retention`: the collection then stays at {}", bytes(proved.after.bytes));
-        finding = finding.help(help).help(format!("or {}", global_index_help()));
+        finding = finding.help(help).help(format!("or {}", global_index_help(context.design)));
     } else {
-        finding = finding.help(global_index_help());
+        finding = finding.help(global_index_help(context.design));
     }
     context.findings.push(finding.help(ALARM));
 }
@@ -110,7 +110,7 @@ fn guess(context: &mut Context<'_>, index: &Index) {
         .on_index(index.name.value())
         .related([Label::new(&sort_key.span, "a new value for every write, and no TTL")])
         .story(format!("at one write a second to one key, writes were refused within {}", days(day as f64)))
-        .help(format!("if one key can get that far, expire items with a TTL, or {}", global_index_help()))
+        .help(format!("if one key can get that far, expire items with a TTL, or {}", global_index_help(context.design)))
         .help(ALARM);
     context.findings.push(finding);
 }

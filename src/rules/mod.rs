@@ -18,28 +18,40 @@ pub struct Rule {
     pub id: &'static str,
     /// The rule's page, in Markdown.
     pub page: &'static str,
+    pub subject: Judges,
     check: fn(&mut Context<'_>),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Judges {
+    Design,
+    /// The difference from a table that is deployed.
+    Change,
+    /// The pipeline looks for these findings itself.
+    File,
+}
+
 macro_rules! rules {
-    ($($id:literal => $module:ident,)*) => {
+    ($($subject:ident $id:literal => $module:ident,)*) => {
         $(mod $module;)*
         pub const RULES: &[Rule] = &[
-            $(Rule { id: $id, page: include_str!(concat!("../../rules/", $id, ".md")), check: $module::check },)*
-            // It is about files, not designs, so the pipeline looks for it.
-            Rule { id: UNUSED_SUPPRESSION, page: include_str!("../../rules/unused-suppression.md"), check: |_| {} },
+            $(Rule { id: $id, page: include_str!(concat!("../../rules/", $id, ".md")), subject: Judges::$subject, check: $module::check },)*
+            Rule { id: UNUSED_SUPPRESSION, page: include_str!("../../rules/unused-suppression.md"), subject: Judges::File, check: |_| {} },
         ];
     };
 }
 
 rules! {
-    "fat-partition" => fat_partition,
-    "gsi-read-then-write" => gsi_read_then_write,
-    "mutable-primary-key" => mutable_primary_key,
-    "oversized-projection" => oversized_projection,
-    "lsi-collection-limit" => lsi_collection_limit,
-    "excess-indexes" => excess_indexes,
-    "invalid-table" => invalid_table,
+    Design "fat-partition" => fat_partition,
+    Design "gsi-read-then-write" => gsi_read_then_write,
+    Design "mutable-primary-key" => mutable_primary_key,
+    Design "oversized-projection" => oversized_projection,
+    Design "lsi-collection-limit" => lsi_collection_limit,
+    Design "excess-indexes" => excess_indexes,
+    Design "invalid-table" => invalid_table,
+    Change "table-replacement" => table_replacement,
+    Change "undeployable-change" => undeployable_change,
+    Change "index-rebuild" => index_rebuild,
 }
 
 /// What a rule is given, and where it leaves its findings.
@@ -76,7 +88,8 @@ impl Rule {
 /// Runs those of the rules for which `enabled` holds.
 pub fn check(design: &Design, config: &Config, enabled: impl Fn(&Rule) -> bool) -> Verdict {
     let mut context = Context { design, config, prover: Prover::new(config), findings: Vec::new() };
-    for rule in RULES.iter().filter(|rule| enabled(rule)) {
+    let subject = if design.change.is_some() { Judges::Change } else { Judges::Design };
+    for rule in RULES.iter().filter(|rule| rule.subject == subject && enabled(rule)) {
         let first = context.findings.len();
         (rule.check)(&mut context);
         for finding in &mut context.findings[first..] {

@@ -53,13 +53,13 @@ fn key_label(design: &Design, entity: &Entity, fields: &[Text], text: &str) -> O
     Some(Label::new(&element.name.span, text))
 }
 
-fn with_remedy(finding: Finding, fields: &[Text]) -> Finding {
+fn with_remedy(finding: Finding, design: &Design, fields: &[Text]) -> Finding {
     let fields = words::names(fields);
     let subject = format!("{fields} in {}", finding.pattern.as_deref().unwrap_or_default());
     finding
         .about(subject)
         .help(format!("key the table on an id that never changes, and put {fields} in the key of a GSI, where an update may change it"))
-        .help(advice::replace_table())
+        .help(advice::replace_table(&design.table))
 }
 
 fn rejected(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &Span, pattern: Option<&Pattern>) {
@@ -74,7 +74,7 @@ fn rejected(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &
         .in_pattern(pattern.map(|it| &it.name))
         .related(key_label(design, entity, fields, "the table's key"))
         .story("UpdateItem was refused with a ValidationException; with the attribute in a GSI's key instead, it went through");
-    context.findings.push(with_remedy(finding, fields));
+    context.findings.push(with_remedy(finding, design, fields));
 }
 
 fn moved(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &Span, pattern: &Pattern) {
@@ -92,7 +92,7 @@ fn moved(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &Spa
         .in_pattern(Some(&pattern.name))
         .related(key_label(design, entity, fields, "the table's key"))
         .story(story);
-    context.findings.push(with_remedy(finding, fields));
+    context.findings.push(with_remedy(finding, design, fields));
 }
 
 fn guess(context: &mut Context<'_>) {
@@ -121,5 +121,5 @@ fn guess(context: &mut Context<'_>) {
     let finding = Finding::new(proved.proof, Severity::Note, Basis::Assumed, message, primary)
         .story("UpdateItem was refused with a ValidationException; with the attribute in a GSI's key instead, it went through")
         .help("if each value is meant to be an item of its own, as in a history, nothing needs to change");
-    context.findings.push(with_remedy(finding, &fields));
+    context.findings.push(with_remedy(finding, design, &fields));
 }

@@ -57,11 +57,16 @@ fn every_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
     for rule in listing.lines().map(|line| line.split(' ').next().unwrap()) {
         let project = Project::new();
         let page = project.run(&["explain", rule]).stdout;
-        let check_after = |heading| {
+        let write = |heading| {
             example_files(&page, heading)
                 .into_iter()
-                .for_each(|(name, content)| project.write(name, content));
-            project.check()
+                .for_each(|(name, content)| project.write(name, content))
+        };
+        write("Deployed");
+        project.commit();
+        let check_after = |heading| {
+            write(heading);
+            project.check_with(&["--base", "HEAD"])
         };
         assert!(check_after("Bad").severity(rule).is_some_and(|it| it != "note"), "{rule}");
         let good = check_after("Good");

@@ -51,7 +51,7 @@ fn sarif_has_what_code_scanning_needs() {
     )
     .json()["runs"][0]
         .clone();
-    let result = &run["results"][0];
+    let result = &run["results"][1];
     let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
     assert_eq!((&rule["id"], &result["level"]), (&json!("fat-partition"), &json!("error")));
     assert_contains(rule["help"]["text"].as_str().unwrap(), "## Fix");

@@ -1,5 +1,6 @@
 //! Takes each question that defaults leave open both ways, one combination at a time.
 
+use crate::model::Assumption;
 use crate::source::Text;
 
 /// Past this many open questions about one table, the rest stay unknown.
@@ -8,15 +9,8 @@ const MAX_QUESTIONS: usize = 6;
 pub(super) struct Branch {
     /// The answers to give first, in order. Later questions are answered yes.
     script: Vec<bool>,
-    answers: Vec<Answer>,
+    pub answers: Vec<Assumption>,
     room: usize,
-}
-
-/// Whether `subject` equals `value`.
-struct Answer {
-    subject: Text,
-    value: Text,
-    yes: bool,
 }
 
 impl Default for Branch {
@@ -50,26 +44,18 @@ impl Branch {
             return None;
         }
         let yes = self.script.get(self.answers.len()).copied().unwrap_or(true);
-        self.answers.push(Answer { subject: subject.into(), value: value.into(), yes });
+        self.answers.push(Assumption { subject: subject.into(), value: value.into(), holds: yes });
         Some(yes)
     }
 
     pub fn value_of(&self, subject: &str) -> Option<&Text> {
-        self.answers.iter().find(|it| it.yes && it.subject == subject).map(|it| &it.value)
+        self.answers.iter().find(|it| it.holds && it.subject == subject).map(|it| &it.value)
     }
 
     /// The next combination: the last yes becomes a no, and what follows it is asked afresh.
     pub fn next(&self) -> Option<Self> {
-        let last_yes = self.answers.iter().rposition(|answer| answer.yes)?;
-        let script = self.answers[..last_yes].iter().map(|answer| answer.yes).chain([false]);
+        let last_yes = self.answers.iter().rposition(|answer| answer.holds)?;
+        let script = self.answers[..last_yes].iter().map(|answer| answer.holds).chain([false]);
         Some(Self { script: script.collect(), ..Self::default() })
-    }
-
-    pub fn description(&self) -> Vec<Text> {
-        let describe = |it: &Answer| {
-            let verb = if it.yes { "is" } else { "is not" };
-            format!("{} {verb} \"{}\"", it.subject, it.value).into()
-        };
-        self.answers.iter().map(describe).collect()
     }
 }

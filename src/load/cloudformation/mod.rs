@@ -74,7 +74,7 @@ fn branches(
         let exists = resource.value.get_str("Condition").and_then(|name| evaluator.condition(name));
         if exists != Some(false) {
             let mut table = resource::read(&mut evaluator, resource, kind);
-            table.branch = evaluator.branch.description();
+            table.branch = evaluator.branch.answers.clone();
             tables.push(table);
         }
         template.check_budget(&resource.key.span)?;

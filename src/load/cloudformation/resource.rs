@@ -8,7 +8,7 @@ use crate::model::{AttributeDefinition, Capacity, Deployer, Fact, KeyElement, St
 use crate::source::Text;
 
 /// The properties that bear on a design, in lower case.
-const READ_PROPERTIES: [&str; 17] = [
+const READ_PROPERTIES: [&str; 18] = [
     "tablename",
     "attributedefinitions",
     "keyschema",
@@ -26,6 +26,7 @@ const READ_PROPERTIES: [&str; 17] = [
     "replicas",
     "globaltablesourcearn",
     "deletionprotectionenabled",
+    "importsourcespecification",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +65,15 @@ pub(super) fn read(evaluator: &mut Evaluator<'_>, resource: &Scoped<'_>, kind: T
         TableType::Simple => read_simple(&mut reader, place, &mut table),
         TableType::Amplify => table.deployer = Deployer::Api,
     }
+    table.lifecycle.resource_type = resource.value.get_str("Type").unwrap_or_default().into();
+    // A policy that is not known may be to retain, and what is unknown causes no error.
+    let mut retains = |name| {
+        resource.value.get(name).map(|it| evaluator.evaluate(it)).is_some_and(|it| {
+            !it.is_null() && it.as_str().is_none_or(|it| it.starts_with("Retain"))
+        })
+    };
+    table.lifecycle.is_retained_on_removal = retains("DeletionPolicy");
+    table.lifecycle.is_retained_on_replacement = retains("UpdateReplacePolicy");
     let construct_path = resource.value.get_path(&["Metadata", "aws:cdk:path"]);
     table.construct_path = construct_path.and_then(|path| path.as_str()).map(Text::from);
     table.unknowns = reader.unknowns;
@@ -111,6 +121,8 @@ fn read_global(reader: &mut Reader, properties: Place<'_>, table: &mut Table) {
     if let Some(first) = replicas.items.first() {
         table.table_class = reader.text_at(*first, "TableClass");
     }
+    table.lifecycle.is_protected =
+        replicas.iter().any(|replica| reader.is_on(*replica, "DeletionProtectionEnabled"));
 }
 
 fn global_capacity(reader: &mut Reader, place: Place<'_>, on_demand: bool) -> Capacity {

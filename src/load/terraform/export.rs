@@ -43,7 +43,7 @@ fn is_wanted(resource: &Node) -> bool {
         && resource.get_str("type").is_some_and(|it| shape::TYPES.contains(&it))
 }
 
-fn read(root: &Node, _: &Context<'_>) -> Result<Vec<Definition>, Problem> {
+fn read(root: &Node, context: &Context<'_>) -> Result<Vec<Definition>, Problem> {
     let mut resources = Vec::new();
     if let Some(module) =
         root.get("planned_values").or(root.get("values")).and_then(|it| it.get("root_module"))
@@ -58,7 +58,52 @@ fn read(root: &Node, _: &Context<'_>) -> Result<Vec<Definition>, Problem> {
             root.items_at("resources").iter().filter(|it| is_wanted(it)).flat_map(state_instances),
         );
     }
-    Ok(shape::tables(&resources, &Stack::File(root.span.path().into())))
+    let stack = Stack::File(root.span.path().into());
+    record_plan(root.items_at("resource_changes"), &stack, context);
+    Ok(shape::tables(&resources, &stack))
+}
+
+/// A plan holds each resource as it is now, under the address that it will have.
+fn record_plan(changes: &[Node], stack: &Stack, context: &Context<'_>) {
+    let current = || changes.iter().filter(|it| is_wanted(it) && it.get("deposed").is_none());
+    let as_it_is = |node: &Node| {
+        resource(
+            node,
+            node.get_str("address")?.into(),
+            node.get_path(&["change", "before"])?.clone(),
+        )
+    };
+    let actions = |node: &'_ Node| {
+        node.get("change")
+            .map_or(&[][..], |it| it.items_at("actions"))
+            .iter()
+            .filter_map(|it| it.as_str().map(Text::from))
+            .collect::<Vec<_>>()
+    };
+    let actions: FxHashMap<_, _> =
+        current().filter_map(|it| Some((it.get_str("address")?, actions(it)))).collect();
+    let does = |address: &str, action: &str| {
+        actions.get(address).is_some_and(|all| all.iter().any(|it| it == action))
+    };
+    let before = shape::tables(&current().filter_map(as_it_is).collect::<Vec<_>>(), stack);
+    context.record(|history| {
+        history
+            .released
+            .extend(before.iter().map(|it| it.table.id.clone()).filter(|id| does(id, "forget")));
+        history.imported.extend(
+            current()
+                .filter(|it| it.get_path(&["change", "importing"]).is_some())
+                .filter_map(|it| it.get_str("address"))
+                .map(Text::from),
+        );
+        // What is imported is read into `before`, but is not the stack's yet.
+        let managed = before.into_iter().filter(|it| !history.imported.contains(&it.table.id));
+        let planned: Vec<_> = managed
+            .map(|it| (does(&it.table.id, "delete") && does(&it.table.id, "create"), it))
+            .map(|(is_replaced, it)| (it, is_replaced))
+            .collect();
+        history.planned = planned;
+    });
 }
 
 fn read_module(module: &Node, unknowns: &FxHashMap<&str, &Node>, resources: &mut Vec<Resource>) {

@@ -3,10 +3,10 @@
 use crate::engine::IndexKind;
 use crate::load::api_shape;
 use crate::load::autoscaling::{ScalingTarget, Target};
-use crate::load::reader::{Place, Reader};
+use crate::load::reader::{Place, Reader, name_template};
 use crate::model::{
-    AttributeDefinition, Capacity, Definition, Deployer, Fact, Index, KeyElement, Listing, Stack,
-    Table, Units,
+    AttributeDefinition, Capacity, Definition, Deployer, Fact, Index, KeyElement, Listing, Origin,
+    Stack, Table, Units,
 };
 use crate::source::{Node, Span, Text};
 
@@ -74,7 +74,8 @@ fn attach(resource: &Resource, target: Option<&Target>, table: &mut Table) {
     let (mut reader, place) = (Reader::default(), resource.place());
     match resource.kind.as_str() {
         GLOBAL_INDEX if target.is_some() => {
-            let index = standalone_index(&mut reader, place, &mut table.attributes);
+            let mut index = standalone_index(&mut reader, place, &mut table.attributes);
+            index.address = Some(resource.address.clone());
             table.indexes.append(Listing::new(vec![index], place.label));
             table.unknowns.append(&mut reader.unknowns);
         }
@@ -98,12 +99,61 @@ fn table(resource: &Resource, stack: &Stack) -> Option<Table> {
         CLOUD_CONTROL_TABLE => api_shape::read(&mut reader, resource.place(), &mut table),
         _ => return None,
     }
+    read_lifecycle(&mut reader, resource, &mut table);
     table.is_provisional = resource.is_provisional;
     table.stack = stack.clone();
     table.aliases.clone_from(&resource.aliases);
     table.callers.clone_from(&resource.callers);
     table.unknowns = reader.unknowns;
     Some(table)
+}
+
+fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
+    let (place, lifecycle) = (resource.place(), &mut table.lifecycle);
+    let block = reader.at(place, "lifecycle");
+    lifecycle.resource_type.clone_from(&resource.kind);
+    lifecycle.name_template = name_template(&table.name);
+    lifecycle.is_protected = reader.is_on(place, "deletion_protection_enabled");
+    lifecycle.prevents_destroy = reader.is_on(block, "prevent_destroy");
+    lifecycle.creates_before_destroy = reader.is_on(block, "create_before_destroy");
+    let ignored = reader.at(block, "ignore_changes").node.map_or(&[][..], Node::items);
+    lifecycle.ignored = ignored
+        .iter()
+        .filter_map(|it| it.as_str()?.split(['.', '[']).next())
+        .map(Text::from)
+        .collect();
+    if resource.kind == TABLE {
+        lifecycle.warm_throughput = warm_throughput(place);
+        let import =
+            ("import_table", reader.at(reader.at(place, "import_table"), "s3_bucket_source"), true);
+        let restores = [
+            ("restore_date_time", true),
+            ("restore_to_latest_time", true),
+            ("restore_source_name", false),
+            ("restore_source_table_arn", false),
+        ];
+        let settings = restores.map(|(setting, removal_matters)| {
+            (setting, reader.at(place, setting), removal_matters)
+        });
+        let origin = |(setting, place, removal_matters)| Origin {
+            setting,
+            value: Reader::default().digest(place),
+            removal_matters,
+        };
+        lifecycle.origins = settings.into_iter().chain([import]).map(origin).collect();
+    }
+}
+
+/// It is computed when it is not set, so that it is unknown is no news.
+fn warm_throughput(place: Place<'_>) -> Units {
+    let mut reader = Reader::default();
+    reader
+        .units(
+            reader.at(place, "warm_throughput"),
+            "read_units_per_second",
+            "write_units_per_second",
+        )
+        .positive()
 }
 
 fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
@@ -199,6 +249,7 @@ fn inline_index(
         simple_key(reader, place, partition_key)
     };
     read_projection(reader, place, &mut index);
+    index.warm_throughput = warm_throughput(place);
     index
 }
 

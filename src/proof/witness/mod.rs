@@ -2,6 +2,7 @@
 
 mod collection;
 mod creation;
+mod deployment;
 mod hot_key;
 mod index_bill;
 mod key_change;
@@ -9,6 +10,7 @@ mod stale_write;
 
 pub use collection::{CollectionSize, LargestCollection};
 pub use creation::{Creation, IndexCount};
+pub use deployment::{Deployed, Deployment, Refusal};
 pub use hot_key::{Heat, HotKey};
 pub use index_bill::{Bill, IndexBill};
 pub use key_change::KeyChange;

@@ -62,7 +62,7 @@ fn body(kind: &str, node: &Node) -> Body {
         let bare = |text| native::parse_expression(text, &value.span);
         let expression = match (kind, key.value.as_str()) {
             ("variable", "default") => literal(value),
-            ("variable", "type") | ("moved" | "removed", "from" | "to") => {
+            ("variable", "type") | ("moved" | "removed" | "import", "from" | "to") => {
                 value.as_str().and_then(bare).unwrap_or_else(|| literal(value))
             }
             ("locals" | "module" | "output" | "variable", _) => expression(value),

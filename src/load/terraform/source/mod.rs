@@ -3,6 +3,7 @@
 
 mod evaluate;
 mod functions;
+mod history;
 mod instance;
 mod json;
 mod module;

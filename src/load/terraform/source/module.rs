@@ -29,6 +29,7 @@ pub(super) struct File {
     pub sources: Vec<Text>,
     pub mentions_table: bool,
     mentions_scaling: bool,
+    pub has_history: bool,
     has_variables: bool,
     has_locals: bool,
     is_override: bool,
@@ -54,6 +55,12 @@ pub(super) struct Contents<'a> {
 /// Blocks by their first two labels, with overrides applied.
 pub(super) type Blocks<'a> =
     IndexMap<(&'a str, &'a str), Cow<'a, Block>, rustc_hash::FxBuildHasher>;
+
+impl Clone for SyntaxCache {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(self.lock().clone()))
+    }
+}
 
 impl SyntaxCache {
     pub fn forget(&self, path: &Path) {
@@ -82,6 +89,8 @@ impl File {
             mentions_table: has_any
                 && shape::TYPES.iter().filter(|it| **it != shape::SCALING_TARGET).any(declares),
             mentions_scaling: declares(&shape::SCALING_TARGET) && mentions(text, "dynamodb"),
+            has_history: (has_any || mentions(text, "module."))
+                && ["moved", "removed", "import"].iter().any(|kind| opens_block(text, kind)),
             has_variables: mentions(text, "variable"),
             has_locals: mentions(text, "locals"),
             is_override: stem == "override" || stem.ends_with("_override"),
@@ -91,13 +100,18 @@ impl File {
     }
 
     pub fn bears_on_tables(&self) -> bool {
-        self.mentions_table || self.mentions_scaling
+        self.mentions_table
+            || self.mentions_scaling
+            || (self.has_history && mentions(self.source.text(), "_dynamodb_"))
     }
 
     pub fn body(&self) -> &Result<Body, Problem> {
         let keep = |kind: &str, label: &str| match kind {
             "resource" => shape::TYPES.contains(&label),
-            _ => matches!(kind, "variable" | "locals" | "module" | "output" | "moved" | "removed"),
+            _ => matches!(
+                kind,
+                "variable" | "locals" | "module" | "output" | "moved" | "removed" | "import"
+            ),
         };
         let is_json = self.source.path().extension().is_some_and(|it| it == "json");
         self.body.get_or_init(|| {
@@ -108,6 +122,12 @@ impl File {
             }
         })
     }
+}
+
+fn opens_block(text: &str, kind: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), kind).any(|at| {
+        text[at + kind.len()..].trim_start_matches([' ', '\t', '"', ':']).starts_with(['{', '['])
+    })
 }
 
 fn source_strings(text: &str) -> Vec<Text> {
@@ -161,8 +181,12 @@ impl Module {
         static MODULE: LazyLock<Module> = LazyLock::new(|| {
             let (head, resource) =
                 include_str!("registry_table.tf").split_once("# ----").unwrap_or_default();
-            let resources = ["this", "autoscaled", "autoscaled_gsi_ignore"]
-                .map(|name| resource.replace("RESOURCE", name));
+            let resources = [
+                ("this", ""),
+                ("autoscaled", ""),
+                ("autoscaled_gsi_ignore", "global_secondary_index"),
+            ]
+            .map(|(name, ignored)| resource.replace("RESOURCE", name).replace("IGNORED", ignored));
             Module::of_file(SourceFile::new(
                 Path::new(INSTALLED_DIRECTORY).join("main.tf"),
                 format!("{head}{}", resources.concat()),

@@ -82,4 +82,8 @@ resource "aws_dynamodb_table" "RESOURCE" {
   restore_source_name         = var.restore_source_name
   restore_source_table_arn    = var.restore_source_table_arn
   restore_to_latest_time      = var.restore_to_latest_time
+
+  lifecycle {
+    ignore_changes = [IGNORED]
+  }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::evaluate::Evaluator;
+use super::history;
 use super::instance::{Configuration, Instance, Repetition};
 use super::module::{INSTALLED_DIRECTORY, Module};
 use super::syntax::{Block, Body};
@@ -39,6 +40,8 @@ impl Configuration<'_> {
         let mut resources = Vec::new();
         if self.may_have_tables(root) {
             self.collect(&Instance::root(root), &mut resources);
+        } else if self.context.inputs.needs_history {
+            history::record(&Instance::root(root), self.context);
         }
         if let Some(file) = root.files.first().filter(|_| self.budget.is_spent()) {
             self.report(Problem::in_file(
@@ -52,6 +55,9 @@ impl Configuration<'_> {
 
     fn collect<'c>(&'c self, instance: &Rc<Instance<'c>>, resources: &mut Vec<Resource>) {
         let module = instance.contents.module;
+        if self.context.inputs.needs_history {
+            history::record(instance, self.context);
+        }
         let mut evaluator = Evaluator::new(self, instance, Vec::new());
         for block in instance.contents.resources().values() {
             for repetition in evaluator.repetitions(block) {
@@ -151,7 +157,13 @@ impl Evaluator<'_, '_> {
             let doubts_before = doubts.get();
             let rest =
                 this.arguments(&block.body, &|name| !is_name(name) && !UNREAD.contains(&name));
-            (Node::map(names.into_iter().chain(rest), block.span()), doubts.get() > doubts_before)
+            (
+                Node::map(
+                    names.into_iter().chain(rest).chain(history::lifecycle(&block.body)),
+                    block.span(),
+                ),
+                doubts.get() > doubts_before,
+            )
         });
         let mut callers: Vec<_> = self
             .instance

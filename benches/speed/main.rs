@@ -1,0 +1,184 @@
+//! Times dynalint beside its peers, with proofs on, and prints a table. docs/performance.md says how
+//! to run it.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a benchmark that cannot run should stop")]
+
+#[path = "../../tests/it/editor/client.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod client;
+mod inputs;
+mod timing;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use serde_json::json;
+
+use self::client::Client;
+use self::timing::{Timing, dynalint, median, time};
+
+const TABLES: usize = 500;
+
+type Group = (&'static str, fn(&Path));
+
+fn main() {
+    let groups: [Group; 5] = [
+        ("templates", templates),
+        ("terraform", terraform),
+        ("repository", repository),
+        ("base", base),
+        ("editor", editor),
+    ];
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    println!("| Work | dynalint | Beside | Ratio |\n|---|---|---|---|");
+    for (_, run) in
+        groups.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+    {
+        run(tempfile::tempdir().unwrap().path());
+    }
+}
+
+fn faster(work: &str, ours: Timing, peer: &str, theirs: Option<Timing>) {
+    match theirs {
+        Some(theirs) => println!(
+            "| {work} | {ours} | {peer}: {theirs} | {:.1}x faster |",
+            theirs.milliseconds / ours.milliseconds
+        ),
+        None => println!("| {work} | {ours} | {peer}: not run | |"),
+    }
+}
+
+fn as_long_as(work: &str, ours: Timing, other: &str, theirs: Timing) {
+    println!(
+        "| {work} | {ours} | {other}: {theirs} | {:.2}x the time |",
+        ours.milliseconds / theirs.milliseconds
+    );
+}
+
+fn templates(root: &Path) {
+    let rules =
+        std::env::var_os("GUARD_RULES").map(|path| Path::new(&path).canonicalize().unwrap());
+    let cases = [
+        ("One template with its access patterns", 3..4, true),
+        ("500 templates", 0..TABLES, false),
+        ("500 templates with their access patterns", 0..TABLES, true),
+    ];
+    for (work, numbers, with_patterns) in cases {
+        let directory = root.join(work);
+        let templates = inputs::services(&directory, numbers, with_patterns);
+        let guard = rules.clone().and_then(|rules| {
+            let arguments: Vec<PathBuf> =
+                ["validate".into(), "--rules".into(), rules, "--data".into()]
+                    .into_iter()
+                    .chain(templates)
+                    .collect();
+            time("cfn-guard", &directory, &arguments, &[0, 19])
+        });
+        faster(work, dynalint(&directory, &["check"]), "cfn-guard", guard);
+    }
+}
+
+fn terraform(root: &Path) {
+    inputs::terraform(root, TABLES);
+    faster(
+        "500 Terraform tables",
+        dynalint(root, &["check"]),
+        "tflint",
+        time("tflint", root, &[""; 0], &[0, 2]),
+    );
+}
+
+fn repository(_: &Path) {
+    let Some(root) = std::env::var_os("LARGE_REPOSITORY").map(PathBuf::from) else { return };
+    let Some(ripgrep) = time("rg", &root, &["-li", "dynamodb", "."], &[0]) else { return };
+    as_long_as("A large repository", dynalint(&root, &["check"]), "`rg -li dynamodb`", ripgrep);
+}
+
+fn base(root: &Path) {
+    for (work, tables) in [("one table", 3..4), ("500 tables, one of them changed", 0..TABLES)] {
+        let root = root.join(work);
+        inputs::services(&root, tables, true);
+        for arguments in [
+            "init",
+            "add --all",
+            "-c user.name=bench -c user.email=bench@example.com commit --message=Start",
+        ] {
+            assert!(
+                Command::new("git")
+                    .current_dir(&root)
+                    .args(arguments.split(' '))
+                    .output()
+                    .unwrap()
+                    .status
+                    .success()
+            );
+        }
+        inputs::write(
+            root.join("service-3/template.yaml"),
+            inputs::template(3..4).replace("by-status", "by-state"),
+        );
+        as_long_as(
+            &format!("`--base HEAD --new-only`, {work}"),
+            dynalint(&root, &["check", "--base", "HEAD", "--new-only"]),
+            "plain check",
+            dynalint(&root, &["check"]),
+        );
+    }
+}
+
+fn editor(root: &Path) {
+    inputs::services(&root.join("templates"), 0..TABLES, true);
+    keystrokes(
+        "500 templates with patterns",
+        &root.join("templates"),
+        "service-3/template.yaml",
+        ("AttributeType: S", "AttributeType: X"),
+    );
+    inputs::terraform(&root.join("terraform"), TABLES);
+    keystrokes(
+        "500 tables in one Terraform module",
+        &root.join("terraform"),
+        "table_3.tf",
+        ("type = \"S\"", "type = \"X\""),
+    );
+}
+
+/// Types a fault into a file and takes it out again, many times.
+fn keystrokes(work: &str, root: &Path, file: &str, (right, wrong): (&str, &str)) {
+    let text = std::fs::read_to_string(root.join(file)).unwrap();
+    let mut client = Client::start(
+        root,
+        &json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } }),
+    );
+    client.open(file, &text);
+    let mut type_keys = |count: usize| {
+        let keystroke = |at: usize| {
+            let (is_faulty, start) = (at.is_multiple_of(2), Instant::now());
+            client.change(file, &json!({ "text": if is_faulty { text.replacen(right, wrong, 1) } else { text.clone() } }));
+            client.wait_for(file, |found| {
+                found.iter().any(|it| it["code"] == "invalid-table") == is_faulty
+            });
+            start.elapsed().as_secs_f64() * 1e3
+        };
+        let milliseconds = median((0..count).map(keystroke).collect());
+        Timing { milliseconds, megabytes: resident_megabytes(client.server.id()) }
+    };
+    let (early, late) = (type_keys(200), type_keys(10_000));
+    as_long_as(
+        &format!("Keystroke to diagnostics, {work}"),
+        early,
+        "cold check",
+        dynalint(root, &["check"]),
+    );
+    println!(
+        "| The same after 10,000 edits | {late} | | {:.2}x the memory |",
+        late.megabytes / early.megabytes
+    );
+}
+
+fn resident_megabytes(process: u32) -> f64 {
+    let output =
+        Command::new("ps").args(["-o", "rss=", "-p", &process.to_string()]).output().unwrap();
+    String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+}

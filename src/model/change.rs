@@ -1,0 +1,147 @@
+//! How a table differs from the one that is deployed, and what guards it.
+
+use std::sync::Arc;
+
+use super::{Definition, Fact, Table, Template, Units};
+use crate::source::{Span, Text};
+
+/// What becomes of a deployed table in the next deploy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub before: Arc<Table>,
+    pub fate: Fate,
+    /// Whether the tool is told to let go of the old table without deleting it.
+    pub is_released: bool,
+    /// Whether a plan says that the table is replaced. `None` without a plan.
+    pub is_replacement_planned: Option<bool>,
+    /// Revisions to deploy on the way, in order.
+    pub via: Vec<Table>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    Kept,
+    /// The same table is defined under another logical id or address.
+    Readdressed,
+    /// With a place in what is left of its stack.
+    Removed(Span),
+}
+
+/// What a definition says about replacing and deleting its table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lifecycle {
+    pub resource_type: Text,
+    /// The name as it was written, if that has parts which are unknown.
+    pub name_template: Option<Template>,
+    /// Where the table's first contents come from, which only creating it can set.
+    pub origins: Vec<Origin>,
+    pub is_protected: bool,
+    pub is_retained_on_removal: bool,
+    pub is_retained_on_replacement: bool,
+    pub prevents_destroy: bool,
+    pub creates_before_destroy: bool,
+    /// The arguments whose changes the tool does not apply.
+    pub ignored: Vec<Text>,
+    pub warm_throughput: Units,
+    pub vector_indexes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    pub setting: &'static str,
+    pub value: Fact<Text>,
+    /// If not, taking the setting away replaces nothing.
+    pub removal_matters: bool,
+}
+
+/// What a stack says about its own past.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Addresses, or their beginnings, from and to.
+    pub moves: Vec<(Text, Text)>,
+    /// Addresses that leave the stack without being destroyed.
+    pub released: Vec<Text>,
+    /// Addresses that take over an existing table.
+    pub imported: Vec<Text>,
+    /// For a plan: the tables as they are before it is applied, and whether it replaces each.
+    pub planned: Vec<(Definition, bool)>,
+}
+
+impl Change {
+    pub fn new(before: &Arc<Table>, fate: Fate) -> Self {
+        Self {
+            before: Arc::clone(before),
+            fate,
+            is_released: false,
+            is_replacement_planned: None,
+            via: Vec::new(),
+        }
+    }
+}
+
+impl Lifecycle {
+    pub fn unguarded(span: &Span) -> Self {
+        Self {
+            resource_type: Text::default(),
+            name_template: None,
+            origins: Vec::new(),
+            is_protected: false,
+            is_retained_on_removal: false,
+            is_retained_on_replacement: false,
+            prevents_destroy: false,
+            creates_before_destroy: false,
+            ignored: Vec::new(),
+            warm_throughput: Units::unset(span),
+            vector_indexes: Vec::new(),
+        }
+    }
+
+    pub fn ignores(&self, argument: &str) -> bool {
+        self.ignored.iter().any(|it| it == argument || it == "all")
+    }
+}
+
+impl History {
+    /// Where an address ends up after every move that applies to it.
+    pub fn destination(&self, address: &str) -> Text {
+        let mut address = Text::from(address);
+        let mut unused: Vec<_> = self.moves.iter().collect();
+        while let Some((at, rest)) = unused.iter().enumerate().find_map(|(at, (from, to))| {
+            Some((
+                at,
+                rest_after(&address, from)
+                    .filter(|rest| !(rest.starts_with('[') && to.ends_with(']')))?,
+            ))
+        }) {
+            address = format!("{}{rest}", unused.remove(at).1).into();
+        }
+        address
+    }
+
+    pub fn releases(&self, address: &str) -> bool {
+        self.released.iter().any(|it| {
+            rest_after(address, it).or(rest_after(&without_keys(address), it).map(|_| "")).is_some()
+        })
+    }
+
+    pub fn imports(&self, address: &str) -> bool {
+        self.imported.iter().any(|it| without_keys(it) == without_keys(address))
+    }
+}
+
+/// What follows `start` in an address, if that is the resource or the module that it begins with.
+fn rest_after<'a>(address: &'a str, start: &str) -> Option<&'a str> {
+    address.strip_prefix(start).filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+fn without_keys(address: &str) -> String {
+    address
+        .split('[')
+        .enumerate()
+        .map(
+            |(at, part)| {
+                if at == 0 { part } else { part.rsplit_once(']').map_or("", |(_, rest)| rest) }
+            },
+        )
+        .collect()
+}
