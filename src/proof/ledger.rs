@@ -11,7 +11,6 @@ use crate::source::Text;
 /// The units that one run of a pattern takes from one store.
 #[derive(Clone, Debug)]
 pub struct Line {
-    pub pattern: Text,
     /// An index, or `None` for the table.
     pub store: Option<Text>,
     pub access: Access,
@@ -30,13 +29,7 @@ pub(super) struct Ledger {
 
 impl Line {
     fn new(pattern: &Pattern, store: Option<&str>, access: Access, units_per_run: f64) -> Self {
-        Self {
-            pattern: pattern.name.clone(),
-            store: store.map(Text::from),
-            access,
-            units_per_run,
-            runs_per_second: pattern.rate,
-        }
+        Self { store: store.map(Text::from), access, units_per_run, runs_per_second: pattern.rate }
     }
 }
 
