@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::{View, details, printable};
+use super::{View, plain_lines, printable};
 use crate::check::Report;
 use crate::config::Severity;
 use crate::source::Span;
@@ -23,7 +23,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let lines = std::iter::once(finding.message.clone()).chain(details(finding, view));
+        let lines = plain_lines(finding, view);
         annotate(
             level,
             &format!("dynalint: {}", finding.rule),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use quick_xml::escape::escape;
 
-use super::{View, details, printable};
+use super::{View, plain_lines, printable};
 use crate::check::Report;
 use crate::source::Span;
 
@@ -47,7 +47,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
             if finding.fails { "failure" } else { "skipped" },
             format!("{}[{}]", finding.severity(), finding.rule),
         );
-        let body = std::iter::once(finding.message.clone()).chain(details(finding, view));
+        let body = plain_lines(finding, view);
         case(outcome, &name, &finding.message, &finding.primary.span, body.collect())?;
     }
     // Some readers take a report with no test for a broken one.

@@ -147,13 +147,13 @@ pub fn summary(report: &Report) -> String {
     )
 }
 
-/// What follows a finding's message in a format that has no excerpts.
-fn details<'a>(finding: &'a Finding, view: View<'a>) -> impl Iterator<Item = String> + 'a {
-    finding
+/// A whole finding, for a format that has no excerpts.
+fn plain_lines<'a>(finding: &'a Finding, view: View<'a>) -> impl Iterator<Item = String> + 'a {
+    let related = finding
         .related
         .iter()
-        .map(move |label| format!("{}: {}", view.place(&label.span), label.text))
-        .chain(finding.notes())
+        .map(move |label| format!("{}: {}", view.place(&label.span), label.text));
+    std::iter::once(finding.message.clone()).chain(related).chain(finding.notes())
 }
 
 /// For each finding, a name that is its alone and that outlives edits around it.
