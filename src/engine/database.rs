@@ -127,6 +127,17 @@ impl Database {
         Ok(Loaded { stored, refused_bytes: (copies - stored).saturating_mul(each), partition })
     }
 
+    /// An item's size, and that of its entry in each LSI that it would be in.
+    pub fn weigh(&self, table: &str, item: &Item) -> Result<(u64, Vec<u64>), Error> {
+        let table = self.table(table)?;
+        let (address, row) = (table.address_of_item(item)?, Row::new(item.clone(), 1));
+        let entries = table
+            .schema
+            .local_indexes()
+            .filter_map(|index| Table::entry_in(index, &row, &address).transpose());
+        Ok((row.bytes, entries.map(|entry| Ok(entry?.1.bytes)).collect::<Result<_, Error>>()?))
+    }
+
     /// The billed size of a table's own items, or of one of its indexes.
     pub fn stored_bytes(&self, table: &str, index: Option<&str>) -> Option<u64> {
         let table = self.tables.get(table)?;

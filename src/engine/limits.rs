@@ -1,6 +1,5 @@
 //! DynamoDB's limits. Sizes are binary: a KB is 1,024 bytes.
 
-pub const ITEM_BYTES: usize = 400 << 10;
 pub const PAGE_BYTES: u64 = 1 << 20;
 pub const PARTITION_KEY_BYTES: usize = 2048;
 pub const SORT_KEY_BYTES: usize = 1024;
@@ -23,6 +22,7 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub const ITEM_BYTES: u64 = 400 << 10;
     pub const LOCAL_INDEXES: usize = 5;
     pub const PROJECTED_PER_INDEX: usize = 20;
     pub const PROJECTED_PER_TABLE: usize = 100;

@@ -1,7 +1,7 @@
 //! Works out what a write would change and cost, without changing anything.
 
 use super::capacity::write_units;
-use super::limits::{ITEM_BYTES, STORAGE_OVERHEAD_BYTES};
+use super::limits::STORAGE_OVERHEAD_BYTES;
 use super::store::{Address, Row};
 use super::table::Table;
 use super::{
@@ -96,7 +96,7 @@ impl Table {
                 return Err(Invalid::Value.because("an attribute's name is empty"));
             }
             let bytes = change.size_with_local_entries();
-            if bytes > ITEM_BYTES as u64 {
+            if bytes > Limits::ITEM_BYTES {
                 return Err(Invalid::ItemSize
                     .because(format!("the item takes {bytes} bytes, over the limit of 400 KB")));
             }
