@@ -123,8 +123,9 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
     let mut found: Vec<(Finding, Vec<Vec<&Assumption>>)> = Vec::new();
     let mut refuted = 0;
     for (nth, design) in designs.iter().enumerate() {
-        let verdict =
-            rules::check(design, &subject.config, |rule| options.runs(rule.id, &subject.config));
+        let verdict = rules::check(design, &subject.config, options.records_proofs, |rule| {
+            options.runs(rule.id, &subject.config)
+        });
         refuted = refuted.max(verdict.refuted);
         let earlier = design
             .change

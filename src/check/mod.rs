@@ -1,6 +1,7 @@
 //! The pipeline that the command line and the editor share: find files, load them, run the rules.
 
 mod base;
+mod costing;
 mod discover;
 mod git;
 mod judge;
@@ -16,6 +17,7 @@ mod walk;
 use std::path::{Path, PathBuf};
 
 pub use base::Baseline;
+pub use costing::{Costing, TableCost};
 pub use git::Revision;
 pub use project::{Project, Subject};
 pub use report::{Report, Summary};
@@ -43,6 +45,8 @@ pub struct Options {
     pub fail_on: Option<FailOn>,
     /// Against a base, hide the findings that it had too.
     pub new_only: bool,
+    /// Keep the requests that each proof ran.
+    pub records_proofs: bool,
     pub inputs: Inputs,
 }
 

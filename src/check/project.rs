@@ -168,11 +168,22 @@ impl Project {
 }
 
 impl Subject {
-    /// The design in each branch of the table's undecided conditions.
+    /// The design in each branch of the table's undecided conditions. A pattern that reads an index
+    /// is taken to run only where that exists.
     pub fn designs(&self) -> impl Iterator<Item = Design> {
-        self.definition
-            .branches()
-            .map(|table| Design { table: Arc::clone(table), ..self.design.clone() })
+        self.definition.branches().map(|table| {
+            let mut design = Design { table: Arc::clone(table), ..self.design.clone() };
+            let is_elsewhere = |name: &str| {
+                table.index(name).is_none()
+                    && self.definition.branches().any(|it| it.index(name).is_some())
+            };
+            design.patterns.retain(|it| {
+                !it.steps.iter().any(|step| {
+                    step.elsewhere.is_none() && step.index_name().is_some_and(is_elsewhere)
+                })
+            });
+            design
+        })
     }
 }
 

@@ -4,8 +4,8 @@ use clap::builder::PossibleValuesParser;
 
 use super::Status;
 use super::console::Console;
-use super::scope::Scope;
-use crate::check::{Options, Revision, Session};
+use super::scope::{Scope, load};
+use crate::check::Options;
 use crate::config::FailOn;
 use crate::report::{self, Format};
 use crate::rules::Rule;
@@ -37,27 +37,14 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
-    let (mut options, files) = arguments.scope.open(console)?;
-    options.inputs.needs_history = arguments.base.is_some();
-    let paths = options.paths.clone();
-    let mut session = Session::new(Options {
+    let (options, files) = arguments.scope.open(console)?;
+    let options = Options {
         rules: arguments.rules,
         fail_on: arguments.fail_on,
         new_only: arguments.new_only,
         ..options
-    });
-    // Git works out what changed while the work tree is being loaded.
-    let (project, revision) = std::thread::scope(|scope| {
-        let finding = arguments
-            .base
-            .as_deref()
-            .map(|reference| scope.spawn(|| Revision::find(reference, &paths)));
-        (
-            session.load(&files),
-            finding.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-        )
-    });
-    let baseline = revision.map(|revision| session.load_base(&revision?, &files)).transpose()?;
+    };
+    let (mut session, project, baseline) = load(options, arguments.base.as_deref(), &files)?;
     let report = session.check(&project, baseline.as_ref(), &files);
     let format = arguments.format.unwrap_or_default();
     console.results(|view, out| format.write(&report, view, out))?;

@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 
 use super::Status;
 use crate::report::{self, View, printable};
-use crate::source::{Problem, normalize};
+use crate::source::{Problem, display_path, normalize};
 
 pub(super) struct Console {
     working_directory: PathBuf,
@@ -21,6 +21,10 @@ impl Console {
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
         normalize(&self.working_directory.join(path))
+    }
+
+    pub fn relative(&self, path: &Path) -> String {
+        display_path(path, &self.working_directory)
     }
 
     pub fn results(

@@ -2,7 +2,9 @@
 
 mod check;
 mod console;
+mod cost;
 mod explain;
+mod init;
 mod lsp;
 mod scope;
 mod tables;
@@ -29,6 +31,10 @@ enum Command {
     Check(check::Arguments),
     /// Show the tables as they are understood
     Tables(tables::Arguments),
+    /// Show the load and the monthly cost of each table, index and pattern
+    Cost(cost::Arguments),
+    /// Write a starter access-pattern file
+    Init(init::Arguments),
     /// Describe a rule, or list them all
     Explain(explain::Arguments),
     /// Print the JSON Schema of access-pattern files
@@ -68,6 +74,8 @@ fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
     match command {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Tables(arguments) => tables::run(arguments, console),
+        Command::Cost(arguments) => cost::run(arguments, console),
+        Command::Init(arguments) => init::run(arguments, console),
         Command::Explain(arguments) => explain::run(&arguments, console),
         Command::Lsp { .. } => lsp::run(),
         Command::Completions { shell } => {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::console::Console;
-use crate::check::{Options, STDIN_NAME};
+use crate::check::{Baseline, Options, Project, Revision, STDIN_NAME, Session};
 use crate::load::Inputs;
 use crate::source::{Overlay, SourceFile, read_limited};
 
@@ -15,6 +15,12 @@ pub(super) struct Scope {
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
 
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Settings {
     /// Use these settings in place of the nearest dynalint.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -41,6 +47,12 @@ impl Scope {
                 files.buffers.insert(file.path().to_owned(), file);
             }
         }
+        Ok((self.settings.options(paths, console)?, files))
+    }
+}
+
+impl Settings {
+    pub fn options(self, paths: Vec<PathBuf>, console: &Console) -> io::Result<Options> {
         if let Some(missing) = self.variable_files.iter().find(|path| !path.is_file()) {
             return Err(io::Error::other(format!(
                 "--var-file {} is not a file",
@@ -54,8 +66,29 @@ impl Scope {
             needs_history: false,
         };
         let config = self.config.map(|path| console.absolute(&path));
-        Ok((Options { paths, config, inputs, ..Options::default() }, files))
+        Ok(Options { paths, config, inputs, ..Options::default() })
     }
+}
+
+/// Loads a project and, if a revision is named, the project as it was then.
+pub(super) fn load(
+    mut options: Options,
+    base: Option<&str>,
+    files: &Overlay,
+) -> io::Result<(Session, Project, Option<Baseline>)> {
+    options.inputs.needs_history = base.is_some();
+    let paths = options.paths.clone();
+    let mut session = Session::new(options);
+    // Git works out what changed while the work tree is being loaded.
+    let (project, revision) = std::thread::scope(|scope| {
+        let finding = base.map(|reference| scope.spawn(|| Revision::find(reference, &paths)));
+        (
+            session.load(files),
+            finding.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        )
+    });
+    let baseline = revision.map(|revision| session.load_base(&revision?, files)).transpose()?;
+    Ok((session, project, baseline))
 }
 
 fn standard_input(console: &Console) -> io::Result<Arc<SourceFile>> {

@@ -54,7 +54,7 @@ pub struct Limits {
 }
 
 /// Prices in US dollars that take the place of the defaults.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct PriceOverrides {
     pub million_write_units: Option<Dollars>,
@@ -64,7 +64,7 @@ pub struct PriceOverrides {
     pub gb_month: Option<Dollars>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Dollars(pub f64);
 

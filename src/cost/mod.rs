@@ -4,11 +4,12 @@ use crate::config::{Dollars, PriceOverrides};
 use crate::engine::Access;
 use crate::model::{Index, Table};
 
+pub const PRICES_AS_OF: &str = "2026-10-28";
+
 const HOURS_A_MONTH: f64 = 730.0;
 const GIGABYTE: f64 = (1u64 << 30) as f64;
 /// The use that autoscaling aims for, unless it is told otherwise.
 const AUTOSCALING_TARGET: f64 = 0.7;
-const INFREQUENT_ACCESS: &str = "STANDARD_INFREQUENT_ACCESS";
 
 /// Steady use of a table or an index.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,7 +27,7 @@ pub struct Tariff {
     per_gigabyte: f64,
 }
 
-/// List prices in us-east-1 on 2026-10-28.
+/// List prices in us-east-1 on [`PRICES_AS_OF`].
 struct Prices {
     million_write_units: f64,
     million_read_units: f64,
@@ -55,11 +56,8 @@ impl Tariff {
     /// A table whose billing mode is unknown gets the lower, provisioned, prices, so that no
     /// saving is overstated.
     pub fn of(table: &Table, overrides: &PriceOverrides) -> Self {
-        let list = if table.table_class.is(INFREQUENT_ACCESS) {
-            INFREQUENT_ACCESS_PRICES
-        } else {
-            STANDARD_PRICES
-        };
+        let list =
+            if table.is_infrequent_access() { INFREQUENT_ACCESS_PRICES } else { STANDARD_PRICES };
         let price = |set: Option<Dollars>, listed: f64| set.map_or(listed, |dollars| dollars.0);
         let (write_hour, read_hour) = if table.is_on_demand() {
             let millions_an_hour = 3600.0 / 1e6;
@@ -80,9 +78,16 @@ impl Tariff {
     }
 
     pub fn monthly_usd(&self, usage: &Usage) -> f64 {
-        usage.write_units_per_second * self.per_write_unit_a_second
-            + usage.read_units_per_second * self.per_read_unit_a_second
-            + usage.stored_bytes / GIGABYTE * self.per_gigabyte
+        self.itemise(usage).iter().sum()
+    }
+
+    /// The dollars for writes, for reads and for storage.
+    pub fn itemise(&self, usage: &Usage) -> [f64; 3] {
+        [
+            usage.write_units_per_second * self.per_write_unit_a_second,
+            usage.read_units_per_second * self.per_read_unit_a_second,
+            usage.stored_bytes / GIGABYTE * self.per_gigabyte,
+        ]
     }
 }
 

@@ -4,7 +4,6 @@ use gen_lsp_types as lsp;
 
 use super::workspace::Workspace;
 use crate::check::Subject;
-use crate::engine::Access;
 use crate::proof::Estimate;
 use crate::report::escape_markdown;
 use crate::rules::{Finding, words};
@@ -61,14 +60,7 @@ pub(super) fn at(
 fn proof(finding: &Finding) -> String {
     let mut lines = vec![format!("**{}** `{}`\n", finding.severity(), finding.rule)];
     lines.extend(finding.notes().map(|note| format!("- {}", escape_markdown(&note))));
-    lines.extend(finding.proof().map(|proof| {
-        format!(
-            "- {}: {} now, {} with the fix",
-            proof.measure(),
-            words::figure(proof.before()),
-            words::figure(proof.after())
-        )
-    }));
+    lines.extend(finding.proof().map(|proof| format!("- {}", words::measurement(proof))));
     lines.join("\n")
 }
 
@@ -81,23 +73,18 @@ fn load(subject: &Subject, index: Option<&str>) -> Option<String> {
     let units = |units| format!("{} units/s", words::figure(units));
     let monthly = |usd| format!("{} a month", words::dollars(usd));
     let mut lines = vec![
-        format!("writes: {}", known(store.write_units_per_second, &units)),
-        format!("reads: {}", known(store.read_units_per_second, &units)),
-        format!("stored: {}", known(store.stored_bytes, &words::bytes)),
-        format!("cost: {}", known(store.monthly_usd, &monthly)),
+        format!("writes: {}", known(store.figures.write_units_per_second, &units)),
+        format!("reads: {}", known(store.figures.read_units_per_second, &units)),
+        format!("stored: {}", known(store.figures.stored_bytes, &words::bytes)),
+        format!("cost: {}", known(store.figures.monthly_usd, &monthly)),
     ];
     if index.is_none() && estimate.stores.len() > 1 {
         lines.extend(
-            estimate
-                .stores
-                .iter()
-                .filter_map(|it| it.monthly_usd)
-                .reduce(|a, b| a + b)
-                .map(|usd| format!("with its indexes: {}", monthly(usd))),
+            estimate.monthly_usd().map(|usd| format!("with its indexes: {}", monthly(usd))),
         );
     }
     lines.extend(store.hottest.map(|it| {
-        let access = if it.access == Access::Write { "write" } else { "read" };
+        let access = words::access(it.access);
         format!(
             "hottest partition: {} of its {access} limit at peak",
             words::percent(it.share_of_limit)

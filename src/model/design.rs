@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Change, Entity, Pattern, Step, Table};
 use crate::engine::Violation;
-use crate::source::Text;
+use crate::source::{Span, Text};
 
 pub const DAY_SECONDS: f64 = 86_400.0;
 pub const YEAR_SECONDS: f64 = 365.0 * DAY_SECONDS;
@@ -52,6 +52,15 @@ impl Design {
         })
     }
 
+    /// The step on this table that was written at a place. A fix may add others there, after it.
+    pub fn step_at(&self, span: &Span) -> Option<(&Pattern, &Step)> {
+        self.steps().find(|(_, step)| step.span == *span)
+    }
+
+    pub fn is_unread(&self, index: &str) -> bool {
+        self.reads_of(index).next().is_none()
+    }
+
     /// The steps that read an index.
     pub fn reads_of<'a>(&'a self, index: &'a str) -> impl Iterator<Item = (&'a Pattern, &'a Step)> {
         self.steps().filter(move |(_, step)| step.index_name() == Some(index))
@@ -77,39 +86,6 @@ impl Design {
             groups.entry(templates).or_default().push(entity);
         }
         groups.into_values().collect()
-    }
-
-    /// The attributes that a read must find in what it reads, beyond the keys. A field inside a
-    /// key comes with the key. `None` if the step does not say what it returns.
-    pub fn attributes_needed(&self, step: &Step, entities: &[&Entity]) -> Option<Vec<Text>> {
-        let returned = step.returns.as_ref()?.iter().chain(&step.order_by).map(|it| &it.value);
-        let used = returned.chain(step.filter.iter().map(|filter| &filter.test.attribute));
-        Some(self.outside_keys(used, step.index_name(), entities))
-    }
-
-    /// Those of some attributes that an entry of an index does not hold in its keys, each once.
-    pub fn outside_keys<'a>(
-        &self,
-        names: impl Iterator<Item = &'a Text>,
-        index: Option<&str>,
-        entities: &[&Entity],
-    ) -> Vec<Text> {
-        let index_key = self.table.key_of(index).into_iter().flat_map(|key| key.names());
-        let keys: Vec<_> = self.table.key.names().chain(index_key).collect();
-        let is_outside = |entity: &Entity, name: &Text| {
-            entity.template_of(name).is_some()
-                && entity.fields_of(keys.iter().copied()).iter().all(|it| it.name != *name)
-        };
-        let mut outside: Vec<Text> = Vec::new();
-        for name in names {
-            if !keys.contains(&name)
-                && !outside.contains(name)
-                && entities.iter().any(|it| is_outside(it, name))
-            {
-                outside.push(name.clone());
-            }
-        }
-        outside
     }
 
     pub fn edit_entities(&mut self, which: &[Text], edit: impl FnMut(&mut Entity)) {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Binding, DAY_SECONDS, KeyElement, Listing, Template, YEAR_SECONDS};
+use super::{Binding, DAY_SECONDS, KeyElement, Listing, Table, Template, YEAR_SECONDS};
 use crate::source::{Span, Text};
 
 /// A fraction from 0 to 1.
@@ -61,6 +61,37 @@ pub enum AttributeKind {
     Set,
 }
 
+impl AttributeKind {
+    pub const ALL: [Self; 10] = [
+        Self::String,
+        Self::Id,
+        Self::Number,
+        Self::Boolean,
+        Self::Timestamp,
+        Self::Date,
+        Self::Binary,
+        Self::List,
+        Self::Map,
+        Self::Set,
+    ];
+
+    /// The word for the kind in an access-pattern file.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::String => "string",
+            Self::Id => "id",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+            Self::Timestamp => "timestamp",
+            Self::Date => "date",
+            Self::Binary => "binary",
+            Self::List => "list",
+            Self::Map => "map",
+            Self::Set => "set",
+        }
+    }
+}
+
 impl Entity {
     pub fn new(name: impl Into<Text>, span: &Span) -> Self {
         let (name, span) = (name.into(), span.clone());
@@ -80,6 +111,22 @@ impl Entity {
 
     pub fn key_rule(&self, attribute: &str) -> Option<&KeyRule> {
         self.keys.iter().find(|rule| rule.attribute == attribute)
+    }
+
+    pub fn add_key(&mut self, attribute: Text, template: Template, when: Vec<Binding>) {
+        self.keys.push(KeyRule { attribute, template, when, span: self.span.clone() });
+    }
+
+    /// The stored attributes that no key is built from, largest first.
+    pub fn movable_attributes(&self, table: &Table) -> Vec<&Attribute> {
+        let in_keys = self.fields_of(table.keys().flat_map(|key| key.names()));
+        let mut movable: Vec<_> = self
+            .attributes
+            .iter()
+            .filter(|it| it.stored && in_keys.iter().all(|key| key.name != it.name))
+            .collect();
+        movable.sort_by_key(|attribute| std::cmp::Reverse(attribute.size));
+        movable
     }
 
     /// How the entity fills a key attribute, if it does.
@@ -143,6 +190,17 @@ impl Attribute {
             stored: true,
             format: None,
         }
+    }
+
+    pub fn has_few_values(&self) -> bool {
+        !self.values.is_empty() || self.kind == AttributeKind::Boolean
+    }
+
+    pub fn can_be_key(&self) -> bool {
+        !matches!(
+            self.kind,
+            AttributeKind::Boolean | AttributeKind::List | AttributeKind::Map | AttributeKind::Set
+        )
     }
 
     /// How many values there are, if that is bounded.

@@ -5,6 +5,7 @@ mod design;
 mod entity;
 mod fact;
 mod pattern;
+mod reads;
 mod table;
 mod template;
 

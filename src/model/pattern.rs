@@ -34,6 +34,8 @@ pub struct Step {
     pub items: Option<Vec<f64>>,
     pub requests: f64,
     pub across: Vec<Text>,
+    /// A field that the read covers a range of, which the sort key leads with.
+    pub range: Option<Text>,
     pub hottest: Option<Heat>,
     pub filter: Vec<Filter>,
     pub returns: Option<Vec<Located<Text>>>,
@@ -102,6 +104,7 @@ impl Step {
             items: None,
             requests: 1.0,
             across: Vec::new(),
+            range: None,
             hottest: None,
             filter: Vec::new(),
             returns: None,
@@ -116,6 +119,15 @@ impl Step {
 
     pub fn index_name(&self) -> Option<&str> {
         self.index.as_ref().map(|index| index.value.as_str())
+    }
+
+    pub fn reads_many(&self) -> bool {
+        matches!(self.operation, Operation::Query | Operation::Scan)
+    }
+
+    /// Whether `by` names an attribute.
+    pub fn knows(&self, attribute: &str) -> bool {
+        self.by.iter().flatten().any(|it| it.attribute == attribute)
     }
 
     pub fn touches(&self, entity: &str) -> bool {

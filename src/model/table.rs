@@ -201,6 +201,10 @@ impl Table {
         self.billing_mode.is(CreateTable::ON_DEMAND)
     }
 
+    pub fn is_infrequent_access(&self) -> bool {
+        self.table_class.is("STANDARD_INFREQUENT_ACCESS")
+    }
+
     pub fn index(&self, name: &str) -> Option<&Index> {
         self.indexes.iter().find(|index| index.name.is(name))
     }
@@ -233,6 +237,22 @@ impl Table {
             .map(|it| (&it.name.state, it.kind, key(&it.key), it.projection()))
             .collect();
         format!("{:?}", (&self.id, &self.name.state, key(&self.key), indexes))
+    }
+
+    pub fn has_local_index(&self) -> bool {
+        self.indexes_of(IndexKind::Local).next().is_some()
+    }
+
+    /// The most write units a second that an index, or the table for `None`, can be given.
+    pub fn write_ceiling<'a>(&'a self, index: Option<&'a Index>) -> Option<&'a Fact<f64>> {
+        let capacity = index.map_or(&self.capacity, |index| &index.capacity);
+        let scaled = Some(&capacity.autoscaling_maximum.write).filter(|it| !it.is_unset());
+        let ceiling = if self.is_on_demand() {
+            &capacity.on_demand_maximum.write
+        } else {
+            scaled.unwrap_or(&capacity.provisioned.write)
+        };
+        Some(ceiling).filter(|_| !self.billing_mode.is_unknown())
     }
 
     pub fn indexes_of(&self, kind: IndexKind) -> impl Iterator<Item = &Index> {
@@ -314,6 +334,11 @@ impl Index {
             self.non_key_attributes.iter().map(Fact::as_str).collect::<Option<Vec<_>>>()?;
         names.sort_unstable();
         Some((self.projection_type.as_str()?, names)).filter(|_| self.non_key_attributes.complete)
+    }
+
+    /// Whether the projection takes in an attribute that is not part of a key.
+    pub fn holds(&self, attribute: &str) -> bool {
+        self.projects_all() || self.non_key_attributes.iter().any(|name| name.is(attribute))
     }
 
     pub fn projects_all(&self) -> bool {

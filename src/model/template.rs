@@ -28,6 +28,23 @@ impl Template {
         Self { parts: vec![Part::Field { name: name.into(), width: 0 }] }
     }
 
+    /// Some fields with `#` between them.
+    pub fn joining<'a>(fields: impl IntoIterator<Item = &'a Text>) -> Self {
+        let parts = fields.into_iter().flat_map(|name| {
+            [Part::Literal("#".into()), Part::Field { name: name.clone(), width: 0 }]
+        });
+        Self { parts: parts.skip(1).collect() }
+    }
+
+    /// This template with one of its fields padded.
+    pub fn padding(&self, field: &str, width: usize) -> Self {
+        let pad = |part: &Part| match part {
+            Part::Field { name, .. } if name == field => Part::Field { name: name.clone(), width },
+            other => other.clone(),
+        };
+        Self { parts: self.parts.iter().map(pad).collect() }
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = &Text> {
         self.parts.iter().filter_map(|part| match part {
             Part::Field { name, .. } => Some(name),

@@ -117,6 +117,11 @@ impl<'a> Cohort<'a> {
         self.wants[self.slot(field)?].as_ref().filter(|want| want.required)?.value.as_ref()
     }
 
+    /// The share of the entity's items that are members.
+    pub fn share(&self) -> Share {
+        self.wants.iter().flatten().filter(|want| want.required).map(|want| want.share).product()
+    }
+
     /// Takes it as given that an item is in the cohort, as the item that a read finds must be.
     pub fn given(mut self) -> Self {
         self.wants

@@ -1,9 +1,12 @@
 //! A design's load and cost, from replaying all of it. What is not declared is `None`.
 
-use super::ledger::{Ledger, Line, per_second};
-use super::witness::{HotKey, Witness};
+use indexmap::IndexMap;
+
+use super::ledger::{self, Line, per_second};
+use super::witness::{Growth, HotKey, LargestCollection, Witness};
+use super::{Terms, tidy};
 use crate::config::Config;
-use crate::cost::{Tariff, Usage};
+use crate::cost::{Tariff, Usage, billed_units};
 use crate::engine::Access;
 use crate::model::{Design, Index};
 use crate::source::Text;
@@ -11,17 +14,37 @@ use crate::source::Text;
 pub struct Estimate {
     /// The table, then each index.
     pub stores: Vec<StoreEstimate>,
+    pub patterns: Vec<PatternEstimate>,
+    /// The largest item collection. Only a table with an LSI has them.
+    pub collection: Option<Growth>,
+}
+
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct Figures {
+    pub write_units_per_second: Option<f64>,
+    pub read_units_per_second: Option<f64>,
+    pub stored_bytes: Option<f64>,
+    pub monthly_usd: Option<f64>,
 }
 
 pub struct StoreEstimate {
     /// `None` for the table.
     pub index: Option<Text>,
-    pub write_units_per_second: Option<f64>,
-    pub read_units_per_second: Option<f64>,
-    pub stored_bytes: Option<f64>,
-    pub monthly_usd: Option<f64>,
+    pub figures: Figures,
+    /// The dollars for writes, for reads and for storage.
+    pub usd_by_use: [f64; 3],
+    /// Whether the dollars leave out something that has no figure.
+    pub is_partial: bool,
     /// The busiest partition at peak. An LSI has none of its own.
     pub hottest: Option<Hottest>,
+}
+
+pub struct PatternEstimate {
+    pub name: Text,
+    pub runs_per_second: Option<f64>,
+    /// Its dollars are those of the units that it uses, and so leave out idle capacity.
+    pub figures: Figures,
+    lines: Vec<Line>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,87 +55,154 @@ pub struct Hottest {
 
 impl Estimate {
     pub fn of(design: &Design, config: &Config) -> Self {
-        let indexes =
-            design.table.indexes.iter().filter(|index| design.table.is_addressable(index));
-        let stores: Vec<Option<&Index>> = std::iter::once(None).chain(indexes.map(Some)).collect();
-        let ledgers: Vec<_> = stores
-            .iter()
-            .map(|index| Ledger::of(design, index.and_then(|it| it.name.as_str())))
-            .collect();
-        let lines: Vec<_> =
-            ledgers.iter().flatten().flat_map(|ledger| ledger.lines.iter().cloned()).collect();
-        let estimate = |(index, ledger): (&Option<&Index>, &Option<Ledger>)| {
-            StoreEstimate::new(
+        let (table, terms) = (&design.table, &Terms::new(config));
+        let tariff = Tariff::of(table, &config.prices);
+        let indexes = table.indexes.iter().filter(|index| table.is_addressable(index));
+        let mut lines = ledger::reads(design, terms, |_| true);
+        let mut stores = Vec::new();
+        for index in std::iter::once(None).chain(indexes.map(Some)) {
+            let name = index.and_then(|it| it.name.as_str());
+            let upkeep = ledger::upkeep(design, terms, name).unwrap_or_default();
+            lines.extend(upkeep.writes);
+            stores.push(StoreEstimate::new(
                 design,
-                config,
-                *index,
+                terms,
+                &tariff,
+                index,
                 &lines,
-                ledger.as_ref().and_then(|it| it.stored_bytes),
-            )
-        };
-        Self { stores: stores.iter().zip(&ledgers).map(estimate).collect() }
+                upkeep.stored_bytes,
+            ));
+        }
+        let mut patterns: IndexMap<_, _> =
+            design.patterns.iter().map(|it| (&it.name, (it.rate, Vec::new()))).collect();
+        for line in lines {
+            if let Some((_, own)) = patterns.get_mut(&line.pattern) {
+                own.push(line);
+            }
+        }
+        let patterns = patterns
+            .into_iter()
+            .map(|(name, (rate, lines))| PatternEstimate::new(name, rate, lines, &tariff))
+            .collect();
+        let collections =
+            design.collections_of(None).into_iter().filter(|_| table.has_local_index());
+        let growths = collections.filter_map(|group| {
+            LargestCollection { entities: group.iter().map(|it| it.name.clone()).collect() }
+                .growth(design, terms)
+        });
+        Self {
+            stores,
+            patterns,
+            collection: growths.max_by(|a, b| a.largest().total_cmp(&b.largest())),
+        }
     }
 
     pub fn store(&self, index: Option<&str>) -> Option<&StoreEstimate> {
         self.stores.iter().find(|store| store.index.as_deref() == index)
+    }
+
+    /// Of the table with its indexes.
+    pub fn monthly_usd(&self) -> Option<f64> {
+        self.stores.iter().filter_map(|it| it.figures.monthly_usd).reduce(|a, b| a + b)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.stores.iter().any(|store| store.is_partial)
+    }
+
+    /// All write units, for each that the table itself takes.
+    pub fn write_multiplier(&self) -> Option<f64> {
+        let units = |store: &StoreEstimate| store.figures.write_units_per_second;
+        let own = units(self.store(None)?).filter(|it| *it > 0.0)?;
+        Some(self.stores.iter().filter_map(units).sum::<f64>() / own)
     }
 }
 
 impl StoreEstimate {
     fn new(
         design: &Design,
-        config: &Config,
+        terms: &Terms<'_>,
+        tariff: &Tariff,
         index: Option<&Index>,
         lines: &[Line],
         stored_bytes: Option<f64>,
     ) -> Self {
         let name = index.and_then(|index| index.name.value());
+        let own = || lines.iter().filter(|line| line.store.as_ref() == name);
         let units = |access| {
-            let own: Vec<_> = lines
-                .iter()
-                .filter(|line| line.store.as_ref() == name && line.access == access)
-                .collect();
-            let is_known = own.iter().any(|line| line.runs_per_second.is_some())
-                || (own.is_empty() && design.complete);
-            is_known.then(|| per_second(own, access))
+            let own = || own().filter(move |line| line.access == access);
+            let is_known = own().any(|line| line.runs_per_second.is_some())
+                || (own().next().is_none() && design.complete);
+            is_known.then(|| per_second(own()))
         };
         let (write_units_per_second, read_units_per_second) =
             (units(Access::Write), units(Access::Read));
-        let billed = |access, used| crate::cost::billed_units(&design.table, index, access, used);
-        let figures = [
+        let billed = |access, used| billed_units(&design.table, index, access, used);
+        let parts = [
             billed(Access::Write, write_units_per_second),
             billed(Access::Read, read_units_per_second),
             stored_bytes,
         ];
-        let [write, read, bytes] = figures.map(|figure| figure.unwrap_or(0.0));
+        let [write, read, bytes] = parts.map(|part| part.unwrap_or(0.0));
         let usage = Usage {
             write_units_per_second: write,
             read_units_per_second: read,
             stored_bytes: bytes,
         };
+        let monthly_usd =
+            parts.iter().any(Option::is_some).then(|| tidy(tariff.monthly_usd(&usage)));
+        let lacks_count = design.members_of(name.map(Text::as_str)).any(|it| it.count.is_none());
         Self {
             index: name.cloned(),
-            write_units_per_second,
-            read_units_per_second,
-            stored_bytes,
-            monthly_usd: figures
-                .iter()
-                .any(Option::is_some)
-                .then(|| Tariff::of(&design.table, &config.prices).monthly_usd(&usage)),
+            figures: Figures {
+                write_units_per_second,
+                read_units_per_second,
+                stored_bytes,
+                monthly_usd,
+            },
+            usd_by_use: tariff.itemise(&usage),
+            is_partial: parts.contains(&None)
+                || lacks_count
+                || own().any(|it| it.runs_per_second.is_none()),
             hottest: index
                 .is_none_or(Index::is_global)
-                .then(|| hottest(design, config, name))
+                .then(|| hottest(design, terms, name))
                 .flatten(),
         }
     }
 }
 
-fn hottest(design: &Design, config: &Config, index: Option<&Text>) -> Option<Hottest> {
+impl PatternEstimate {
+    fn new(name: &Text, runs_per_second: Option<f64>, lines: Vec<Line>, tariff: &Tariff) -> Self {
+        let units = |access| per_second(lines.iter().filter(|it| it.access == access));
+        let usage = Usage {
+            write_units_per_second: units(Access::Write),
+            read_units_per_second: units(Access::Read),
+            stored_bytes: 0.0,
+        };
+        let known = |figure| runs_per_second.and(Some(figure));
+        let figures = Figures {
+            write_units_per_second: known(usage.write_units_per_second),
+            read_units_per_second: known(usage.read_units_per_second),
+            stored_bytes: None,
+            monthly_usd: known(tidy(tariff.monthly_usd(&usage))),
+        };
+        Self { name: name.clone(), runs_per_second, figures, lines }
+    }
+
+    /// What one run takes from an index, or from the table for `None`.
+    pub fn units_per_run(&self, store: Option<&Text>, access: Access) -> f64 {
+        let own = self.lines.iter().filter(|it| it.store.as_ref() == store && it.access == access);
+        own.fold(0.0, |sum, line| sum + line.units_per_run)
+    }
+}
+
+fn hottest(design: &Design, terms: &Terms<'_>, index: Option<&Text>) -> Option<Hottest> {
     let groups = design.collections_of(index.map(Text::as_str));
     let heats = groups.iter().flat_map(|group| {
         [Access::Write, Access::Read].map(|access| {
             let entities = group.iter().map(|entity| entity.name.clone()).collect();
-            let heat = HotKey { index: index.cloned(), entities, access }.replay(design, config)?;
+            let heat = HotKey { index: index.cloned(), entities, access }.replay(design, terms)?;
             (heat.asked > 0.0)
                 .then_some(Hottest { access, share_of_limit: heat.asked / heat.limit })
         })

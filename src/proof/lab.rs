@@ -1,19 +1,30 @@
 //! One run of the engine, and the tables set up in it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::blueprint::Blueprint;
+use super::blueprint::{Blueprint, valid_name};
 use super::scene::Scene;
+use super::transcript::{Call, Exchange, Modelled, Recorder};
 use crate::engine::{
-    Consumed, Database, Error, IndexKind, IndexSchema, Item, KeySchema, Limits, Request, Response,
-    Schema, UpdateTable, Write, WriteAction,
+    Consumed, Database, Error, Focus, IndexKind, IndexSchema, Item, KeySchema, Limits, Loaded,
+    Name, Offered, Request, Response, Schema, UpdateTable, Write, WriteAction,
 };
 use crate::model::{Design, Index};
 
+/// Starts the name of every table, so that a proof replayed in a real account never meets a real one.
+const TABLE_PREFIX: &str = "dynalint-proof-";
+
 pub(super) struct Lab {
+    /// For looking at. Requests go through the lab, which records them.
     pub database: Database,
     limits: Limits,
-    tables: usize,
+    /// The tables that exist and can be deleted.
+    tables: Vec<Name>,
+    recorder: Option<Recorder>,
+    is_lagging: bool,
+    /// Whether the tables hold what a modelled request left.
+    is_modelled: bool,
 }
 
 /// A design's table as the engine created it.
@@ -24,13 +35,15 @@ pub(super) struct Site<'a> {
 }
 
 impl Lab {
-    /// A lab with no quota on GSIs, since that is a fault with a proof of its own.
-    pub fn new() -> Self {
-        Self::with_limits(Limits { global_indexes: usize::MAX, ..Limits::default() })
-    }
-
-    pub fn with_limits(limits: Limits) -> Self {
-        Self { database: Database::new(limits), limits, tables: 0 }
+    pub fn new(limits: Limits, recorder: Option<Recorder>) -> Self {
+        Self {
+            database: Database::new(limits),
+            limits,
+            tables: Vec::new(),
+            recorder,
+            is_lagging: false,
+            is_modelled: false,
+        }
     }
 
     pub fn limits(&self) -> &Limits {
@@ -39,7 +52,12 @@ impl Lab {
 
     /// Creates a table with all of its indexes, and with any validity faults repaired.
     pub fn create<'a>(&mut self, design: &'a Design) -> Option<Site<'a>> {
-        self.create_with(design, |_| true)
+        self.create_with(design, |_| true, false)
+    }
+
+    /// The same, with the table's deletion protection.
+    pub fn create_as_deployed<'a>(&mut self, design: &'a Design) -> Option<Site<'a>> {
+        self.create_with(design, |_| true, design.table.lifecycle.is_protected)
     }
 
     /// Creates a table with its LSIs and at most one GSI. The others bear on nothing but themselves.
@@ -48,40 +66,118 @@ impl Lab {
         design: &'a Design,
         index: Option<&str>,
     ) -> Option<Site<'a>> {
-        self.create_with(design, |it| {
-            it.kind == IndexKind::Local || index.is_some_and(|name| it.name.is(name))
-        })
+        self.create_with(
+            design,
+            |it| it.kind == IndexKind::Local || index.is_some_and(|name| it.name.is(name)),
+            false,
+        )
     }
 
     fn create_with<'a>(
         &mut self,
         design: &'a Design,
         keeps: impl Fn(&Index) -> bool,
+        is_protected: bool,
     ) -> Option<Site<'a>> {
         let mut blueprint = Blueprint::new(&design.table, keeps);
-        if self.tables > 0 {
-            blueprint.request.name = format!("{}.{}", blueprint.request.name, self.tables).into();
-        }
-        self.tables += 1;
+        self.adopt(&mut blueprint);
+        blueprint.request.deletion_protection = is_protected;
         blueprint.repair(&self.limits, None);
         let schema = self.create_table(&blueprint).ok()?;
         Some(Site { design, schema, origins: blueprint.origins })
     }
 
+    /// Makes a table the lab's own: under a name that nothing else has, and free to be deleted.
+    pub fn adopt(&self, blueprint: &mut Blueprint) {
+        let request = &mut blueprint.request;
+        let serial = if self.tables.is_empty() {
+            String::new()
+        } else {
+            format!("{}-", self.tables.len() + 1)
+        };
+        request.name = valid_name(&[TABLE_PREFIX, &serial, &request.name].concat());
+        request.deletion_protection = false;
+    }
+
     pub fn create_table(&mut self, blueprint: &Blueprint) -> Result<Arc<Schema>, Error> {
-        self.database.create_table(&blueprint.request)
+        let (request, result) =
+            (&blueprint.request, self.database.create_table(&blueprint.request));
+        self.tables
+            .extend((result.is_ok() && !request.deletion_protection).then(|| request.name.clone()));
+        self.record(None, || Call::Create(request.clone(), result.clone()));
+        result
     }
 
     pub fn update_table(&mut self, update: &UpdateTable) -> Result<(), Error> {
-        self.database.update_table(update)
+        let result = self.database.update_table(update);
+        self.record(Some(Modelled::Deployment), || Call::Update(update.clone(), result.clone()));
+        self.is_modelled = true;
+        result
     }
 
     pub fn delete_table(&mut self, name: &str) -> Result<(), Error> {
-        self.database.delete_table(name)
+        let result = self.database.delete_table(name);
+        self.tables.retain(|it| it != name);
+        self.record(None, || Call::Delete(name.into(), result.clone()));
+        result
+    }
+
+    pub fn set_replication_lag(&mut self, lag: Duration) {
+        self.database.set_replication_lag(lag);
+        self.is_lagging = true;
     }
 
     pub fn send(&mut self, request: impl Into<Request>) -> Result<Response, Error> {
-        self.database.execute(&request.into())
+        self.execute(&request.into())
+    }
+
+    pub fn execute(&mut self, request: &Request) -> Result<Response, Error> {
+        let result = self.database.execute(request);
+        let lags =
+            self.is_lagging && matches!(request, Request::Read(read) if read.index.is_some());
+        self.record(lags.then_some(Modelled::Lag), || Call::Data(request.clone(), result.clone()));
+        result
+    }
+
+    pub fn offer(
+        &mut self,
+        request: &Request,
+        times: f64,
+        focus: Focus<'_>,
+    ) -> Result<Offered, Error> {
+        let result = self.database.offer(request, times, focus);
+        let load =
+            Modelled::Load { sent: times, admitted: result.as_ref().map_or(0.0, |it| it.admitted) };
+        self.record(Some(load), || {
+            Call::Data(request.clone(), result.clone().map(|it| it.response))
+        });
+        self.is_modelled = true;
+        result
+    }
+
+    pub fn load(&mut self, site: &Site<'_>, item: &Item, copies: u64) -> Result<Loaded, Error> {
+        let put = || Request::from(site.write(WriteAction::Put(item.clone())));
+        // The transcript shows the answer to one of the puts.
+        let answer = self
+            .recorder
+            .is_some()
+            .then(|| self.database.offer(&put(), 0.0, Focus::Everything).map(|it| it.response));
+        let result = self.database.load(&site.schema.name, item, copies);
+        if let Some(answer) = answer {
+            let stored = result.as_ref().map_or(0, |it| it.stored);
+            self.record(Some(Modelled::Copies { sent: copies, stored }), || {
+                Call::Data(put(), answer)
+            });
+        }
+        self.is_modelled = true;
+        result
+    }
+
+    fn record(&self, modelled: Option<Modelled>, call: impl FnOnce() -> Call) {
+        if let Some(recorder) = &self.recorder {
+            let modelled = modelled.or(self.is_modelled.then_some(Modelled::Aftermath));
+            recorder.borrow_mut().push(Exchange { call: call(), modelled });
+        }
     }
 
     pub fn put(&mut self, site: &Site<'_>, item: &Item) -> Result<Response, Error> {
@@ -90,7 +186,7 @@ impl Lab {
 
     /// Runs a scene's request once.
     pub fn play(&mut self, site: &Site<'_>, scene: &Scene) -> Option<Response> {
-        self.stage(site, scene, |lab| lab.database.execute(&scene.request).ok())
+        self.stage(site, scene, |lab| lab.execute(&scene.request).ok())
     }
 
     /// What a scene's request is charged; nothing if it is refused.
@@ -120,14 +216,25 @@ impl Lab {
     ) -> Option<T> {
         let is_stored = scene.stored.iter().all(|(item, copies)| match copies {
             1 => self.put(site, item).is_ok(),
-            _ => self.database.load(&site.schema.name, item, *copies).is_ok(),
+            _ => self.load(site, item, *copies).is_ok(),
         });
         let result = if is_stored { act(self) } else { None };
         for key in &scene.keys {
             // A key that cannot be deleted was never stored.
             _ = self.send(site.write(WriteAction::Delete { key: key.clone() }));
         }
+        self.is_modelled = false;
         result
+    }
+}
+
+impl Drop for Lab {
+    /// A transcript leaves its endpoint as it found it.
+    fn drop(&mut self) {
+        self.is_modelled = false;
+        while let Some(name) = self.tables.pop_if(|_| self.recorder.is_some()) {
+            _ = self.delete_table(&name);
+        }
     }
 }
 

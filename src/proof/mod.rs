@@ -4,8 +4,10 @@
 mod blueprint;
 mod cohort;
 mod difference;
+mod equivalence;
 mod estimate;
 mod fix;
+mod inquiry;
 mod lab;
 mod ledger;
 mod repair;
@@ -14,16 +16,22 @@ mod sample;
 mod scene;
 mod search;
 mod stand_in;
+mod transcript;
 pub mod witness;
+
+use std::sync::Arc;
 
 use serde::Serialize;
 
 pub use blueprint::{defects, is_certain};
 pub use difference::{Cause, Difference, keys_differ};
-pub use estimate::Estimate;
-pub use fix::Fix;
+pub use estimate::{Estimate, Figures, Hottest, PatternEstimate, StoreEstimate};
+pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS};
 pub use rollout::{Deploy, deploys};
-pub use stand_in::{STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes};
+pub use stand_in::{
+    STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,
+};
+pub use transcript::{Call, Exchange, Modelled, Terms};
 
 use self::witness::Witness;
 use crate::config::Config;
@@ -48,12 +56,18 @@ pub struct Proved<R> {
     pub parameter: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Proof {
     kind: ProofKind,
     measure: &'static str,
     before: f64,
     after: f64,
+    /// The requests made before and after the fix. Both are empty unless they were asked for.
+    #[serde(skip)]
+    transcripts: [Arc<[Exchange]>; 2],
+    #[cfg(test)]
+    #[serde(skip)]
+    pub fix: (Fix, u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -66,7 +80,19 @@ pub enum ProofKind {
     Modelled,
 }
 
+/// Transcripts are left out, since the figures come from them.
+impl PartialEq for Proof {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.measure, self.before, self.after)
+            == (other.kind, other.measure, other.before, other.after)
+    }
+}
+
 impl Proof {
+    pub fn transcripts(&self) -> &[Arc<[Exchange]>; 2] {
+        &self.transcripts
+    }
+
     pub fn measure(&self) -> &'static str {
         self.measure
     }
@@ -83,12 +109,14 @@ impl Proof {
 /// Runs candidates under one project's settings, and counts those that it refutes.
 pub struct Prover<'a> {
     config: &'a Config,
+    records: bool,
     refuted: usize,
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(config: &'a Config) -> Self {
-        Self { config, refuted: 0 }
+    /// With `records`, each proof keeps the requests that it ran.
+    pub fn new(config: &'a Config, records: bool) -> Self {
+        Self { config, records, refuted: 0 }
     }
 
     pub fn refuted(&self) -> usize {
@@ -103,25 +131,41 @@ impl<'a> Prover<'a> {
 
     fn attempt<W: Witness>(&self, candidate: Candidate<'_, W>) -> Option<Proved<W::Reading>> {
         let Candidate { design, witness, fixes } = candidate;
-        let before = witness.replay(design, self.config).filter(|it| witness.shows_fault(it))?;
+        let terms = || Terms::recording_if(self.records, self.config);
+        let first_run = terms();
+        let before = witness.replay(design, &first_run).filter(|it| witness.shows_fault(it))?;
         let mut working = fixes.into_iter().filter_map(|fix| {
             let clears = |parameter| {
-                let after = witness.replay(&fix.apply(design, parameter)?, self.config)?;
-                witness.is_cured(&before, &after, self.config).then_some(after)
+                let (fixed, runs) = (fix.apply(design, parameter)?, [terms(), terms()]);
+                let after = witness.replay(&fixed, &runs[1])?;
+                let works = witness.is_cured(&before, &after, self.config)
+                    && witness.permits((design, &runs[0]), (&fixed, &runs[1]));
+                works.then_some((after, runs))
             };
-            let (parameter, after) =
+            let (parameter, (after, runs)) =
                 search::smallest(fix.parameters(design), witness.estimate(&before), clears)?;
-            Some((fix, parameter, after))
+            Some((fix, parameter, after, runs))
         });
         let first = working.next()?;
-        let (fix, parameter, after) = match witness.price(&first.2) {
+        let (fix, parameter, after, [comparison, last_run]) = match witness.price(&first.2) {
             None => first,
             Some(_) => working.fold(first, |best, it| {
                 if witness.price(&it.2) < witness.price(&best.2) { it } else { best }
             }),
         };
         let (measure, [from, to]) = witness.measure(&before, &after);
-        let proof = Proof { kind: witness.kind(), measure, before: tidy(from), after: tidy(to) };
+        let proof = Proof {
+            kind: witness.kind(),
+            measure,
+            before: tidy(from),
+            after: tidy(to),
+            transcripts: [
+                [first_run, comparison].into_iter().flat_map(Terms::into_transcript).collect(),
+                last_run.into_transcript().into(),
+            ],
+            #[cfg(test)]
+            fix: (fix.clone(), parameter),
+        };
         Some(Proved { proof, before, after, fix, parameter })
     }
 }

@@ -7,11 +7,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::lab::Site;
 use crate::engine::{Item, Name, Number, Path, Scalar, ScalarType, UpdateAction, Value};
-use crate::model::{Attribute, AttributeKind, Entity, KeyRule, Part};
+use crate::model::{Attribute, AttributeKind, Entity, KeyRule, Part, Template};
 
 const STRING_BYTES: usize = 20;
 const ID_BYTES: usize = 36;
 const DOCUMENT_BYTES: usize = 100;
+const DEFAULT_FORMAT: &str = "%Y-%m-%dT%H:%M:%S.000Z";
 /// 2026-01-01T00:00:00Z.
 const FIRST_SECOND: i64 = 1_767_225_600;
 
@@ -45,8 +46,7 @@ pub(super) fn nth(attribute: &Attribute, n: u64) -> Value {
 
 /// A value for an item that nothing singles out: the commonest, where there are few.
 pub(super) fn usual(attribute: &Attribute, serial: u64) -> Value {
-    let has_few = !attribute.values.is_empty() || attribute.kind == AttributeKind::Boolean;
-    nth(attribute, if has_few { 0 } else { serial })
+    nth(attribute, if attribute.has_few_values() { 0 } else { serial })
 }
 
 /// A likely value that is not `value`.
@@ -56,6 +56,59 @@ pub(super) fn other_than(attribute: &Attribute, value: &Value, serial: u64) -> V
     listed
         .or_else(|| Some(nth(attribute, serial)).filter(differs))
         .unwrap_or_else(|| nth(attribute, serial + 1))
+}
+
+/// Rising values of a number or a time, on either side of each point at which its text gains a digit
+/// or starts over. A number stays within the width to which it is padded.
+pub(super) fn awkward_values(attribute: &Attribute, width: usize) -> Vec<Value> {
+    if attribute.kind == AttributeKind::Number {
+        let mut listed: Vec<Number> =
+            attribute.values.iter().filter_map(|(text, _)| text.parse().ok()).collect();
+        listed.sort();
+        let is_possible = |n: &u64| {
+            (width == 0 || n.to_string().len() <= width)
+                && attribute.distinct.is_none_or(|count| (*n as f64) < count)
+        };
+        let made_up = [2, 9, 10, 100].into_iter().filter(is_possible).map(Number::from);
+        return if listed.is_empty() {
+            made_up.map(Value::number).collect()
+        } else {
+            listed.into_iter().map(Value::number).collect()
+        };
+    }
+    let format = attribute.format.as_deref().unwrap_or(DEFAULT_FORMAT);
+    let written = |moment: &str| {
+        jiff::fmt::strtime::format(
+            format,
+            format!("{moment}Z").parse::<Timestamp>().unwrap_or_default(),
+        )
+        .unwrap_or_default()
+    };
+    let moments = [
+        "2026-09-09T09:09:09",
+        "2026-09-09T09:10:01",
+        "2026-09-09T10:01:01",
+        "2026-09-09T13:00:00",
+        "2026-09-10T01:00:00",
+        "2026-10-01T00:00:00",
+        "2027-01-01T00:00:00",
+    ];
+    // A form that leaves out the day, the month or the year is used within one of those.
+    let tells = |later: &str| written(later) != written(moments[0]);
+    let reach = [
+        "2027-09-09T09:09:09",
+        "2026-10-09T09:09:09",
+        "2026-09-10T09:09:09",
+        "2026-09-09T10:09:09",
+    ]
+    .iter()
+    .position(|later| tells(later));
+    let mut texts: Vec<_> = moments[..reach.map_or(2, |at| moments.len() - at)]
+        .iter()
+        .map(|moment| written(moment))
+        .collect();
+    texts.dedup();
+    texts.into_iter().map(Value::string).collect()
 }
 
 /// A value as the design writes it.
@@ -85,7 +138,7 @@ pub(super) fn item(site: &Site<'_>, entity: &Entity, values: &Values, serial: u6
         .filter_map(|(attribute, value)| Some((attribute.name.clone(), value.clone()?)))
         .collect();
     for rule in &entity.keys {
-        match render(rule, entity, values) {
+        match render(&rule.template, entity, values).filter(|_| applies(rule, entity, values)) {
             Some(text) => _ = item.insert(rule.attribute.clone(), Value::string(text)),
             None => _ = item.remove(&rule.attribute),
         }
@@ -114,22 +167,32 @@ pub(super) fn difference(before: &Item, after: &Item) -> Vec<UpdateAction> {
     sets.chain(gone.map(|name| UpdateAction::Remove(Path::top(name.clone())))).collect()
 }
 
-fn render(rule: &KeyRule, entity: &Entity, values: &Values) -> Option<String> {
-    let field = |name: &Name| {
-        let (attribute, value) =
-            entity.attributes.iter().zip(values).find(|(it, _)| it.name == *name)?;
-        Some((attribute, value.as_ref()?))
-    };
-    for test in &rule.when {
-        let (attribute, value) = field(&test.attribute)?;
-        test.value.as_ref().filter(|wanted| literal(attribute, wanted) == *value)?;
-    }
+fn field<'a>(
+    entity: &'a Entity,
+    values: &'a Values,
+    name: &str,
+) -> Option<(&'a Attribute, &'a Value)> {
+    let (attribute, value) =
+        entity.attributes.iter().zip(values).find(|(it, _)| it.name == name)?;
+    Some((attribute, value.as_ref()?))
+}
+
+fn applies(rule: &KeyRule, entity: &Entity, values: &Values) -> bool {
+    rule.when.iter().all(|test| {
+        field(entity, values, &test.attribute)
+            .zip(test.value.as_ref())
+            .is_some_and(|((attribute, value), wanted)| literal(attribute, wanted) == *value)
+    })
+}
+
+/// `None` if the item lacks a field.
+pub(super) fn render(template: &Template, entity: &Entity, values: &Values) -> Option<String> {
     let mut text = String::new();
-    for part in &rule.template.parts {
+    for part in &template.parts {
         match part {
             Part::Literal(literal) => text.push_str(literal),
             Part::Field { name, width } => {
-                let value = spell(field(name)?.1);
+                let value = spell(field(entity, values, name)?.1);
                 text.extend(std::iter::repeat_n('0', width.saturating_sub(value.len())));
                 text.push_str(&value);
             }
@@ -182,8 +245,7 @@ fn time(attribute: &Attribute, n: u64) -> String {
     // Months and years differ in length, so a step a little over the mean never stays in one.
     let step = attribute.period_seconds().map_or(1, |period| (period * 1.02) as i64);
     let since_epoch = SignedDuration::from_secs(FIRST_SECOND + step * (n % 4096) as i64);
-    let default =
-        if attribute.kind == AttributeKind::Date { "%Y-%m-%d" } else { "%Y-%m-%dT%H:%M:%S.000Z" };
+    let default = if attribute.kind == AttributeKind::Date { "%Y-%m-%d" } else { DEFAULT_FORMAT };
     let moment = Timestamp::from_duration(since_epoch).unwrap_or_default();
     jiff::fmt::strtime::format(attribute.format.as_deref().unwrap_or(default), moment)
         .unwrap_or_default()

@@ -3,8 +3,9 @@
 use super::cohort::{Case, Cohort, Edit, Effect, Turn};
 use super::lab::Site;
 use super::sample::{self, Values};
-use crate::engine::{Condition, Get, Item, Path, Read, Request, Select, WriteAction};
+use crate::engine::{Condition, Get, Item, KeySchema, Path, Read, Request, Select, WriteAction};
 use crate::model::{Attribute, Binding, Entity, Operation, Pattern, Step};
+use crate::source::Text;
 
 pub(super) struct Scene {
     /// How many such requests one run of the pattern makes.
@@ -32,14 +33,24 @@ impl<'a> Script<'a> {
 
     /// The scenes in which the step meets any item at all.
     pub fn all_scenes(&self) -> Vec<Scene> {
-        let Some(key) = self.site.key(self.step.index_name()) else { return Vec::new() };
-        let design = self.site.design;
-        let members = design
-            .members_of(self.step.index_name())
-            .filter(|entity| self.step.touches(&entity.name));
-        let cohort =
-            |entity| Cohort::with_key(entity, key).with_cost_variety(&self.site.schema).given();
-        self.scenes(&members.map(cohort).collect::<Vec<_>>())
+        let (design, step) = (self.site.design, self.step);
+        let store = step.index_name().filter(|name| self.site.index(name).is_some());
+        // A Scan pays for every item in its way, whichever it is after.
+        let meets_all = step.operation == Operation::Scan && step.items.is_none();
+        let (touched, others): (Vec<_>, Vec<_>) =
+            design.members_of(store).partition(|entity| step.touches(&entity.name));
+        let met = touched
+            .into_iter()
+            .chain(others.into_iter().filter(|it| meets_all && it.count.is_some()));
+        let cohort = |entity| {
+            Cohort::with_key(entity, self.key()).with_cost_variety(&self.site.schema).given()
+        };
+        self.scenes(&met.map(cohort).collect::<Vec<_>>())
+    }
+
+    /// The key that the step addresses. One that names no existing index has only the table's.
+    fn key(&self) -> &'a KeySchema {
+        self.site.key(self.step.index_name()).unwrap_or(&self.site.schema.key)
     }
 
     /// The scenes in which the step meets its entities' cohorts. The first cohort sets the weights.
@@ -142,8 +153,7 @@ impl<'a> Script<'a> {
                 before.remove(&set.attribute);
             }
         }
-        let key = self.site.key_of(&before);
-        let keys = vec![key.clone()];
+        let (key, keys) = (self.key().pick(&before), vec![self.site.key_of(&before)]);
         let write = |action| {
             let write = self.site.write(action);
             if self.pattern.transaction {
@@ -176,7 +186,7 @@ impl<'a> Script<'a> {
     /// A Query or a Scan, over a collection that holds just what it reads.
     fn read(&self, cohorts: &[Cohort<'_>], case: &Case) -> Option<Scene> {
         let (site, step) = (self.site, self.step);
-        let key = site.key(step.index_name())?;
+        let (key, is_query) = (self.key(), step.operation == Operation::Query);
         let first = self.item(cohorts.first()?.entity, &case.before);
         let partition =
             key.partition.iter().map(|it| Some((it.name.clone(), first.get(&it.name)?.clone())));
@@ -189,16 +199,20 @@ impl<'a> Script<'a> {
             } else {
                 self.item(cohort.entity, &cohort.member(serial))
             };
-            item.extend(partition.clone());
+            if is_query {
+                item.extend(partition.clone());
+            }
             stored.push((item, self.items_per_request(cohort.entity)));
         }
         stored.retain(|(_, copies)| *copies > 0);
         let conditions = partition.into_iter().map(|(name, value)| Condition::equals(name, value));
         let request = Read {
             table: site.schema.name.clone(),
-            index: step.index_name().and_then(|name| Some(site.index(name)?.name.clone())),
-            key_condition: Condition::all(conditions)
-                .filter(|_| step.operation == Operation::Query),
+            index: step
+                .index_name()
+                .map(|name| site.index(name).map_or_else(|| name.into(), |it| it.name.clone())),
+            key_condition: Condition::all(conditions).filter(|_| is_query),
+            filter: self.filter(cohorts.first()?.entity, &first),
             select: self.selection(cohorts),
             consistent: step.consistent,
             limit: Some(
@@ -211,6 +225,22 @@ impl<'a> Script<'a> {
         Some(Scene { weight: case.weight, stored, request: request.into(), keys })
     }
 
+    /// The tests that DynamoDB makes. One on a field that is only inside a key is left to the caller.
+    fn filter(&self, entity: &Entity, item: &Item) -> Option<Condition> {
+        let (design, step) = (self.site.design, self.step);
+        let is_sent = |name: &&Text| {
+            self.key().contains(name)
+                || !design
+                    .outside_keys(std::iter::once(*name), step.index_name(), &[entity])
+                    .is_empty()
+        };
+        let test = |name: &Text| match item.get(name) {
+            Some(value) => Condition::equals(name.clone(), value.clone()),
+            None => Condition::Exists(Path::top(name.clone())),
+        };
+        Condition::all(step.filter.iter().map(|it| &it.test.attribute).filter(is_sent).map(test))
+    }
+
     /// Unless the step says more, a Query reads one item and a Scan all that there are.
     fn items_per_request(&self, entity: &Entity) -> u64 {
         let step = self.step;
@@ -219,7 +249,10 @@ impl<'a> Script<'a> {
             .iter()
             .zip(step.items.iter().flatten())
             .find(|(name, _)| **name == entity.name);
-        let everything = entity.count.filter(|_| step.operation == Operation::Scan);
+        let everything = entity
+            .count
+            .filter(|_| step.operation == Operation::Scan)
+            .map(|count| count * Cohort::with_key(entity, self.key()).share());
         match declared.map(|(_, items)| *items).or(everything) {
             Some(0.0) => 0,
             items => (items.map_or(1.0, |items| items / step.requests).round() as u64).max(1),

@@ -34,6 +34,15 @@ pub fn with_stand_in_entity(design: &Design, describe: impl Fn(&mut Attribute)) 
     Design { entities: vec![Arc::new(entity)], ..Design::new(Arc::clone(table)) }
 }
 
+/// A design with one put a second, of an item that is under 1 KB and in every index.
+pub fn with_small_stand_in_writes(design: &Design) -> Design {
+    let mut small = with_stand_in_entity(design, |attribute| attribute.size = Some(4));
+    small.edit_entities(&[ENTITY.into()], |entity| {
+        entity.attributes.retain(|it| it.name != PADDING)
+    });
+    with_stand_in_writes(&small, &ENTITY.into(), 1.0)
+}
+
 /// A design whose only traffic is puts of one entity.
 pub fn with_stand_in_writes(design: &Design, entity: &Text, per_second: f64) -> Design {
     let span = &design.table.span;

@@ -1,9 +1,11 @@
 //! One file for each output format.
 
+pub mod cost;
 mod excerpt;
 mod full;
 mod github;
 mod gitlab;
+mod grid;
 mod json;
 mod junit;
 mod markdown;
@@ -11,6 +13,7 @@ mod printable;
 mod problems;
 mod sarif;
 mod short;
+pub mod starter;
 pub mod tables;
 
 use std::hash::Hasher;

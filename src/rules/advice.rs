@@ -1,7 +1,9 @@
 //! How to get to a fix on a table that is already deployed.
 
+use super::words;
 use crate::model::{Deployer, Index, Table};
 use crate::proof::Deploy;
+use crate::source::Text;
 
 pub const DECLARE_FIGURES: &str =
     "to have this judged on real figures, give them in an access-pattern file";
@@ -82,4 +84,23 @@ pub fn index_steps(table: &Table, steps: &[Deploy]) -> String {
         "{verb} each step by itself, defining only the attributes that its keys use: {}",
         list.join("; ")
     )
+}
+
+/// The way to be rid of an index.
+pub fn drop_index(table: &Table, index: &Index) -> String {
+    let name = index.name.as_str().unwrap_or_default();
+    if index.is_global() {
+        format!("remove {name}, with any attribute definition that only it uses")
+    } else {
+        format!("do without {name}; an LSI cannot be removed, so {}", new_table_steps(table))
+    }
+}
+
+/// A projection of some attributes, or of all for `None`.
+pub fn projection(attributes: Option<&[Text]>) -> String {
+    match attributes {
+        None => "ALL".to_owned(),
+        Some([]) => "KEYS_ONLY".to_owned(),
+        Some(names) => format!("INCLUDE with {}", words::names(names)),
+    }
 }

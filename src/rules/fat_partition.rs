@@ -6,7 +6,9 @@ use crate::config::Severity;
 use crate::engine::{Access, Pin};
 use crate::model::{Attribute, Design, Entity, Fact, Index, KeyElement, Listing, Template};
 use crate::proof::witness::{Heat, HotKey};
-use crate::proof::{Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes};
+use crate::proof::{
+    Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
+};
 use crate::source::Text;
 
 /// Enough to throttle even the smallest items, so that the engine shows where throttling starts.
@@ -25,7 +27,10 @@ pub(super) fn check(context: &mut Context<'_>) {
     let table = &design.table;
     let indexes = table.indexes.iter().filter(|it| it.is_global() && table.is_addressable(it));
     let stores = indexes.map(|index| Store { index: Some(index), key: &index.key });
-    for store in std::iter::once(Store { index: None, key: &table.key }).chain(stores).filter(|it| it.key.is_known()) {
+    for store in std::iter::once(Store { index: None, key: &table.key })
+        .chain(stores)
+        .filter(|it| it.key.is_known())
+    {
         if design.entities.is_empty() {
             guess_from_names(context, store);
         }
@@ -49,7 +54,8 @@ impl<'a> Store<'a> {
     }
 
     fn describe(&self, design: &Design) -> String {
-        self.name().map_or_else(|| format!("table {}", design.table.id), |name| format!("index {name}"))
+        self.name()
+            .map_or_else(|| format!("table {}", design.table.id), |name| format!("index {name}"))
     }
 
     fn label(&self, text: String) -> Label {
@@ -70,7 +76,11 @@ impl<'a> Store<'a> {
 fn prove(context: &mut Context<'_>, design: &Design, witness: HotKey) -> Option<Proved<Heat>> {
     // Every shard of a hot key is read as often as the key was, so shards cure only writes.
     let shard = Fix::Shard { index: witness.index.clone(), entities: witness.entities.clone() };
-    let fixes = (witness.access == Access::Write).then_some(shard).into_iter().chain([Fix::ShedLoad]).collect();
+    let fixes = (witness.access == Access::Write)
+        .then_some(shard)
+        .into_iter()
+        .chain([Fix::ShedLoad])
+        .collect();
     context.prover.prove(Candidate { design, witness, fixes })
 }
 
@@ -83,34 +93,72 @@ fn judge(context: &mut Context<'_>, store: Store<'_>, group: &[&Entity], access:
     let design = context.design;
     let witness = store.witness(entity_names(group), access);
     let has_traffic = witness.steps(design).any(|(pattern, _)| pattern.peak.is_some());
-    let Some(proved) = has_traffic.then(|| prove(context, design, witness)).flatten() else { return false };
+    let Some(proved) = has_traffic.then(|| prove(context, design, witness)).flatten() else {
+        return false;
+    };
     let Proved { before, after, .. } = &proved;
-    let (noun, requests) = if access == Access::Write { ("write", "writes") } else { ("read", "reads") };
+    let (noun, requests) = (words::access(access), format!("{}s", words::access(access)));
     let (asked, limit) = (figure(before.asked), figure(before.limit));
     let (severity, outcome) = match before.pin {
-        _ if !before.is_over_limit() => (Severity::Note, format!("{} of the {limit} that a partition takes", percent(before.asked / before.limit))),
-        None => (Severity::Warning, format!("but a partition takes {limit} until DynamoDB splits it")),
-        Some(Pin::LocalIndex) => (Severity::Error, format!("but a partition takes {limit}, and the table's LSI keeps it from splitting")),
-        Some(Pin::OneItem) => (Severity::Error, format!("but one item cannot take more than {limit}")),
-        Some(Pin::MovingEnd) => (Severity::Error, format!("but a partition takes {limit}, and with a rising sort key no split helps")),
+        _ if !before.is_over_limit() => (
+            Severity::Note,
+            format!(
+                "{} of the {limit} that a partition takes",
+                percent(before.asked / before.limit)
+            ),
+        ),
+        None => {
+            (Severity::Warning, format!("but a partition takes {limit} until DynamoDB splits it"))
+        }
+        Some(Pin::LocalIndex) => (
+            Severity::Error,
+            format!("but a partition takes {limit}, and the table's LSI keeps it from splitting"),
+        ),
+        Some(Pin::OneItem) => {
+            (Severity::Error, format!("but one item cannot take more than {limit}"))
+        }
+        Some(Pin::MovingEnd) => (
+            Severity::Error,
+            format!("but a partition takes {limit}, and with a rising sort key no split helps"),
+        ),
     };
     let value = describe_value(store, group[0], before);
-    let message = format!("{} sends {asked} {noun} units a second to {value} at peak, {outcome}", store.describe(design));
-    let replayed = words::list(before.sources.iter().take(MAX_SOURCES_SHOWN).map(|it| format!("{} at {}/s", it.pattern, figure(it.runs_per_second))));
+    let message = format!(
+        "{} sends {asked} {noun} units a second to {value} at peak, {outcome}",
+        store.describe(design)
+    );
+    let replayed = words::list(
+        before
+            .sources
+            .iter()
+            .take(MAX_SOURCES_SHOWN)
+            .map(|it| format!("{} at {}/s", it.pattern, figure(it.runs_per_second))),
+    );
     let story = if before.is_over_limit() {
-        let spillover = if store.index.is_some() && access == Access::Write { ", which fails the writes to the table itself" } else { "" };
-        format!("replaying {replayed} throttled {} of the {requests} on that key{spillover}", percent(1.0 - before.sustainable_share()))
+        let spillover = if store.index.is_some() && access == Access::Write {
+            ", which fails the writes to the table itself"
+        } else {
+            ""
+        };
+        format!(
+            "replaying {replayed} throttled {} of the {requests} on that key{spillover}",
+            percent(1.0 - before.sustainable_share())
+        )
     } else {
         format!("replaying {replayed} throttled nothing yet")
     };
-    let sources = before.sources.iter().take(MAX_SOURCES_SHOWN).map(|it| Label::new(&it.span, format!("{} {noun} units/s on that key", figure(it.units_per_second))));
-    let primary = store.label(format!("{asked} {noun} units/s on one partition; the limit is {limit}"));
-    let mut finding = Finding::new(proved.proof.clone(), severity, Basis::Declared, message, primary)
-        .on_index(store.name())
-        .in_pattern(before.sources.first().map(|it| &it.pattern))
-.about(format!("{requests} of {}", group[0].name))
-        .related(key_label(store, group[0]).into_iter().chain(sources))
-        .story(story);
+    let sources = before.sources.iter().take(MAX_SOURCES_SHOWN).map(|it| {
+        Label::new(&it.span, format!("{} {noun} units/s on that key", figure(it.units_per_second)))
+    });
+    let primary =
+        store.label(format!("{asked} {noun} units/s on one partition; the limit is {limit}"));
+    let mut finding =
+        Finding::new(proved.proof.clone(), severity, Basis::Declared, message, primary)
+            .on_index(store.name())
+            .in_pattern(before.sources.first().map(|it| &it.pattern))
+            .about(format!("{requests} of {}", group[0].name))
+            .related(key_label(store, group[0]).into_iter().chain(sources))
+            .story(story);
     let (parts, rest) = (figure(proved.parameter as f64), figure(after.asked));
     finding = match (&proved.fix, access) {
         (Fix::Shard { .. }, _) => finding
@@ -129,34 +177,44 @@ fn describe_value(store: Store<'_>, entity: &Entity, heat: &Heat) -> String {
         let constants = store.partition_names().filter_map(|name| entity.template_of(name));
         return format!("the key {}", words::list(constants.map(|it| format!("\"{it}\""))));
     }
-    let describe = |field: &&Attribute| match heat.named_values.iter().find(|(name, _)| *name == field.name) {
-        Some((name, value)) => format!("`{name}` \"{value}\""),
-        None if field.period_seconds().is_some() => format!("the current `{}`", field.name),
-        None => format!("the busiest `{}`", field.name),
-    };
+    let describe =
+        |field: &&Attribute| match heat.named_values.iter().find(|(name, _)| *name == field.name) {
+            Some((name, value)) => format!("`{name}` \"{value}\""),
+            None if field.period_seconds().is_some() => format!("the current `{}`", field.name),
+            None => format!("the busiest `{}`", field.name),
+        };
     words::list(fields.iter().map(describe))
 }
 
 fn key_label(store: Store<'_>, entity: &Entity) -> Option<Label> {
     let is_constant = entity.fields_of(store.partition_names()).is_empty();
-    let text = if is_constant { format!("the same value for every {}", entity.name) } else { format!("the partition key of {}", entity.name) };
+    let text = if is_constant {
+        format!("the same value for every {}", entity.name)
+    } else {
+        format!("the partition key of {}", entity.name)
+    };
     Some(Label::new(entity.span_of(store.partition_names().next()?)?, text))
 }
 
 fn shard_advice(design: &Design, store: Store<'_>, entity: &Entity) -> String {
     let attribute = store.partition_names().last().cloned().unwrap_or_default();
-    let is_number = design.table.definition_of(&attribute).is_some_and(|it| it.attribute_type.is("N"));
+    let is_number =
+        design.table.definition_of(&attribute).is_some_and(|it| it.attribute_type.is("N"));
     match entity.template_of(&attribute) {
-        Some(template) if is_number && template.fields().next().is_none() => format!("put a shard number in `{attribute}`,"),
+        Some(template) if is_number && template.fields().next().is_none() => {
+            format!("put a shard number in `{attribute}`,")
+        }
         template => {
-            let template = template.map_or_else(|| Template::field(attribute), |it| it.into_owned());
+            let template =
+                template.map_or_else(|| Template::field(attribute), |it| it.into_owned());
             format!("use \"{}\"", template.with_suffix(&"shard".into()))
         }
     }
 }
 
 fn rollout(design: &Design, store: Store<'_>, entity: &Entity) -> String {
-    let is_built = store.partition_names().last().is_some_and(|name| entity.key_rule(name).is_some());
+    let is_built =
+        store.partition_names().last().is_some_and(|name| entity.key_rule(name).is_some());
     match (store.index, is_built) {
         (Some(_), true) => "the index itself can stay: read both the old value and the shards until existing items are rewritten".to_owned(),
         (Some(index), false) => format!("store that in a new attribute; {}", advice::replace_index(&design.table, index)),
@@ -167,10 +225,19 @@ fn rollout(design: &Design, store: Store<'_>, entity: &Entity) -> String {
 
 fn guess_from_names(context: &mut Context<'_>, store: Store<'_>) {
     let mut names = store.partition_names().peekable();
-    if store.can_collect_items() && names.peek().is_some() && names.all(|name| names::suggests_few_values(name)) {
+    if store.can_collect_items()
+        && names.peek().is_some()
+        && names.all(|name| names::suggests_few_values(name))
+    {
         let stand_in = with_stand_in_entity(context.design, |_| {});
         let group: Vec<_> = stand_in.entities.iter().map(AsRef::as_ref).collect();
-        guess(context, store, &stand_in, &group, &format!("{} items", words::bytes(STAND_IN_ITEM_BYTES as f64)));
+        guess(
+            context,
+            store,
+            &stand_in,
+            &group,
+            &format!("{} items", words::bytes(STAND_IN_ITEM_BYTES as f64)),
+        );
     }
 }
 
@@ -186,48 +253,92 @@ fn guess_from_entities(context: &mut Context<'_>, store: Store<'_>, group: &[&En
         Some(share) => share >= 0.2,
     };
     let lacks_figures = !has_rate || fields.iter().any(|field| field.traffic_share().is_none());
-    if store.can_collect_items() && !is_never_written && lacks_figures && fields.iter().all(is_suspect) {
+    if store.can_collect_items()
+        && !is_never_written
+        && lacks_figures
+        && fields.iter().all(is_suspect)
+    {
         guess(context, store, design, group, &format!("{} items", group[0].name));
     }
 }
 
-fn guess(context: &mut Context<'_>, store: Store<'_>, design: &Design, group: &[&Entity], items: &str) {
+fn guess(
+    context: &mut Context<'_>,
+    store: Store<'_>,
+    design: &Design,
+    group: &[&Entity],
+    items: &str,
+) {
     let (entity, entities) = (group[0], entity_names(group));
     let fields: Vec<_> = entity.fields_of(store.partition_names());
     let is_guessed = |field: &Attribute| field.traffic_share().is_none_or(|share| share == 0.0);
-    let guessed: Vec<_> = fields.iter().filter(|it| is_guessed(it)).map(|it| it.name.clone()).collect();
+    let guessed: Vec<_> =
+        fields.iter().filter(|it| is_guessed(it)).map(|it| it.name.clone()).collect();
     let mut assumed = design.clone();
     assumed.edit_entities(&entities, |entity| {
-        entity.attributes.iter_mut().filter(|it| guessed.contains(&it.name)).for_each(|it| it.hottest = Some(1.0));
+        entity
+            .attributes
+            .iter_mut()
+            .filter(|it| guessed.contains(&it.name))
+            .for_each(|it| it.hottest = Some(1.0));
     });
     let witness = || store.witness(entities.clone(), Access::Write);
     // Where rates are given, the guess matters only if it would make the key hot at those rates.
-    if witness().steps(design).any(|(pattern, _)| pattern.peak.is_some()) && prove(context, &assumed, witness()).is_none() {
+    if witness().steps(design).any(|(pattern, _)| pattern.peak.is_some())
+        && prove(context, &assumed, witness()).is_none()
+    {
         return;
     }
-    let shares: f64 = fields.iter().filter(|it| !is_guessed(it)).filter_map(|it| it.traffic_share()).product();
+    let shares: f64 =
+        fields.iter().filter(|it| !is_guessed(it)).filter_map(|it| it.traffic_share()).product();
     let probe = PROBE_WRITES_PER_SECOND / shares;
     let assumed = with_stand_in_writes(&assumed, &entity.name, probe);
-    let Some(proved) = prove(context, &assumed, witness()).filter(|it| it.before.is_over_limit()) else { return };
+    let Some(proved) = prove(context, &assumed, witness()).filter(|it| it.before.is_over_limit())
+    else {
+        return;
+    };
     let break_even = counted((probe * proved.before.sustainable_share()).round(), "write");
     let assumption = match guessed.as_slice() {
-        [] => format!("{} sends its writes to {}", store.describe(design), describe_value(store, entity, &proved.before)),
+        [] => format!(
+            "{} sends its writes to {}",
+            store.describe(design),
+            describe_value(store, entity, &proved.before)
+        ),
         _ if guessed.iter().all(|it| names::suggests_day(it)) => {
-            format!("if {} holds a day, {} sends all of that day's writes to one partition", words::names(&guessed), store.describe(design))
+            format!(
+                "if {} holds a day, {} sends all of that day's writes to one partition",
+                words::names(&guessed),
+                store.describe(design)
+            )
         }
-        _ => format!("if {} has few values, as its name suggests, {} crowds writes onto one partition", words::names(&guessed), store.describe(design)),
+        _ => format!(
+            "if {} has few values, as its name suggests, {} crowds writes onto one partition",
+            words::names(&guessed),
+            store.describe(design)
+        ),
     };
     let message = format!("{assumption}, which throttles above {break_even} a second of {items}");
     let story = format!(
         "replaying {} writes a second on one key throttled {} of them; with {} shards, none",
-        figure(probe), percent(1.0 - proved.before.sustainable_share()), proved.parameter
+        figure(probe),
+        percent(1.0 - proved.before.sustainable_share()),
+        proved.parameter
     );
-    let finding = Finding::new(proved.proof, Severity::Note, Basis::Assumed, message, store.label("may be a hot partition".to_owned()))
-        .on_index(store.name())
-        .about(format!("writes of {}", entity.name))
-.related(key_label(store, entity).filter(|_| !context.design.entities.is_empty()))
-        .story(story)
-        .help(format!("below that rate, nothing needs to change; above it, {} and read every shard", shard_advice(design, store, entity).trim_end_matches(',')))
-        .help(advice::DECLARE_FIGURES);
+    let finding = Finding::new(
+        proved.proof,
+        Severity::Note,
+        Basis::Assumed,
+        message,
+        store.label("may be a hot partition".to_owned()),
+    )
+    .on_index(store.name())
+    .about(format!("writes of {}", entity.name))
+    .related(key_label(store, entity).filter(|_| !context.design.entities.is_empty()))
+    .story(story)
+    .help(format!(
+        "below that rate, nothing needs to change; above it, {} and read every shard",
+        shard_advice(design, store, entity).trim_end_matches(',')
+    ))
+    .help(advice::DECLARE_FIGURES);
     context.findings.push(finding);
 }

@@ -26,6 +26,8 @@ pub struct Finding {
     /// Tells the finding from others of its rule on the same table and index. It holds no line
     /// number, and no figure that drifts.
     subject: String,
+    /// Whether the fix is to do without the index.
+    pub(super) drops_index: bool,
     pub edit: Option<Edit>,
     /// Whether it is at or above its `fail-on`.
     pub fails: bool,
@@ -98,6 +100,7 @@ impl Finding {
             story: String::new(),
             stack: None,
             subject: String::new(),
+            drops_index: false,
             edit: None,
             fails: false,
         }
@@ -158,6 +161,10 @@ impl Finding {
 
     pub(super) fn on_index(self, index: Option<&Text>) -> Self {
         Self { index: index.cloned(), ..self }
+    }
+
+    pub(super) fn against_index(self, index: &Text) -> Self {
+        Self { drops_index: true, ..self.on_index(Some(index)) }
     }
 
     pub(super) fn in_pattern(self, pattern: Option<&Text>) -> Self {

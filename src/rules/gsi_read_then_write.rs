@@ -5,7 +5,7 @@ use super::{Basis, Context, Finding, Label, words};
 use crate::config::Severity;
 use crate::model::{Index, Pattern, Step};
 use crate::proof::witness::{RoundTrips, StaleWrite};
-use crate::proof::{Candidate, Fix};
+use crate::proof::{Amendment, Candidate, Fix};
 
 /// A read of a GSI, and one write that depends on it.
 struct Pair<'a> {
@@ -18,15 +18,26 @@ struct Pair<'a> {
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     for pattern in &design.patterns {
-        for (read, step) in pattern.steps.iter().enumerate().filter(|(_, step)| step.elsewhere.is_none()) {
-            let Some(index) = step.index_name().and_then(|name| design.table.index(name)).filter(|it| it.is_global()) else { continue };
-            let writes = || pattern.steps.iter().enumerate().filter(|(_, it)| it.depends_on == Some(read));
+        for (read, step) in
+            pattern.steps.iter().enumerate().filter(|(_, step)| step.elsewhere.is_none())
+        {
+            let Some(index) = step
+                .index_name()
+                .and_then(|name| design.table.index(name))
+                .filter(|it| it.is_global())
+            else {
+                continue;
+            };
+            let writes =
+                || pattern.steps.iter().enumerate().filter(|(_, it)| it.depends_on == Some(read));
             // In a transaction, one condition guards every write.
             let is_all_guarded = pattern.transaction && writes().any(|(_, it)| it.condition);
             let unguarded = writes().find(|(_, it)| !it.condition && !is_all_guarded);
             match (unguarded, writes().next()) {
                 (Some((write, _)), _) => stale(context, &Pair { pattern, index, read, write }),
-                (None, Some((write, _))) => extra_request(context, &Pair { pattern, index, read, write }),
+                (None, Some((write, _))) => {
+                    extra_request(context, &Pair { pattern, index, read, write })
+                }
                 (None, None) => {}
             }
         }
@@ -45,7 +56,11 @@ impl Pair<'_> {
     fn complete(&self, finding: Finding, on_read: &str) -> Finding {
         let read = Label::new(&self.steps().0.span, on_read);
         let index = Label::new(&self.index.name.span, "a GSI, which is only eventually consistent");
-        finding.on_index(self.index.name.value()).in_pattern(Some(&self.pattern.name)).about(format!("{} in {}", self.steps().1.operation.word(), self.pattern.name)).related([read, index])
+        finding
+            .on_index(self.index.name.value())
+            .in_pattern(Some(&self.pattern.name))
+            .about(format!("{} in {}", self.steps().1.operation.word(), self.pattern.name))
+            .related([read, index])
     }
 }
 
@@ -53,15 +68,27 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
     let (name, (read, write)) = (&pair.pattern.name, pair.steps());
     let witness = StaleWrite { pattern: name.clone(), write: pair.write };
     let fixes = vec![Fix::Guard { pattern: name.clone(), step: pair.write }];
-    let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes }) else { return };
+    let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
+    else {
+        return;
+    };
     let (index, operation) = (pair.index_name(), write.operation.word());
-    let message = format!("{name} writes on the strength of a read of index {index}, which can be out of date at any load");
-    let interference = proved.before.changed.map_or("deleted the item".to_owned(), |it| format!("changed the item's `{it}`"));
+    let message = format!(
+        "{name} writes on the strength of a read of index {index}, which can be out of date at any load"
+    );
+    let interference = proved
+        .before
+        .changed
+        .map_or("deleted the item".to_owned(), |it| format!("changed the item's `{it}`"));
     let keys = words::names(pair.index.key.names());
     let help = if write.elsewhere.is_none() && write.entities.iter().all(|it| read.touches(it)) {
-        format!("give the {operation} a ConditionExpression that the item still has the {keys} that was read, and read again when it fails")
+        format!(
+            "give the {operation} a ConditionExpression that the item still has the {keys} that was read, and read again when it fails"
+        )
     } else {
-        format!("make the {operation} a transaction, with a ConditionCheck that the item that was read still has the same {keys}")
+        format!(
+            "make the {operation} a transaction, with a ConditionCheck that the item that was read still has the same {keys}"
+        )
     };
     let primary = Label::new(&write.span, "goes through even if the item has changed");
     let finding = Finding::new(proved.proof, Severity::Warning, Basis::Declared, message, primary)
@@ -73,13 +100,23 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
 fn extra_request(context: &mut Context<'_>, pair: &Pair<'_>) {
     let name = &pair.pattern.name;
     let witness = RoundTrips { pattern: name.clone() };
-    let fixes = vec![Fix::SkipRead { pattern: name.clone(), step: pair.read }];
-    let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes }) else { return };
+    let fixes =
+        vec![Fix::Amend { request: pair.steps().0.span.clone(), amendment: Amendment::Drop }];
+    let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
+    else {
+        return;
+    };
     let (before, after) = (counted(proved.before, "request"), figure(proved.after));
-    let message = format!("{name} takes {before} a run where {after} would do, because it looks the item up in index {}", pair.index_name());
+    let message = format!(
+        "{name} takes {before} a run where {after} would do, because it looks the item up in index {}",
+        pair.index_name()
+    );
     let primary = Label::new(&pair.steps().1.span, "safe, thanks to its condition");
     let finding = Finding::new(proved.proof, Severity::Note, Basis::Declared, message, primary)
         .story(format!("one run made {before}; without the read it made {after}"))
-        .help(format!("let the caller keep the table's key, {}, so that it can write directly", words::names(context.design.table.key.names())));
+        .help(format!(
+            "let the caller keep the table's key, {}, so that it can write directly",
+            words::names(context.design.table.key.names())
+        ));
     context.findings.push(pair.complete(finding, "only finds the key to write to"));
 }

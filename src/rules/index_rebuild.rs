@@ -9,7 +9,14 @@ use crate::source::Text;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let table = &context.design.table;
-    let Some(change) = context.design.change.as_deref().filter(|it| it.fate == Fate::Kept && table.deployer == Deployer::Terraform) else { return };
+    let Some(change) = context
+        .design
+        .change
+        .as_deref()
+        .filter(|it| it.fate == Fate::Kept && table.deployer == Deployer::Terraform)
+    else {
+        return;
+    };
     let difference = Difference::between(&change.before, table);
     if change.is_replacement_planned.unwrap_or(!difference.causes.is_empty()) {
         return;
@@ -17,24 +24,50 @@ pub(super) fn check(context: &mut Context<'_>) {
     let steps = deploys(&change.before, table);
     for index in &difference.edited {
         let successor = steps.iter().find_map(|step| match step {
-            Deploy::Add { index: new, replaces } if replaces.as_ref() == index.name.value() => new.name.value(),
+            Deploy::Add { index: new, replaces } if replaces.as_ref() == index.name.value() => {
+                new.name.value()
+            }
             _ => None,
         });
         report(context, index, index.name.value().zip(successor), &steps);
     }
     for index in difference.added.iter().filter(|it| it.key.is_known()) {
-        let former = difference.removed.iter().find(|old| old.key.is_known() && !keys_differ(&old.key, &index.key));
-        report(context, index, former.and_then(|it| it.name.value()).zip(index.name.value()), &steps);
+        let former = difference
+            .removed
+            .iter()
+            .find(|old| old.key.is_known() && !keys_differ(&old.key, &index.key));
+        report(
+            context,
+            index,
+            former.and_then(|it| it.name.value()).zip(index.name.value()),
+            &steps,
+        );
     }
 }
 
 /// `names` are the index's old name and the one that it ends up with.
-fn report(context: &mut Context<'_>, index: &Index, names: Option<(&Text, &Text)>, steps: &[Deploy]) {
+fn report(
+    context: &mut Context<'_>,
+    index: &Index,
+    names: Option<(&Text, &Text)>,
+    steps: &[Deploy],
+) {
     let (design, Some((old, new))) = (context.design, names) else { return };
     let witness = Deployment::Reads(vec![old.clone(), new.clone()]);
-    let Some(proved) = context.prover.prove(Candidate { design, witness, fixes: vec![Fix::InSteps, Fix::Revert] }) else { return };
-    let act = if index.name.is(old) { format!("editing index {old}") } else { format!("renaming index {old} to {new}") };
-    let message = format!("{act} of table {} makes Terraform delete it and build it again, and reads of it fail until that is done", design.table.id);
+    let Some(proved) =
+        context.prover.prove(Candidate { design, witness, fixes: vec![Fix::InSteps, Fix::Revert] })
+    else {
+        return;
+    };
+    let act = if index.name.is(old) {
+        format!("editing index {old}")
+    } else {
+        format!("renaming index {old} to {new}")
+    };
+    let message = format!(
+        "{act} of table {} makes Terraform delete it and build it again, and reads of it fail until that is done",
+        design.table.id
+    );
     let is_own = |step: &&Deploy| match step {
         Deploy::Add { index, .. } => index.name.is(new),
         Deploy::Remove(name) | Deploy::Vector(name) => name == old,

@@ -6,18 +6,29 @@ use crate::config::Severity;
 use crate::engine::IndexKind;
 use crate::model::{DAY_SECONDS, Design, Entity, Fact, Index};
 use crate::proof::witness::{CollectionSize, LargestCollection};
-use crate::proof::{Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes};
+use crate::proof::{
+    Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
+};
 use crate::source::Text;
 
-const ALARM: &str = "until then, ask for ReturnItemCollectionMetrics on writes and raise an alarm at 8 GB";
+const ALARM: &str =
+    "until then, ask for ReturnItemCollectionMetrics on writes and raise an alarm at 8 GB";
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     let Some(index) = design.table.indexes_of(IndexKind::Local).next() else { return };
     let mut has_figures = false;
     for group in design.collections_of(None) {
-        let is_spread_known = group[0].fields_of(partition_key(design)).iter().all(|it| it.stored_share().or(it.traffic_share()).is_some());
-        let has_volume = |entity: &&Entity| entity.count.is_some() || design.steps().any(|(it, step)| it.rate.is_some() && step.operation.is_write() && step.touches(&entity.name));
+        let is_spread_known = group[0]
+            .fields_of(partition_key(design))
+            .iter()
+            .all(|it| it.stored_share().or(it.traffic_share()).is_some());
+        let has_volume = |entity: &&Entity| {
+            entity.count.is_some()
+                || design.steps().any(|(it, step)| {
+                    it.rate.is_some() && step.operation.is_write() && step.touches(&entity.name)
+                })
+        };
         let names_heat = design.steps().any(|(_, step)| step.hottest.is_some());
         if group.iter().any(has_volume) && (is_spread_known || names_heat) {
             has_figures = true;
@@ -33,53 +44,116 @@ fn partition_key(design: &Design) -> impl Iterator<Item = &Text> {
     design.table.key.partition().filter_map(Fact::value)
 }
 
-fn prove(context: &mut Context<'_>, design: &Design, entities: Vec<Text>, may_expire: bool) -> Option<Proved<CollectionSize>> {
+fn prove(
+    context: &mut Context<'_>,
+    design: &Design,
+    entities: Vec<Text>,
+    may_expire: bool,
+) -> Option<Proved<CollectionSize>> {
     let expire = may_expire.then(|| Fix::Expire { entities: entities.clone() });
     let fixes = expire.into_iter().chain([Fix::LocalToGlobal]).collect();
     context.prover.prove(Candidate { design, witness: LargestCollection { entities }, fixes })
 }
 
 fn global_index_help(design: &Design) -> String {
-    format!("use a GSI in place of the LSI, which lifts the limit; an LSI cannot be removed, so {}", advice::new_table_steps(&design.table))
+    format!(
+        "use a GSI in place of the LSI, which lifts the limit; an LSI cannot be removed, so {}",
+        advice::new_table_steps(&design.table)
+    )
 }
 
 fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     let design = context.design;
-    let Some(proved) = prove(context, design, group.iter().map(|it| it.name.clone()).collect(), true) else { return };
+    let Some(proved) =
+        prove(context, design, group.iter().map(|it| it.name.clone()).collect(), true)
+    else {
+        return;
+    };
     let size = &proved.before;
-    let fields: Vec<_> = group[0].fields_of(partition_key(design)).iter().map(|it| &it.name).collect();
-    let collection = if fields.is_empty() { format!("the {} items", group[0].name) } else { format!("the items of one {}", words::names(&fields)) };
-    let (table, limit, horizon) = (&design.table.id, bytes(size.limit), days(design.horizon_seconds / DAY_SECONDS));
+    let fields: Vec<_> =
+        group[0].fields_of(partition_key(design)).iter().map(|it| &it.name).collect();
+    let collection = if fields.is_empty() {
+        format!("the {} items", group[0].name)
+    } else {
+        format!("the items of one {}", words::names(&fields))
+    };
+    let (table, limit, horizon) =
+        (&design.table.id, bytes(size.limit), days(design.horizon_seconds / DAY_SECONDS));
     let (severity, outcome) = match size.full_on_day {
-        Some(0) => (Severity::Error, format!("come to {}, past the {limit} that its LSI allows, so writes to them fail", bytes(size.bytes))),
-        Some(day) => (Severity::Error, format!("pass the {limit} that its LSI allows within {}, and then writes to them fail", days(day as f64))),
+        Some(0) => (
+            Severity::Error,
+            format!(
+                "come to {}, past the {limit} that its LSI allows, so writes to them fail",
+                bytes(size.bytes)
+            ),
+        ),
+        Some(day) => (
+            Severity::Error,
+            format!(
+                "pass the {limit} that its LSI allows within {}, and then writes to them fail",
+                days(day as f64)
+            ),
+        ),
         None => {
-            let when = if size.grows { format!("reach {} in {horizon}", bytes(size.bytes)) } else { format!("come to {}", bytes(size.bytes)) };
-            (Severity::Note, format!("{when}, {} of the {limit} that its LSI allows", percent(size.bytes / size.limit)))
+            let when = if size.grows {
+                format!("reach {} in {horizon}", bytes(size.bytes))
+            } else {
+                format!("come to {}", bytes(size.bytes))
+            };
+            (
+                Severity::Note,
+                format!(
+                    "{when}, {} of the {limit} that its LSI allows",
+                    percent(size.bytes / size.limit)
+                ),
+            )
         }
     };
     // Items that carry the TTL attribute do expire, but nothing says when.
     let ttl = &design.table.time_to_live;
-    let may_expire = |entity: &&Entity| entity.retention_seconds.is_none() && (ttl.is_unknown() || ttl.as_str().is_some_and(|it| entity.attribute(it).is_some()));
+    let may_expire = |entity: &&Entity| {
+        entity.retention_seconds.is_none()
+            && (ttl.is_unknown() || ttl.as_str().is_some_and(|it| entity.attribute(it).is_some()))
+    };
     let is_guess = size.grows && size.full_on_day != Some(0) && group.iter().any(may_expire);
-    let (basis, unless) = if is_guess { (Basis::Assumed, "unless TTL removes them first, ") } else { (Basis::Declared, "") };
+    let (basis, unless) = if is_guess {
+        (Basis::Assumed, "unless TTL removes them first, ")
+    } else {
+        (Basis::Declared, "")
+    };
     let message = format!("{unless}in table {table} {collection} {outcome}");
     let story = match size.full_on_day {
         Some(_) => format!(
             "of {} put under one key, all after the first {} were refused with ItemCollectionSizeLimitExceededException",
-            counted(size.items, "item"), figure(size.items_when_full)
+            counted(size.items, "item"),
+            figure(size.items_when_full)
         ),
-        None => format!("{} under one key took {} with their LSI entries", counted(size.items, "item"), bytes(size.bytes)),
+        None => format!(
+            "{} under one key took {} with their LSI entries",
+            counted(size.items, "item"),
+            bytes(size.bytes)
+        ),
     };
     let key = partition_key(design).next().and_then(|name| group[0].span_of(name));
-    let mut finding = Finding::new(proved.proof, severity, basis, message, Label::new(&index.name.span, format!("limits each partition key to {limit}")))
-        .on_index(index.name.value())
-        .about(group[0].name.as_str())
-.related(key.map(|span| Label::new(span, format!("{} under its largest value", bytes(size.bytes)))))
-        .story(story);
+    let mut finding = Finding::new(
+        proved.proof,
+        severity,
+        basis,
+        message,
+        Label::new(&index.name.span, format!("limits each partition key to {limit}")),
+    )
+    .on_index(index.name.value())
+    .about(group[0].name.as_str())
+    .related(
+        key.map(|span| Label::new(span, format!("{} under its largest value", bytes(size.bytes)))),
+    )
+    .story(story);
     if matches!(proved.fix, Fix::Expire { .. }) {
         let kept = counted(Fix::days_kept(design, proved.parameter) as f64, "day");
-        let help = format!("expire items with a TTL after at most {kept}, and give that as `retention`: the collection then stays at {}", bytes(proved.after.bytes));
+        let help = format!(
+            "expire items with a TTL after at most {kept}, and give that as `retention`: the collection then stays at {}",
+            bytes(proved.after.bytes)
+        );
         finding = finding.help(help).help(format!("or {}", global_index_help(context.design)));
     } else {
         finding = finding.help(global_index_help(context.design));
@@ -90,27 +164,45 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
 fn guess(context: &mut Context<'_>, index: &Index) {
     let declared = context.design;
     let table = &declared.table;
-    let Some((sort_key, partition)) = table.key.sort().next().zip(partition_key(declared).next()) else { return };
+    let Some((sort_key, partition)) = table.key.sort().next().zip(partition_key(declared).next())
+    else {
+        return;
+    };
     let Some(name) = sort_key.value() else { return };
-    let rises = |entity: &std::sync::Arc<Entity>| entity.fields_of([name]).iter().any(|field| field.rising);
-    if !table.time_to_live.is_unset() || names::suggests_day(partition) || !(names::suggests_time(name) || declared.entities.iter().any(rises)) {
+    let rises =
+        |entity: &std::sync::Arc<Entity>| entity.fields_of([name]).iter().any(|field| field.rising);
+    if !table.time_to_live.is_unset()
+        || names::suggests_day(partition)
+        || !(names::suggests_time(name) || declared.entities.iter().any(rises))
+    {
         return;
     }
-    let stand_in = with_stand_in_entity(declared, |it| it.distinct = (it.name == *partition).then_some(1.0));
+    let stand_in =
+        with_stand_in_entity(declared, |it| it.distinct = (it.name == *partition).then_some(1.0));
     let Some(entity) = stand_in.entities.first().map(|it| it.name.clone()) else { return };
     let design = with_stand_in_writes(&stand_in, &entity, 1.0);
     let Some(proved) = prove(context, &design, vec![entity], false) else { return };
     let (size, Some(day)) = (&proved.before, proved.before.full_on_day) else { return };
     let message = format!(
         "if items pile up under one `{partition}`, as `{name}` suggests, the LSI of table {} stops writes to it at {}: after {} items of {}",
-        table.id, bytes(size.limit), figure(size.items_when_full), bytes(STAND_IN_ITEM_BYTES as f64)
+        table.id,
+        bytes(size.limit),
+        figure(size.items_when_full),
+        bytes(STAND_IN_ITEM_BYTES as f64)
     );
-    let primary = Label::new(&index.name.span, format!("limits each partition key to {}", bytes(size.limit)));
+    let primary =
+        Label::new(&index.name.span, format!("limits each partition key to {}", bytes(size.limit)));
     let finding = Finding::new(proved.proof, Severity::Note, Basis::Assumed, message, primary)
         .on_index(index.name.value())
         .related([Label::new(&sort_key.span, "a new value for every write, and no TTL")])
-        .story(format!("at one write a second to one key, writes were refused within {}", days(day as f64)))
-        .help(format!("if one key can get that far, expire items with a TTL, or {}", global_index_help(context.design)))
+        .story(format!(
+            "at one write a second to one key, writes were refused within {}",
+            days(day as f64)
+        ))
+        .help(format!(
+            "if one key can get that far, expire items with a TTL, or {}",
+            global_index_help(context.design)
+        ))
         .help(ALARM);
     context.findings.push(finding);
 }

@@ -4,11 +4,14 @@
 mod advice;
 mod finding;
 mod names;
+#[cfg(test)]
+mod properties;
+mod savings;
 pub mod words;
 
 pub use finding::{Basis, Edit, Finding, Label};
 
-use crate::config::Config;
+use crate::config::{Config, Severity};
 use crate::model::Design;
 use crate::proof::Prover;
 
@@ -41,14 +44,27 @@ macro_rules! rules {
     };
 }
 
+// A rule that would drop an index comes before those that would only change it.
 rules! {
     Design "fat-partition" => fat_partition,
     Design "gsi-read-then-write" => gsi_read_then_write,
     Design "mutable-primary-key" => mutable_primary_key,
-    Design "oversized-projection" => oversized_projection,
     Design "lsi-collection-limit" => lsi_collection_limit,
     Design "excess-indexes" => excess_indexes,
     Design "invalid-table" => invalid_table,
+    Design "invalid-request" => invalid_request,
+    Design "unserved-pattern" => unserved_pattern,
+    Design "oversized-item" => oversized_item,
+    Design "wrong-sort-order" => wrong_sort_order,
+    Design "underprovisioned-index" => underprovisioned_index,
+    Design "unused-index" => unused_index,
+    Design "redundant-index" => redundant_index,
+    Design "unprofitable-index" => unprofitable_index,
+    Design "oversized-projection" => oversized_projection,
+    Design "wasteful-filter" => wasteful_filter,
+    Design "lsi-fetch" => lsi_fetch,
+    Design "query-fan-out" => query_fan_out,
+    Design "frequent-scan" => frequent_scan,
     Change "table-replacement" => table_replacement,
     Change "undeployable-change" => undeployable_change,
     Change "index-rebuild" => index_rebuild,
@@ -60,6 +76,26 @@ struct Context<'a> {
     config: &'a Config,
     prover: Prover<'a>,
     findings: Vec<Finding>,
+}
+
+impl Context<'_> {
+    /// Whether an earlier rule has found that an index should go, which makes its other faults moot.
+    fn has_condemned(&self, index: &str) -> bool {
+        let condemns = |it: &Finding| it.drops_index && it.severity() > Severity::Note;
+        self.findings.iter().any(|it| condemns(it) && it.index.as_deref() == Some(index))
+    }
+
+    /// What a rule makes of another design.
+    fn would_find(&self, design: &Design, check: fn(&mut Context<'_>)) -> Vec<Finding> {
+        let mut context = Context {
+            design,
+            config: self.config,
+            prover: Prover::new(self.config, false),
+            findings: Vec::new(),
+        };
+        check(&mut context);
+        context.findings
+    }
 }
 
 /// What the rules made of one design.
@@ -85,9 +121,15 @@ impl Rule {
     }
 }
 
-/// Runs those of the rules for which `enabled` holds.
-pub fn check(design: &Design, config: &Config, enabled: impl Fn(&Rule) -> bool) -> Verdict {
-    let mut context = Context { design, config, prover: Prover::new(config), findings: Vec::new() };
+/// Runs those of the rules for which `enabled` holds. With `records`, proofs keep their requests.
+pub fn check(
+    design: &Design,
+    config: &Config,
+    records: bool,
+    enabled: impl Fn(&Rule) -> bool,
+) -> Verdict {
+    let mut context =
+        Context { design, config, prover: Prover::new(config, records), findings: Vec::new() };
     let subject = if design.change.is_some() { Judges::Change } else { Judges::Design };
     for rule in RULES.iter().filter(|rule| rule.subject == subject && enabled(rule)) {
         let first = context.findings.len();

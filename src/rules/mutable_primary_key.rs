@@ -12,18 +12,35 @@ pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     let mut reported: Vec<(&Text, Text)> = Vec::new();
     for entity in design.members_of(None) {
-        let mut key_parts: Vec<_> = entity.fields_of(design.table.key.names()).iter().map(|it| it.name.clone()).collect();
+        let mut key_parts: Vec<_> =
+            entity.fields_of(design.table.key.names()).iter().map(|it| it.name.clone()).collect();
         let last_field = key_parts.last().cloned();
         key_parts.extend(design.table.key.names().cloned());
         for (pattern, step) in design.steps().filter(|(_, step)| step.touches(&entity.name)) {
-            let changes: Vec<_> = step.changes().filter(|it| key_parts.contains(&it.attribute)).collect();
+            let changes: Vec<_> =
+                step.changes().filter(|it| key_parts.contains(&it.attribute)).collect();
             let mut fields: Vec<_> = changes.iter().map(|it| it.attribute.clone()).collect();
-            let is_move = || pattern.steps.iter().any(|it| it.operation == Operation::Delete && it.touches(&entity.name));
+            let is_move = || {
+                pattern
+                    .steps
+                    .iter()
+                    .any(|it| it.operation == Operation::Delete && it.touches(&entity.name))
+            };
             match (step.operation, changes.first(), &pattern.moves) {
-                (Operation::Update, Some(first), _) => rejected(context, entity, &fields, &first.span, Some(pattern)),
+                (Operation::Update, Some(first), _) => {
+                    rejected(context, entity, &fields, &first.span, Some(pattern))
+                }
                 (Operation::Put, _, Some(span)) if is_move() => {
-                    let mutable = entity.attributes.iter().find(|it| it.mutable.is_some() && key_parts.contains(&it.name));
-                    fields.extend(mutable.map(|it| it.name.clone()).or(last_field.clone()).filter(|_| changes.is_empty()));
+                    let mutable = entity
+                        .attributes
+                        .iter()
+                        .find(|it| it.mutable.is_some() && key_parts.contains(&it.name));
+                    fields.extend(
+                        mutable
+                            .map(|it| it.name.clone())
+                            .or(last_field.clone())
+                            .filter(|_| changes.is_empty()),
+                    );
                     moved(context, entity, &fields, span, pattern);
                 }
                 _ => continue,
@@ -31,7 +48,11 @@ pub(super) fn check(context: &mut Context<'_>) {
             reported.extend(fields.into_iter().map(|field| (&entity.name, field)));
         }
         for field in entity.fields_of(design.table.key.names()) {
-            if let Some(span) = field.mutable.as_ref().filter(|_| !reported.contains(&(&entity.name, field.name.clone()))) {
+            if let Some(span) = field
+                .mutable
+                .as_ref()
+                .filter(|_| !reported.contains(&(&entity.name, field.name.clone())))
+            {
                 rejected(context, entity, std::slice::from_ref(&field.name), span, None);
                 reported.push((&entity.name, field.name.clone()));
             }
@@ -48,7 +69,9 @@ fn stable_key(entity: &Entity, fields: &[Text]) -> Vec<Fix> {
 
 /// The element of the table's key that holds one of some fields.
 fn key_label(design: &Design, entity: &Entity, fields: &[Text], text: &str) -> Option<Label> {
-    let holds = |name: &Text| fields.contains(name) || entity.fields_of([name]).iter().any(|it| fields.contains(&it.name));
+    let holds = |name: &Text| {
+        fields.contains(name) || entity.fields_of([name]).iter().any(|it| fields.contains(&it.name))
+    };
     let element = design.table.key.iter().find(|it| it.name.value().is_some_and(holds))?;
     Some(Label::new(&element.name.span, text))
 }
@@ -62,13 +85,29 @@ fn with_remedy(finding: Finding, design: &Design, fields: &[Text]) -> Finding {
         .help(advice::replace_table(&design.table))
 }
 
-fn rejected(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &Span, pattern: Option<&Pattern>) {
+fn rejected(
+    context: &mut Context<'_>,
+    entity: &Entity,
+    fields: &[Text],
+    span: &Span,
+    pattern: Option<&Pattern>,
+) {
     let (design, witness) = (context.design, KeyChange::by_update(&entity.name, fields.to_vec()));
-    let Some(proved) = context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, fields) }) else { return };
+    let Some(proved) =
+        context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, fields) })
+    else {
+        return;
+    };
     let (changed, table) = (words::names(fields), &design.table.id);
     let message = match pattern {
-        Some(pattern) => format!("{} changes {changed}, which is part of the key of table {table}, so DynamoDB rejects every such update", pattern.name),
-        None => format!("{changed} of {} is mutable but part of the key of table {table}, so DynamoDB rejects every update of it", entity.name),
+        Some(pattern) => format!(
+            "{} changes {changed}, which is part of the key of table {table}, so DynamoDB rejects every such update",
+            pattern.name
+        ),
+        None => format!(
+            "{changed} of {} is mutable but part of the key of table {table}, so DynamoDB rejects every update of it",
+            entity.name
+        ),
     };
     let finding = Finding::new(proved.proof, Severity::Error, Basis::Declared, message, Label::new(span, "a key cannot be updated"))
         .in_pattern(pattern.map(|it| &it.name))
@@ -77,28 +116,55 @@ fn rejected(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &
     context.findings.push(with_remedy(finding, design, fields));
 }
 
-fn moved(context: &mut Context<'_>, entity: &Entity, fields: &[Text], span: &Span, pattern: &Pattern) {
-    let (design, witness) = (context.design, KeyChange::by_move(&entity.name, fields.to_vec(), pattern.transaction));
-    let Some(proved) = context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, fields) }) else { return };
-    let risk = if pattern.transaction { "and every reference to its old key breaks" } else { "and a failure between the two loses or doubles it" };
-    let message = format!("{} deletes and rewrites a whole {} to change {}, {risk}", pattern.name, entity.name, words::names(fields));
+fn moved(
+    context: &mut Context<'_>,
+    entity: &Entity,
+    fields: &[Text],
+    span: &Span,
+    pattern: &Pattern,
+) {
+    let (design, witness) =
+        (context.design, KeyChange::by_move(&entity.name, fields.to_vec(), pattern.transaction));
+    let Some(proved) =
+        context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, fields) })
+    else {
+        return;
+    };
+    let risk = if pattern.transaction {
+        "and every reference to its old key breaks"
+    } else {
+        "and a failure between the two loses or doubles it"
+    };
+    let message = format!(
+        "{} deletes and rewrites a whole {} to change {}, {risk}",
+        pattern.name,
+        entity.name,
+        words::names(fields)
+    );
     let story = format!(
         "the move wrote {} for {}; with a stable key and a GSI, one update took {}",
         counted(proved.before.items_written as f64, "item"),
         counted(proved.before.write_units, "write unit"),
         counted(proved.after.write_units, "write unit"),
     );
-    let finding = Finding::new(proved.proof, Severity::Warning, Basis::Declared, message, Label::new(span, "the item changes its key"))
-        .in_pattern(Some(&pattern.name))
-        .related(key_label(design, entity, fields, "the table's key"))
-        .story(story);
+    let finding = Finding::new(
+        proved.proof,
+        Severity::Warning,
+        Basis::Declared,
+        message,
+        Label::new(span, "the item changes its key"),
+    )
+    .in_pattern(Some(&pattern.name))
+    .related(key_label(design, entity, fields, "the table's key"))
+    .story(story);
     context.findings.push(with_remedy(finding, design, fields));
 }
 
 fn guess(context: &mut Context<'_>) {
     let declared = context.design;
     let suspects = |entity: &Entity| -> Vec<Text> {
-        let fields = entity.fields_of(declared.table.key.names()).into_iter().map(|it| it.name.clone());
+        let fields =
+            entity.fields_of(declared.table.key.names()).into_iter().map(|it| it.name.clone());
         fields.filter(|name| names::suggests_change(name)).collect()
     };
     let stand_in;
@@ -110,13 +176,24 @@ fn guess(context: &mut Context<'_>) {
     } else {
         return;
     };
-    let Some((entity, fields)) = design.entities.iter().map(|it| (it, suspects(it))).find(|(_, it)| !it.is_empty()) else { return };
-    let Some(primary) = key_label(design, entity, &fields, "may change, but a key cannot") else { return };
+    let Some((entity, fields)) =
+        design.entities.iter().map(|it| (it, suspects(it))).find(|(_, it)| !it.is_empty())
+    else {
+        return;
+    };
+    let Some(primary) = key_label(design, entity, &fields, "may change, but a key cannot") else {
+        return;
+    };
     let witness = KeyChange::by_update(&entity.name, fields.clone());
-    let Some(proved) = context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, &fields) }) else { return };
+    let Some(proved) =
+        context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, &fields) })
+    else {
+        return;
+    };
     let message = format!(
         "if {} changes, as its name suggests, table {} rejects every update of it, because it is part of the key",
-        words::names(&fields), design.table.id
+        words::names(&fields),
+        design.table.id
     );
     let finding = Finding::new(proved.proof, Severity::Note, Basis::Assumed, message, primary)
         .story("UpdateItem was refused with a ValidationException; with the attribute in a GSI's key instead, it went through")

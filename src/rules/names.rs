@@ -25,6 +25,11 @@ pub fn suggests_change(name: &str) -> bool {
         || ends_with(&words, &["status"])
 }
 
+/// Whether the value is likely to be one of the stages that an item goes through.
+pub fn suggests_stage(name: &str) -> bool {
+    ends_with(&words(name), &["status", "state", "stage"])
+}
+
 pub fn suggests_time(name: &str) -> bool {
     let words = words(name);
     ends_with(&words, &["timestamp", "time", "ts", "datetime", "created", "epoch"])

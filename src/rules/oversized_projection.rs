@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::words::{self, counted, dollars, figure};
+use super::words::{self, counted};
 use super::{Basis, Context, Finding, Label, advice};
 use crate::config::Severity;
 use crate::model::{Design, Entity, Fact, Index, Pattern, Step};
-use crate::proof::witness::{Bill, IndexBill};
-use crate::proof::{Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes};
+use crate::proof::witness::{Goal, Measure, Saving};
+use crate::proof::{
+    Candidate, Fix, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
+};
 use crate::source::Text;
 
 /// A read is rare, and may be made to fetch from the table, if it is at most this share of the
@@ -25,7 +27,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         return guess(context);
     }
     for index in design.table.indexes.iter() {
-        if let Some(name) = index.name.value() {
+        if let Some(name) = index.name.value().filter(|it| !context.has_condemned(it)) {
             judge(context, index, name);
         }
     }
@@ -39,38 +41,81 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
     if fixes.is_empty() {
         return;
     }
-    let writes = || design.steps().filter(|(_, it)| it.operation.is_write() && members.iter().any(|entity| it.touches(&entity.name)));
+    let writes = || {
+        design.steps().filter(|(_, it)| {
+            it.operation.is_write() && members.iter().any(|entity| it.touches(&entity.name))
+        })
+    };
     let is_guess = writes().next().is_some() && writes().all(|(pattern, _)| pattern.rate.is_none());
     let mut replayed = design.clone();
     if is_guess {
-        replayed.patterns.iter_mut().filter(|it| it.rate.is_none()).for_each(|it| Arc::make_mut(it).rate = Some(1.0));
+        replayed
+            .patterns
+            .iter_mut()
+            .filter(|it| it.rate.is_none())
+            .for_each(|it| Arc::make_mut(it).rate = Some(1.0));
     }
-    let witness = IndexBill { indexes: vec![name.clone()], needs_minimum: !is_guess };
-    let Some(proved) = context.prover.prove(Candidate { design: &replayed, witness, fixes }) else { return };
-    let Fix::Project { attributes, fetching, .. } = &proved.fix else { return };
+    let witness = Saving {
+        stores: vec![Some(name.clone())],
+        reads: design.reads_of(name).map(|(_, step)| step.span.clone()).collect(),
+        goal: if is_guess { Goal::FewerWrites } else { Goal::Money },
+        measure: Measure::IndexWrites,
+    };
+    let Some(proved) = context.prover.prove(Candidate { design: &replayed, witness, fixes }) else {
+        return;
+    };
+    let Fix::Project { attributes: Some(attributes), fetching, .. } = &proved.fix else { return };
 
-    let dropped: Vec<_> = projected.iter().filter(|it| !attributes.contains(it)).collect();
+    // What a read takes out of a key is dropped too, but it would be wrong to call it unused.
+    let is_in_key = |name: &&Text| {
+        design.outside_keys(std::iter::once(*name), index.name.as_str(), &members).is_empty()
+    };
+    let (in_keys, others): (Vec<_>, Vec<_>) =
+        projected.iter().filter(|it| !attributes.contains(it)).partition(is_in_key);
+    let dropped = if others.is_empty() { in_keys } else { others };
     let need = match (fetching.is_empty(), design.complete) {
         (true, true) => "none of its reads uses",
         (true, false) => "no declared read uses",
         (false, _) => "its reads seldom or never use",
     };
     let load = if is_guess { " if each pattern runs once a second" } else { "" };
-    let message = format!("index {name} copies {}, which {need}, at a cost of {} a month{load}", words::names(&dropped), saving(&proved));
-    let (basis, severity) = (if is_guess { Basis::Assumed } else { Basis::Declared }, if design.complete { Severity::Warning } else { Severity::Note });
-    let largest = members.iter().flat_map(|it| &it.attributes).filter(|it| dropped.contains(&&it.name)).max_by_key(|it| it.size);
-    let projection = if attributes.is_empty() { "project KEYS_ONLY".to_owned() } else { format!("project INCLUDE with {}", words::names(attributes)) };
+    let message = format!(
+        "index {name} copies {}, which {need}, at a cost of {} a month{load}",
+        words::names(&dropped),
+        proved.saving()
+    );
+    let (basis, severity) = (
+        if is_guess { Basis::Assumed } else { Basis::Declared },
+        if design.complete { Severity::Warning } else { Severity::Note },
+    );
+    let largest = members
+        .iter()
+        .flat_map(|it| &it.attributes)
+        .filter(|it| dropped.contains(&&it.name))
+        .max_by_key(|it| it.size);
+    let projection = advice::projection(Some(attributes));
     let fetch = match (fetching.is_empty(), index.is_global()) {
         (true, _) => String::new(),
-        (false, true) => format!(", and let {} get the rest from the table with BatchGetItem", words::list(fetching)),
-        (false, false) => format!("; DynamoDB then fetches the rest from the table for {}", words::list(fetching)),
+        (false, true) => format!(
+            ", and let {} get the rest from the table with BatchGetItem",
+            words::list(fetching)
+        ),
+        (false, false) => {
+            format!("; DynamoDB then fetches the rest from the table for {}", words::list(fetching))
+        }
     };
-    let mut finding = Finding::new(proved.proof.clone(), severity, basis, message, Label::new(&index.projection_type.span, "more than the reads need"))
-        .on_index(Some(name))
-        .related(largest.map(|it| Label::new(&it.span, format!("copied into {name}"))))
-        .story(story(&proved))
-        .help(format!("{projection}{fetch}"))
-        .help(advice::replace_index(&design.table, index));
+    let mut finding = Finding::new(
+        proved.proof.clone(),
+        severity,
+        basis,
+        message,
+        Label::new(&index.projection_type.span, "more than the reads need"),
+    )
+    .on_index(Some(name))
+    .related(largest.map(|it| Label::new(&it.span, format!("copied into {name}"))))
+    .story(proved.story("with the narrower projection"))
+    .help(format!("project {projection}{fetch}"))
+    .help(advice::replace_index(&design.table, index));
     if !design.complete {
         finding = finding.help("first make sure that no other read needs them; `complete: true` says that all reads are declared");
     }
@@ -83,84 +128,118 @@ fn projected(design: &Design, index: &Index, members: &[&Entity]) -> Vec<Text> {
         let attributes = entity.attributes.iter().filter(|it| it.stored).map(|it| &it.name);
         attributes.chain(entity.keys.iter().map(|rule| &rule.attribute))
     });
-    let is_key = |name: &Text| design.table.key.names().chain(index.key.names()).any(|it| it == name);
-    let is_held = |name: &&Text| index.projects_all() || index.non_key_attributes.iter().any(|it| it.is(name));
-    let held: indexmap::IndexSet<_> = stored.filter(|name| !is_key(name)).filter(is_held).cloned().collect();
+    let is_key =
+        |name: &Text| design.table.key.names().chain(index.key.names()).any(|it| it == name);
+    let is_held = |name: &&Text| {
+        index.projects_all() || index.non_key_attributes.iter().any(|it| it.is(name))
+    };
+    let held: indexmap::IndexSet<_> =
+        stored.filter(|name| !is_key(name)).filter(is_held).cloned().collect();
     held.into_iter().collect()
 }
 
 /// The projection that serves every read, then those that leave ever more rare reads to fetch.
-fn narrower_projections(design: &Design, index: &Text, members: &[&Entity], projected: &[Text]) -> Vec<Fix> {
+fn narrower_projections(
+    design: &Design,
+    index: &Text,
+    members: &[&Entity],
+    projected: &[Text],
+) -> Vec<Fix> {
     let mut reads: Vec<(&Pattern, &Step, Vec<Text>)> = Vec::new();
     for (pattern, step) in design.reads_of(index) {
         // A read that does not say what it returns may use anything.
         let Some(needed) = design.attributes_needed(step, members) else { return Vec::new() };
         reads.push((pattern, step, needed));
     }
-    let items_per_second = |pattern: &Pattern, step: &Step| Some(pattern.rate? * step.item_count()?);
+    let items_per_second =
+        |pattern: &Pattern, step: &Step| Some(pattern.rate? * step.item_count()?);
     let all_reads: f64 = reads.iter().filter_map(|(pattern, ..)| pattern.rate).sum();
-    let all_writes: f64 = design.steps().filter(|(_, it)| it.operation.is_write()).filter_map(|(it, _)| it.rate).sum();
-    let mut rare: Vec<_> = reads.iter().filter_map(|(pattern, step, _)| {
-        let (items, runs) = (items_per_second(pattern, step)?, pattern.rate?);
-        (runs <= all_reads * RARE_AMONG_READS || items <= all_writes * RARE_BESIDE_WRITES).then_some((items, &pattern.name))
-    }).collect();
+    let all_writes: f64 = design
+        .steps()
+        .filter(|(_, it)| it.operation.is_write())
+        .filter_map(|(it, _)| it.rate)
+        .sum();
+    let mut rare: Vec<_> = reads
+        .iter()
+        .filter_map(|(pattern, step, _)| {
+            let (items, runs) = (items_per_second(pattern, step)?, pattern.rate?);
+            (runs <= all_reads * RARE_AMONG_READS || items <= all_writes * RARE_BESIDE_WRITES)
+                .then_some((items, &pattern.name))
+        })
+        .collect();
     rare.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     let mut fixes = Vec::new();
     let mut widest = projected.len();
     for count in (0..=rare.len().min(MAX_FETCHING_PATTERNS)).filter(|_| !reads.is_empty()) {
-        let may_fetch = |pattern: &Pattern| rare[..count].iter().any(|(_, name)| **name == pattern.name);
+        let may_fetch =
+            |pattern: &Pattern| rare[..count].iter().any(|(_, name)| **name == pattern.name);
         let is_kept = |name: &&Text| {
             reads.iter().any(|(pattern, step, needed)| {
-                let is_tested = step.filter.iter().any(|it| it.test.attribute == **name) || step.order_by.iter().any(|it| it.value == **name);
+                let is_tested = step.filter.iter().any(|it| it.test.attribute == **name)
+                    || step.order_by.iter().any(|it| it.value == **name);
                 needed.contains(name) && (is_tested || !may_fetch(pattern))
             })
         };
         let attributes: Vec<_> = projected.iter().filter(is_kept).cloned().collect();
         if attributes.len() < widest {
             widest = attributes.len();
-            let lacks = |needed: &[Text]| needed.iter().any(|it| projected.contains(it) && !attributes.contains(it));
-            let fetching: indexmap::IndexSet<_> = reads.iter().filter(|(.., it)| lacks(it)).map(|(it, ..)| it.name.clone()).collect();
-            fixes.push(Fix::Project { indexes: vec![index.clone()], attributes, fetching: fetching.into_iter().collect() });
+            let lacks = |needed: &[Text]| {
+                needed.iter().any(|it| projected.contains(it) && !attributes.contains(it))
+            };
+            let fetching: indexmap::IndexSet<_> =
+                reads.iter().filter(|(.., it)| lacks(it)).map(|(it, ..)| it.name.clone()).collect();
+            fixes.push(Fix::Project {
+                indexes: vec![index.clone()],
+                attributes: Some(attributes),
+                fetching: fetching.into_iter().collect(),
+            });
         }
     }
     fixes
 }
 
-fn saving(proved: &Proved<Bill>) -> String {
-    dollars(proved.before.monthly_usd - proved.after.monthly_usd)
-}
-
-fn story(proved: &Proved<Bill>) -> String {
-    let (before, after) = (proved.before.usage, proved.after.usage);
-    let changes = [
-        ("write units a second", before.write_units_per_second, after.write_units_per_second, figure as fn(f64) -> String),
-        ("read units a second", before.read_units_per_second, after.read_units_per_second, figure),
-        ("storage", before.stored_bytes, after.stored_bytes, words::bytes),
-    ];
-    let changed = changes.into_iter().map(|(what, from, to, spell)| (what, spell(from), spell(to))).filter(|(_, from, to)| from != to);
-    format!("replaying with the narrower projection took {}", words::list(changed.map(|(what, from, to)| format!("{what} from {from} to {to}"))))
-}
-
 fn guess(context: &mut Context<'_>) {
     let table = &context.design.table;
-    let full: Vec<_> = table.indexes.iter().filter(|it| it.projects_all() && it.key.is_known() && it.name.value().is_some()).collect();
+    let full: Vec<_> = table
+        .indexes
+        .iter()
+        .filter(|it| it.projects_all() && it.key.is_known() && it.name.value().is_some())
+        .collect();
     if full.len() < MANY_FULL_INDEXES {
         return;
     }
     let stand_in = with_stand_in_entity(context.design, |_| {});
-    let Some(design) = stand_in.entities.first().map(|it| with_stand_in_writes(&stand_in, &it.name, 1.0)) else { return };
+    let Some(design) =
+        stand_in.entities.first().map(|it| with_stand_in_writes(&stand_in, &it.name, 1.0))
+    else {
+        return;
+    };
     let indexes: Vec<_> = full.iter().map(|it| &it.name).filter_map(Fact::value).cloned().collect();
-    let fixes = vec![Fix::Project { indexes: indexes.clone(), attributes: Vec::new(), fetching: Vec::new() }];
-    let witness = IndexBill { indexes, needs_minimum: false };
-    let Some(proved) = context.prover.prove(Candidate { design: &design, witness, fixes }) else { return };
+    let fixes = vec![Fix::Project {
+        indexes: indexes.clone(),
+        attributes: Some(Vec::new()),
+        fetching: Vec::new(),
+    }];
+    let witness = Saving {
+        stores: indexes.into_iter().map(Some).collect(),
+        reads: Vec::new(),
+        goal: Goal::FewerWrites,
+        measure: Measure::IndexWrites,
+    };
+    let Some(proved) = context.prover.prove(Candidate { design: &design, witness, fixes }) else {
+        return;
+    };
     let message = format!(
         "{} of table {} each copy the whole item; with {} items, every write a second costs up to {} a month more than keys alone would",
-        counted(full.len() as f64, "index"), table.id, words::bytes(STAND_IN_ITEM_BYTES as f64), saving(&proved)
+        counted(full.len() as f64, "index"),
+        table.id,
+        words::bytes(STAND_IN_ITEM_BYTES as f64),
+        proved.saving()
     );
     let finding = Finding::new(proved.proof.clone(), Severity::Note, Basis::Assumed, message, Label::new(&full[0].projection_type.span, "a copy of every item"))
         .related(full[1..].iter().take(MANY_FULL_INDEXES).map(|it| Label::new(&it.projection_type.span, "another")))
-        .story(story(&proved))
+        .story(proved.story("with the narrower projection"))
         .help("project only what each index's reads return; items under 1 KB cost no more to write, however wide")
         .help(advice::DECLARE_FIGURES);
     context.findings.push(finding);

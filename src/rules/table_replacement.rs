@@ -9,35 +9,66 @@ use crate::proof::{Candidate, Cause, Difference, Fix};
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     let Some(change) = design.change.as_deref() else { return };
-    let (table, causes) = (&design.table, Difference::between(&change.before, &design.table).causes);
+    let (table, causes) =
+        (&design.table, Difference::between(&change.before, &design.table).causes);
     if change.fate == Fate::Kept && !change.is_replacement_planned.unwrap_or(!causes.is_empty()) {
         return;
     }
-    let Some(proved) = context.prover.prove(Candidate { design, witness: Deployment::Items, fixes: vec![Fix::Revert] }) else { return };
+    let Some(proved) = context.prover.prove(Candidate {
+        design,
+        witness: Deployment::Items,
+        fixes: vec![Fix::Revert],
+    }) else {
+        return;
+    };
     let (deployed, old_id) = (&proved.before, &change.before.id);
     let (action, primary) = match (&change.fate, causes.first()) {
-        (Fate::Removed(span), _) => (format!("table {old_id} is removed"), Label::new(span, format!("{old_id} is no longer here"))),
+        (Fate::Removed(span), _) => (
+            format!("table {old_id} is removed"),
+            Label::new(span, format!("{old_id} is no longer here")),
+        ),
         (Fate::Readdressed, _) => {
             let noun = if table.deployer == Deployer::Terraform { "address" } else { "logical id" };
-            (format!("table {old_id} is now {}, and a new {noun} means a new table", table.id), Label::new(table.callers.last().unwrap_or(&table.span), format!("was {old_id}")))
+            (
+                format!("table {old_id} is now {}, and a new {noun} means a new table", table.id),
+                Label::new(table.callers.last().unwrap_or(&table.span), format!("was {old_id}")),
+            )
         }
         (Fate::Kept, Some(first)) => {
-            let verb = if causes.iter().all(|it| it.may_be_refused) { "either fails the deploy or replaces" } else { "replaces" };
+            let verb = if causes.iter().all(|it| it.may_be_refused) {
+                "either fails the deploy or replaces"
+            } else {
+                "replaces"
+            };
             let changed = words::list(causes.iter().map(|it| &it.what));
-            (format!("changing {changed} {verb} table {}", table.id), Label::new(&first.span, "cannot be changed in place"))
+            (
+                format!("changing {changed} {verb} table {}", table.id),
+                Label::new(&first.span, "cannot be changed in place"),
+            )
         }
-        (Fate::Kept, None) => (format!("this plan replaces table {}", table.id), Label::new(&table.span, "replaced")),
+        (Fate::Kept, None) => {
+            (format!("this plan replaces table {}", table.id), Label::new(&table.span, "replaced"))
+        }
     };
     let is_let_go = matches!(change.fate, Fate::Removed(_)) && change.is_released;
     let severity = if is_let_go { Severity::Note } else { Severity::Error };
     let message = format!("{action}: {}", outcome(deployed, change, table));
     let mut finding = Finding::new(proved.proof, severity, Basis::Schema, message, primary)
-        .related(causes.iter().skip(1).filter(|_| change.fate == Fate::Kept).map(|Cause { span, .. }| Label::new(span, "nor can this")))
+        .related(
+            causes
+                .iter()
+                .skip(1)
+                .filter(|_| change.fate == Fate::Kept)
+                .map(|Cause { span, .. }| Label::new(span, "nor can this")),
+        )
         .story(story(deployed));
     if is_let_go {
         finding = finding.help("it is billed until someone deletes it");
     } else {
-        let acknowledge = format!("if this is meant, say so until it is deployed, with an [[ignore]] entry in dynalint.toml for rule table-replacement and table {}", table.id);
+        let acknowledge = format!(
+            "if this is meant, say so until it is deployed, with an [[ignore]] entry in dynalint.toml for rule table-replacement and table {}",
+            table.id
+        );
         finding = finding.help(remedy(change, table)).help(acknowledge);
     }
     context.findings.push(finding);
@@ -45,7 +76,11 @@ pub(super) fn check(context: &mut Context<'_>) {
 
 fn outcome(deployed: &Deployed, change: &Change, table: &Table) -> String {
     let is_removed = matches!(change.fate, Fate::Removed(_));
-    let is_retained = if change.fate == Fate::Kept { table.lifecycle.is_retained_on_replacement } else { change.is_released };
+    let is_retained = if change.fate == Fate::Kept {
+        table.lifecycle.is_retained_on_replacement
+    } else {
+        change.is_released
+    };
     let keeper = if is_retained { "it is retained" } else { "deletion protection keeps it" };
     match deployed.refusal {
         Some(Refusal::PreventDestroy) => "the plan is refused because of `prevent_destroy`, and no data is lost".to_owned(),
@@ -69,15 +104,24 @@ fn story(deployed: &Deployed) -> String {
         None if deployed.items_lost > 0 => "after the change, no table held any",
         None => "after the change, only the old table held them",
     };
-    format!("{} were put in the table as it is deployed; {result}", words::counted(deployed.items_put as f64, "item"))
+    format!(
+        "{} were put in the table as it is deployed; {result}",
+        words::counted(deployed.items_put as f64, "item")
+    )
 }
 
 fn remedy(change: &Change, table: &Table) -> String {
     let (old, new) = (&change.before.id, &table.id);
     match (&change.fate, table.deployer) {
         (Fate::Removed(_), _) => format!("to keep the data, {}", advice::release_table(table)),
-        (Fate::Readdressed, Deployer::Terraform) => format!("add a `moved` block with `from = {old}` and `to = {new}`"),
-        (Fate::Readdressed, _) => format!("keep the logical id {old}; in the CDK, `overrideLogicalId` does that"),
-        (Fate::Kept, _) => format!("undo the change, and get there in steps: {}", advice::new_table_steps(table)),
+        (Fate::Readdressed, Deployer::Terraform) => {
+            format!("add a `moved` block with `from = {old}` and `to = {new}`")
+        }
+        (Fate::Readdressed, _) => {
+            format!("keep the logical id {old}; in the CDK, `overrideLogicalId` does that")
+        }
+        (Fate::Kept, _) => {
+            format!("undo the change, and get there in steps: {}", advice::new_table_steps(table))
+        }
     }
 }

@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+use crate::engine::Access;
+use crate::proof::Proof;
+
 const MAX_LISTED: usize = 20;
 
 /// A figure with thousands separators, and decimals only where it is small.
@@ -28,6 +31,10 @@ pub fn counted(count: f64, noun: &str) -> String {
     format!("{} {noun}{ending}", figure(count))
 }
 
+pub fn access(access: Access) -> &'static str {
+    if access == Access::Write { "write" } else { "read" }
+}
+
 pub fn percent(share: f64) -> String {
     let percent = share * 100.0;
     format!("{}%", figure(if (1.0..99.0).contains(&percent) { percent.round() } else { percent }))
@@ -49,6 +56,15 @@ pub fn days(days: f64) -> String {
         ..730.0 => counted((days / 365.0 * 12.0).round(), "month"),
         _ => counted((days / 36.5).round() / 10.0, "year"),
     }
+}
+
+pub fn measurement(proof: &Proof) -> String {
+    format!(
+        "{}: {} now, {} with the fix",
+        proof.measure(),
+        figure(proof.before()),
+        figure(proof.after())
+    )
 }
 
 /// Names in backticks, as in "`a`, `b` and `c`".

@@ -5,11 +5,14 @@
 mod changes;
 mod clients;
 mod command;
+mod cost;
 mod discovery;
 mod editor;
 mod engine;
 mod examples;
 mod formats;
+mod guide;
+mod init;
 mod pattern_files;
 mod reports;
 mod rules;

@@ -5,10 +5,10 @@ const TEMPLATE: &str = "Resources:
     Type: AWS::DynamoDB::Table
     Properties:
       BillingMode: PAY_PER_REQUEST
-      AttributeDefinitions: [{AttributeName: id, AttributeType: S}]
+      AttributeDefinitions: [{AttributeName: id, AttributeType: S}, {AttributeName: mail, AttributeType: S}]
       KeySchema: [{AttributeName: id, KeyType: HASH}]
       GlobalSecondaryIndexes:
-        - KeySchema: [{AttributeName: id, KeyType: HASH}]
+        - KeySchema: [{AttributeName: mail, KeyType: HASH}]
           IndexName: One
           Projection: {ProjectionType: INCLUDE}
 ";

@@ -39,19 +39,10 @@ fn attribute(entry: &Entry, problems: &mut Vec<Problem>) -> Attribute {
     let values = values(&mut fields);
     let all_boolean =
         !values.is_empty() && values.iter().all(|(value, _)| value == "true" || value == "false");
-    let kind = match node.as_str().or_else(|| node.get_str("type")) {
-        Some("id") => AttributeKind::Id,
-        Some("number") => AttributeKind::Number,
-        Some("boolean") => AttributeKind::Boolean,
-        Some("timestamp") => AttributeKind::Timestamp,
-        Some("date") => AttributeKind::Date,
-        Some("binary") => AttributeKind::Binary,
-        Some("list") => AttributeKind::List,
-        Some("map") => AttributeKind::Map,
-        Some("set") => AttributeKind::Set,
-        None if all_boolean => AttributeKind::Boolean,
-        _ => AttributeKind::String,
-    };
+    let written = node.as_str().or_else(|| node.get_str("type"));
+    let default = if all_boolean { AttributeKind::Boolean } else { AttributeKind::String };
+    let kind =
+        AttributeKind::ALL.into_iter().find(|it| Some(it.word()) == written).unwrap_or(default);
     let plain = Attribute::new(entry.key.value.clone(), kind, &entry.key.span);
     Attribute {
         size: fields.figure("size", quantity::size),

@@ -1,12 +1,12 @@
 //! The largest item collection of a table with an LSI, as it grows.
 
 use super::{Witness, sealed::Sealed};
-use crate::config::Config;
 use crate::model::{Attribute, DAY_SECONDS, Design, Entity, Heat, Operation};
+use crate::proof::Terms;
 use crate::proof::cohort::{
     Cohort, Effect, Turn, is_among, nested_shares, partition_fields, sort_fields,
 };
-use crate::proof::lab::{Lab, Site};
+use crate::proof::lab::Site;
 use crate::proof::{ProofKind, sample, search};
 use crate::source::Text;
 
@@ -28,6 +28,26 @@ pub struct CollectionSize {
     pub grows: bool,
 }
 
+/// A collection's size from today to the horizon.
+pub struct Growth {
+    /// Days from now, each with the bytes then.
+    pub points: Vec<(f64, f64)>,
+    pub limit: f64,
+    pub full_on_day: Option<u64>,
+}
+
+impl Growth {
+    const STEPS: u32 = 36;
+
+    pub fn today(&self) -> f64 {
+        self.points.first().map_or(0.0, |(_, bytes)| *bytes)
+    }
+
+    pub fn largest(&self) -> f64 {
+        self.points.iter().map(|(_, bytes)| *bytes).fold(0.0, f64::max)
+    }
+}
+
 struct Filling {
     bytes: f64,
     items: f64,
@@ -44,10 +64,11 @@ impl Witness for LargestCollection {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, _: &Config) -> Option<CollectionSize> {
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<CollectionSize> {
         let last_day = (design.horizon_seconds / DAY_SECONDS).ceil() as u64;
-        let on_day =
-            |day: u64| self.fill(design, (day as f64 * DAY_SECONDS).min(design.horizon_seconds));
+        let on_day = |day: u64| {
+            self.fill(design, terms, (day as f64 * DAY_SECONDS).min(design.horizon_seconds))
+        };
         let (today, last) = (on_day(0)?, on_day(last_day)?);
         let grows = last.bytes > today.bytes;
         let fullest = if grows { &last } else { &today };
@@ -87,9 +108,23 @@ impl Filling {
 }
 
 impl LargestCollection {
+    /// `None` if no figure says how large the collection is or gets.
+    pub(in crate::proof) fn growth(&self, design: &Design, terms: &Terms<'_>) -> Option<Growth> {
+        let size = self.replay(design, terms).filter(|it| it.bytes > 0.0)?;
+        let point = |step| {
+            let seconds = design.horizon_seconds * f64::from(step) / f64::from(Growth::STEPS);
+            Some((seconds / DAY_SECONDS, self.fill(design, terms, seconds)?.bytes))
+        };
+        Some(Growth {
+            points: (0..=Growth::STEPS).map(point).collect::<Option<_>>()?,
+            limit: size.limit,
+            full_on_day: size.full_on_day,
+        })
+    }
+
     /// The collection as it is `seconds` from now.
-    fn fill(&self, design: &Design, seconds: f64) -> Option<Filling> {
-        let mut lab = Lab::new();
+    fn fill(&self, design: &Design, terms: &Terms<'_>, seconds: f64) -> Option<Filling> {
+        let mut lab = terms.lab();
         let site = lab.create_around(design, None)?;
         let limit = lab.limits().collection_bytes as f64;
         let mut filling = Filling { bytes: 0.0, items: 0.0, stored_items: 0.0, limit };
@@ -116,7 +151,7 @@ impl LargestCollection {
                     .nth(kind)?;
                 let copies = (items * case.weight).round() as u64;
                 let item = sample::item(&site, entity, &case.before, 0);
-                let Ok(loaded) = lab.database.load(&site.schema.name, &item, copies) else {
+                let Ok(loaded) = lab.load(&site, &item, copies) else {
                     continue;
                 };
                 filling.items += copies as f64;

@@ -1,13 +1,12 @@
 //! What CreateTable says to a definition.
 
 use super::{Witness, sealed::Sealed};
-use crate::config::Config;
 use crate::engine::{ErrorKind, Flaw, IndexKind, Violation};
 use crate::model::Design;
+use crate::proof::Terms;
 use crate::proof::blueprint::Blueprint;
 use crate::proof::cohort::Cohort;
-use crate::proof::lab::Lab;
-use crate::proof::{ProofKind, account_limits, sample, with_stand_in_entity};
+use crate::proof::{ProofKind, account_limits, sample, with_small_stand_in_writes};
 
 /// Sends CreateTable with one violation left in, and counts the refusals that are due to it.
 pub struct Creation(pub Violation);
@@ -21,9 +20,9 @@ impl Witness for Creation {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, config: &Config) -> Option<usize> {
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<usize> {
         let spared = Some(&self.0).filter(|it| design.repaired.as_ref() != Some(it));
-        Some(usize::from(is_refused(design, config, spared)?.0))
+        Some(usize::from(is_refused(design, terms, spared)?.0))
     }
 
     fn shows_fault(&self, rejected: &usize) -> bool {
@@ -38,12 +37,15 @@ impl Witness for Creation {
 /// Whether CreateTable fails for `spared` once all else is repaired, and what was sent.
 fn is_refused(
     design: &Design,
-    config: &Config,
+    terms: &Terms<'_>,
     spared: Option<&Violation>,
 ) -> Option<(bool, Blueprint)> {
-    let mut lab = Lab::with_limits(account_limits(config));
+    let mut lab = terms.lab_with(account_limits(terms.config));
     let mut blueprint = Blueprint::new(&design.table, |_| true);
     blueprint.repair(lab.limits(), spared);
+    if spared != Some(&Violation { index: None, flaw: Flaw::Name }) {
+        lab.adopt(&mut blueprint);
+    }
     match lab.create_table(&blueprint).map_err(|error| error.kind) {
         Ok(_) => Some((false, blueprint)),
         Err(ErrorKind::InvalidTable(violation)) if violation.flaw == spared?.flaw => {
@@ -77,11 +79,11 @@ impl Witness for IndexCount {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, config: &Config) -> Option<Counted> {
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Counted> {
         match *self {
             Self::Quota(kind) => {
                 let violation = Violation { index: None, flaw: Flaw::TooManyIndexes(kind) };
-                let (is_over, sent) = is_refused(design, config, Some(&violation))?;
+                let (is_over, sent) = is_refused(design, terms, Some(&violation))?;
                 Some(Counted {
                     indexes: sent.request.count_indexes(kind),
                     is_over,
@@ -90,16 +92,16 @@ impl Witness for IndexCount {
             }
             Self::Budget(most) => {
                 // With keys alone, each entry costs one unit whatever its index projects.
-                let design = with_stand_in_entity(design, |attribute| attribute.size = Some(4));
-                let (mut lab, entity) = (Lab::new(), design.entities.first()?);
+                let design = with_small_stand_in_writes(design);
+                let (mut lab, entity) = (terms.lab(), design.entities.first()?);
                 let site = lab.create(&design)?;
-                let mut item = sample::item(
+                let item = sample::item(
                     &site,
                     entity,
                     &Cohort::with_key(entity, &site.schema.key).member(|_| 0),
                     0,
                 );
-                item.retain(|name, _| site.schema.key_attributes().any(|it| it.name == *name));
+
                 let consumed = lab.put(&site, &item).ok()?.consumed;
                 let indexes = site.schema.indexes.len();
                 Some(Counted {

@@ -8,11 +8,12 @@ use crate::engine::{
     BACKFILL_TIME, CreateTable, ErrorKind, IndexUpdate, Name, Read, Select, UpdateTable,
 };
 use crate::model::{Change, Deployer, Design, Fate, Table};
+use crate::proof::Terms;
 use crate::proof::blueprint::Blueprint;
 use crate::proof::cohort::Cohort;
 use crate::proof::difference::Difference;
 use crate::proof::lab::Lab;
-use crate::proof::{ProofKind, sample, with_stand_in_entity};
+use crate::proof::{ProofKind, sample, with_small_stand_in_writes};
 use crate::source::Text;
 
 const ITEMS: u64 = 3;
@@ -53,10 +54,10 @@ impl Witness for Deployment {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, _: &Config) -> Option<Deployed> {
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Deployed> {
         let change = design.change.as_deref()?;
         let watched = if let Self::Reads(indexes) = self { indexes.as_slice() } else { &[] };
-        let mut run = Run::start(&change.before, watched)?;
+        let mut run = Run::start(&change.before, watched, terms)?;
         let original = run.live.clone()?;
         let revisions: Vec<&Table> = std::iter::once(change.before.as_ref())
             .chain(&change.via)
@@ -118,18 +119,18 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn start(deployed: &Arc<Table>, watched: &'a [Text]) -> Option<Self> {
-        let design = with_stand_in_entity(&Design::new(Arc::clone(deployed)), |_| {});
-        let (mut lab, entity) = (Lab::new(), design.entities.first()?);
-        let site = lab.create(&design)?;
+    fn start(deployed: &Arc<Table>, watched: &'a [Text], terms: &Terms<'_>) -> Option<Self> {
+        let design = with_small_stand_in_writes(&Design::new(Arc::clone(deployed)));
+        let (mut lab, entity) = (terms.lab(), design.entities.first()?);
+        let site = lab.create_as_deployed(&design)?;
         for serial in 0..ITEMS {
-            let mut item = sample::item(
+            let item = sample::item(
                 &site,
                 entity,
                 &Cohort::with_key(entity, &site.schema.key).member(|_| serial),
                 serial,
             );
-            item.retain(|name, _| site.schema.key_attributes().any(|it| it.name == *name));
+
             lab.put(&site, &item).ok()?;
         }
         Some(Self { lab, live: Some(site.schema.name.clone()), watched, failed_reads: 0 })

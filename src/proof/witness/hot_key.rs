@@ -1,9 +1,9 @@
 //! One second of peak traffic on the busiest value of a partition key.
 
 use super::{Witness, sealed::Sealed};
-use crate::config::Config;
 use crate::engine::{Access, Charge, Focus, Gauge, KeySchema, Partition, Pin, Value};
 use crate::model::{self, Attribute, Design, Entity, Operation, Pattern, Share, Step};
+use crate::proof::Terms;
 use crate::proof::cohort::{self, Cohort, Turn, is_among, nested_shares, partition_fields};
 use crate::proof::lab::{Lab, Site};
 use crate::proof::scene::Script;
@@ -62,9 +62,11 @@ impl Witness for HotKey {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, _: &Config) -> Option<Heat> {
-        let heats =
-            self.suspects(design)?.into_iter().filter_map(|named| self.heat_of(design, named));
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Heat> {
+        let heats = self
+            .suspects(design)?
+            .into_iter()
+            .filter_map(|named| self.heat_of(design, terms, named));
         heats.reduce(|hottest, heat| if heat.asked > hottest.asked { heat } else { hottest })
     }
 
@@ -126,8 +128,13 @@ impl HotKey {
         Some(suspects)
     }
 
-    fn heat_of(&self, design: &Design, named: Vec<(Text, Text)>) -> Option<Heat> {
-        let mut lab = Lab::new();
+    fn heat_of(
+        &self,
+        design: &Design,
+        terms: &Terms<'_>,
+        named: Vec<(Text, Text)>,
+    ) -> Option<Heat> {
+        let mut lab = terms.lab();
         let site = lab.create_around(design, self.index.as_deref())?;
         let target = Target::new(self, &site, &named)?;
         let mut sources = Vec::new();
@@ -137,9 +144,7 @@ impl HotKey {
             let asked_before = lab.database.demand(&target.gauge, self.access).asked;
             for scene in Script::new(&site, pattern, step).scenes(&target.cohorts(step, false)) {
                 let offer = |lab: &mut Lab| {
-                    lab.database
-                        .offer(&scene.request, peak * scene.weight, Focus::Only(&target.gauge))
-                        .ok()
+                    lab.offer(&scene.request, peak * scene.weight, Focus::Only(&target.gauge)).ok()
                 };
                 let charges = lab
                     .stage(&site, &scene, offer)

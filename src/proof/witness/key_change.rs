@@ -1,11 +1,10 @@
 //! Changing attributes from which the table's key is built.
 
 use super::{Witness, sealed::Sealed};
-use crate::config::Config;
 use crate::engine::{ErrorKind, Invalid, Request, WriteAction};
 use crate::model::{Attribute, Design};
+use crate::proof::Terms;
 use crate::proof::cohort::{Cohort, Edit, Effect, Turn};
-use crate::proof::lab::Lab;
 use crate::proof::{ProofKind, sample};
 use crate::source::Text;
 
@@ -50,8 +49,8 @@ impl Witness for KeyChange {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, _: &Config) -> Option<Changed> {
-        let mut lab = Lab::new();
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Changed> {
+        let mut lab = terms.lab();
         let (site, entity) = (lab.create(design)?, design.entity(&self.entity)?);
         let effect = |it: &Attribute| Effect {
             known: None,

@@ -4,21 +4,30 @@ mod collection;
 mod creation;
 mod deployment;
 mod hot_key;
-mod index_bill;
+mod index_capacity;
+mod item_size;
 mod key_change;
+mod lookup;
+mod rejection;
+mod saving;
 mod stale_write;
 
-pub use collection::{CollectionSize, LargestCollection};
+pub use collection::{CollectionSize, Growth, LargestCollection};
 pub use creation::{Creation, IndexCount};
 pub use deployment::{Deployed, Deployment, Refusal};
 pub use hot_key::{Heat, HotKey};
-pub use index_bill::{Bill, IndexBill};
+pub use index_capacity::IndexCapacity;
+pub use item_size::ItemSize;
 pub use key_change::KeyChange;
+pub use lookup::{Answer, Lookup};
+pub use rejection::{Refused, Rejection};
+pub use saving::{Bill, Goal, Measure, Saving};
 pub use stale_write::{RoundTrips, StaleWrite};
 
 use super::ProofKind;
 use crate::config::Config;
 use crate::model::Design;
+use crate::proof::Terms;
 
 /// Keeps witnesses inside this module, where they can only be written against the engine.
 mod sealed {
@@ -31,7 +40,7 @@ pub trait Witness: sealed::Sealed {
     fn kind(&self) -> ProofKind;
 
     /// `None` if the design gives nothing to replay.
-    fn replay(&self, design: &Design, config: &Config) -> Option<Self::Reading>;
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Self::Reading>;
 
     fn shows_fault(&self, reading: &Self::Reading) -> bool;
 
@@ -40,6 +49,11 @@ pub trait Witness: sealed::Sealed {
 
     fn is_cured(&self, _before: &Self::Reading, after: &Self::Reading, _config: &Config) -> bool {
         !self.shows_fault(after)
+    }
+
+    /// Whether a fix that cures the fault does no harm of its own.
+    fn permits(&self, _original: (&Design, &Terms<'_>), _fixed: (&Design, &Terms<'_>)) -> bool {
+        true
     }
 
     /// Where to start looking for a fix's parameter.

@@ -9,7 +9,8 @@ use crate::engine::{
 };
 use crate::model::{Design, Pattern, Step};
 use crate::proof::ProofKind;
-use crate::proof::lab::{Lab, Site};
+use crate::proof::Terms;
+use crate::proof::lab::Site;
 use crate::proof::scene::{Scene, Script};
 use crate::source::Text;
 
@@ -38,11 +39,11 @@ impl Witness for StaleWrite {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, _: &Config) -> Option<Staleness> {
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Staleness> {
         let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
         let write = pattern.steps.get(self.write)?;
         let read = pattern.steps.get(write.depends_on?)?;
-        let mut lab = Lab::new();
+        let mut lab = terms.lab();
         let site = lab.create_around(design, read.index_name())?;
         let other_site = write.elsewhere.as_deref().map(|it| lab.create_around(it, None));
         let write_site = other_site.as_ref().map_or(Some(&site), Option::as_ref)?;
@@ -57,7 +58,7 @@ impl Witness for StaleWrite {
         let key = site.key_of(item);
         lab.put(&site, item).ok()?;
 
-        lab.database.set_replication_lag(LAG);
+        lab.set_replication_lag(LAG);
         let index_key = &site.index(read.index_name()?)?.key;
         let changed =
             index_key.attributes().map(|it| &it.name).find(|name| !site.schema.key.contains(name));
@@ -158,11 +159,11 @@ impl Witness for RoundTrips {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, _: &Config) -> Option<f64> {
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<f64> {
         let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
         let (mut requests, mut has_transaction) = (0.0, false);
         for step in &pattern.steps {
-            let mut lab = Lab::new();
+            let mut lab = terms.lab();
             let site =
                 lab.create_around(step.elsewhere.as_deref().unwrap_or(design), step.index_name())?;
             for scene in Script::new(&site, pattern, step).all_scenes() {

@@ -213,7 +213,7 @@ fn only_a_broken_file_that_bears_on_tables_is_reported() {
         .with("m/main.tf", MODULE)
         .with("main.tf", call("./m", "email"))
         .with("other.tf", "variable \"x\" {");
-    assert_eq!(project.check().status, 0);
+    assert_eq!(project.check().json["problems"], json!([]));
     project.write("main.tf", call("./m", "email") + "}");
     assert_contains(&project.check().problems(), "main.tf:9: not valid HCL");
 }

@@ -3,7 +3,10 @@
 mod excess_indexes;
 mod fat_partition;
 mod gsi_read_then_write;
+mod indexes;
 mod invalid_table;
 mod lsi_collection_limit;
 mod mutable_primary_key;
 mod oversized_projection;
+mod requests;
+mod savings;

@@ -1,0 +1,68 @@
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+
+use super::Status;
+use super::console::Console;
+use super::scope::Settings;
+use crate::check::Session;
+use crate::report::starter;
+use crate::rules::words::counted;
+use crate::source::{Overlay, directory_of};
+
+const FILE_NAME: &str = "patterns.dynalint.yaml";
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The directory to describe and write in, or one definition file
+    #[arg(default_value = ".")]
+    path: PathBuf,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// Print the file, and write nothing
+    #[arg(long)]
+    stdout: bool,
+}
+
+pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
+    let path = console.absolute(&arguments.path);
+    // The next `cdk synth` would take away a file inside its output.
+    let inside =
+        path.ancestors().find(|it| it.ends_with("cdk.out")).or(path.is_file().then_some(&path));
+    let directory = inside.map_or(path.as_path(), directory_of);
+    let project = Session::new(arguments.settings.options(vec![path.clone()], console)?)
+        .load(&Overlay::default());
+    // What could not be read may be the very file that describes a table.
+    if console.loading_notes(&project.problems, project.subjects.len())? != Status::Clean
+        || project.subjects.is_empty()
+    {
+        return Ok(Status::Trouble);
+    }
+    let subjects: Vec<_> = project.subjects.iter().filter(|it| it.sections.is_empty()).collect();
+    if subjects.is_empty() {
+        return Err(io::Error::other(
+            "every table here is already in an access-pattern file, so nothing was written",
+        ));
+    }
+    let text = starter::text(&subjects, directory);
+    if arguments.stdout {
+        return console.results(|_, out| out.write_all(text.as_bytes())).map(|()| Status::Clean);
+    }
+    let target = directory.join(FILE_NAME);
+    let shown = console.relative(&target);
+    let mut file = File::create_new(&target).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => io::Error::other(format!(
+            "{shown} exists, and was left as it is; `--stdout` prints what it lacks"
+        )),
+        _ => io::Error::other(format!("{shown} cannot be created: {error}")),
+    })?;
+    // Half a file would fail every check, and stand in the way of a second try.
+    file.write_all(text.as_bytes()).inspect_err(|_| _ = std::fs::remove_file(&target))?;
+    let tables = counted(subjects.len() as f64, "table");
+    console.remark(&format!(
+        "Wrote {shown} for {tables}. Add rates and sizes, then run `dynalint check`."
+    ))?;
+    Ok(Status::Clean)
+}

@@ -1,0 +1,139 @@
+//! What a cheaper design must show before its saving counts.
+
+use super::Terms;
+use super::fix::{PASSES, verdict_name};
+use super::inquiry::Inquiry;
+use super::sample::{self, Values};
+use super::witness::{Heat, HotKey, LargestCollection, Witness};
+use crate::engine::{Access, Value};
+use crate::model::{AttributeKind, Design, Step};
+use crate::source::{Span, Text};
+
+/// How many of the buckets that a read enumerates are filled.
+const BUCKETS: u64 = 2;
+
+/// Whether a read finds the same items in both designs, among some that it wants and others that
+/// each differ in one thing that it asks for.
+pub(super) fn returns_the_same(
+    (original, before): (&Design, &Terms<'_>),
+    (fixed, after): (&Design, &Terms<'_>),
+    read: &Span,
+) -> bool {
+    let Some((_, step)) = original.step_at(read) else { return false };
+    let Some(entity) = step.entities.first().and_then(|name| original.entity(name)) else {
+        return false;
+    };
+    let known = original
+        .known_fields(step, entity)
+        .into_iter()
+        .map(|it| &it.name)
+        .filter(|it| !step.across.contains(it));
+    let key = original.table.key_of(step.index_name()).into_iter().flat_map(|key| key.names());
+    let conditions = key.filter_map(|name| entity.key_rule(name)).flat_map(|rule| &rule.when);
+    let asked: Vec<_> = known
+        .chain(step.filter.iter().map(|it| &it.test).chain(conditions).map(|it| &it.attribute))
+        .collect();
+    let found = found_in(original, before, step, &asked);
+    found.as_ref().is_some_and(|it| !it.is_empty()) && found == found_in(fixed, after, step, &asked)
+}
+
+/// Which of the items a design's form of the read finds, each by its number.
+fn found_in(
+    design: &Design,
+    terms: &Terms<'_>,
+    original: &Step,
+    asked: &[&Text],
+) -> Option<Vec<usize>> {
+    let (_, step) = design.step_at(&original.span)?;
+    let mut lab = terms.lab();
+    let site = lab.create_around(design, step.index_name())?;
+    let mut inquiry = Inquiry::new(&site, step)?;
+    let first = inquiry.wanted(0);
+    let buckets = if original.across.is_empty() { 1 } else { BUCKETS };
+    let like_first = |inquiry: &Inquiry<'_>, serial: u64, bucket: u64| {
+        let mut values = inquiry.wanted(serial);
+        for attribute in &inquiry.entity.attributes {
+            let is_time = attribute.rising || attribute.kind == AttributeKind::Timestamp;
+            let value = match inquiry.get(&first, &attribute.name) {
+                _ if original.across.contains(&attribute.name) => {
+                    Some(sample::nth(attribute, bucket))
+                }
+                value if asked.contains(&&attribute.name) => value.cloned(),
+                // Time moves on with the bucket.
+                _ => is_time.then(|| sample::nth(attribute, 20 * bucket + serial)),
+            };
+            value.into_iter().for_each(|value| inquiry.set(&mut values, &attribute.name, value));
+        }
+        values
+    };
+
+    let mut items: Vec<Values> = Vec::new();
+    for (at, name) in asked.iter().enumerate() {
+        let mut values = like_first(&inquiry, at as u64 + 1, 0);
+        let other =
+            sample::other_than(inquiry.entity.attribute(name)?, inquiry.get(&first, name)?, 1);
+        inquiry.set(&mut values, name, other);
+        inquiry.set(&mut values, &verdict_name(name), Value::string(format!("not {PASSES}")));
+        items.push(values);
+    }
+    let wanted: Vec<_> =
+        (0..buckets).map(|bucket| like_first(&inquiry, 12 + bucket, bucket)).collect();
+    let beyond = step
+        .range
+        .as_ref()
+        .or(original.across.iter().find(|name| design.is_bucket(original, name)));
+    items.extend(beyond.map(|_| like_first(&inquiry, 15, buckets)));
+    items.splice(0..0, wanted.iter().cloned());
+    items.iter().try_for_each(|values| inquiry.add(&mut lab, values.clone()))?;
+
+    let requests = if step.across.is_empty() { &wanted[..1] } else { &wanted[..] };
+    let mut found = Vec::new();
+    for values in requests {
+        let places = inquiry.ask(&mut lab, values, wanted.last()).ok()?;
+        found.extend(places.into_iter().filter_map(|at| {
+            items
+                .iter()
+                .position(|it| Some(it) == inquiry.population().nth(at).map(|(values, _)| values))
+        }));
+    }
+    found.sort_unstable();
+    Some(found)
+}
+
+/// Whether a fix leaves no key of some stores throttled, and no item collection full. A fault that
+/// the table itself has anyway is not held against a fix that makes it no worse.
+pub(super) fn is_within_limits(
+    original: &Design,
+    fixed: &Design,
+    stores: &[Option<Text>],
+    terms: &Terms<'_>,
+) -> bool {
+    let is_cool = |index: &Option<Text>| {
+        let global =
+            index.clone().filter(|name| fixed.table.index(name).is_some_and(|it| it.is_global()));
+        fixed.collections_of(global.as_deref()).iter().all(|group| {
+            let entities: Vec<_> = group.iter().map(|entity| entity.name.clone()).collect();
+            let is_worse = |excess: &dyn Fn(&Design) -> Option<f64>| {
+                excess(fixed).is_some_and(|after| {
+                    global.is_some() || excess(original).is_none_or(|before| after > before)
+                })
+            };
+            let is_hotter = |access| {
+                let witness = HotKey { index: global.clone(), entities: entities.clone(), access };
+                is_worse(&|design| {
+                    Some(witness.replay(design, terms).filter(Heat::is_over_limit)?.asked)
+                })
+            };
+            let witness = LargestCollection { entities: entities.clone() };
+            let is_fuller = || {
+                is_worse(&|design| {
+                    Some(witness.replay(design, terms).filter(|it| it.full_on_day.is_some())?.bytes)
+                })
+            };
+            !is_hotter(Access::Read)
+                && !is_hotter(Access::Write)
+                && (global.is_some() || !fixed.table.has_local_index() || !is_fuller())
+        })
+    };
+    stores.iter().all(is_cool)
+}

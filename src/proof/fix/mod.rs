@@ -1,0 +1,283 @@
+//! The changes to a design that a rule can propose.
+
+mod indexes;
+mod keys;
+mod reads;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use self::indexes::NewIndex;
+pub(super) use self::indexes::{PASSES, verdict_name};
+pub use self::keys::PADDED_DIGITS;
+pub use self::reads::Amendment;
+use super::blueprint::Blueprint;
+use super::rollout;
+use crate::engine::{IndexKind, Limits, Violation};
+use crate::model::{
+    AttributeDefinition, Change, DAY_SECONDS, Design, Fact, Fate, Index, Step, Table,
+};
+use crate::source::{Span, Text};
+
+/// What an item keeps of an attribute that is stored elsewhere.
+const POINTER_BYTES: usize = 100;
+/// More shards than this make each read a burden of its own.
+const MAX_SHARDS: u64 = 200;
+
+#[derive(Clone, Debug)]
+pub enum Fix {
+    /// Spreads a partition key over as many shards as the parameter says.
+    Shard {
+        index: Option<Text>,
+        entities: Vec<Text>,
+    },
+    /// Lets one request in as many as the parameter says reach DynamoDB.
+    ShedLoad,
+    /// Makes a write check that what was read still holds.
+    Guard {
+        pattern: Text,
+        step: usize,
+    },
+    /// Changes or drops the request that is written at a place.
+    Amend {
+        request: Span,
+        amendment: Amendment,
+    },
+    AddIndex(NewIndex),
+    /// Drops an index. Its reads go to `successor`, or to the table for `None`.
+    DropIndex {
+        index: Text,
+        successor: Option<Text>,
+    },
+    /// Drops an index, and serves its reads by a Query or a Scan of the table.
+    ReadTable {
+        index: Text,
+        scans: bool,
+    },
+    /// Puts what a read filters on at the front of its sort key.
+    PrefixSortKey {
+        read: Span,
+    },
+    /// Takes a span of time out of a partition key.
+    MergeBuckets {
+        index: Option<Text>,
+        entity: Text,
+        bucket: Text,
+    },
+    /// Writes a field of a key so that it sorts as text.
+    MakeSortable {
+        entity: Text,
+        key: Text,
+        field: Text,
+    },
+    /// Stores an entity's largest attributes elsewhere, as many as the parameter says.
+    MoveOut {
+        entity: Text,
+    },
+    /// Gives a GSI as many write units as the parameter says.
+    RaiseCapacity(Text),
+    /// Keys the table on something that does not change, and keeps the old key as a GSI.
+    StableKey {
+        entity: Text,
+        fields: Vec<Text>,
+    },
+    /// Projects some attributes, or all for `None`. The reads of the `fetching` patterns get the rest from the table.
+    Project {
+        indexes: Vec<Text>,
+        attributes: Option<Vec<Text>>,
+        fetching: Vec<Text>,
+    },
+    /// Keeps items for as many days fewer than the horizon as the parameter says.
+    Expire {
+        entities: Vec<Text>,
+    },
+    /// Recreates the table with a GSI for each LSI.
+    LocalToGlobal,
+    /// Drops the last indexes, of one kind or of any, as many as the parameter says.
+    DropLast {
+        kind: Option<IndexKind>,
+    },
+    /// Mends one reason for which CreateTable is refused.
+    Repair(Violation),
+    /// Makes a change one index at a time.
+    InSteps,
+    /// Leaves the table as it is deployed.
+    Revert,
+}
+
+impl Fix {
+    pub(super) fn parameters(&self, design: &Design) -> RangeInclusive<u64> {
+        match self {
+            Self::Shard { .. } => 2..=MAX_SHARDS,
+            Self::ShedLoad => 2..=u64::MAX - 1,
+            Self::Expire { .. } => 1..=Self::days_kept(design, 1),
+            Self::DropLast { .. } => 1..=design.table.indexes.items.len() as u64,
+            Self::MoveOut { entity } => {
+                1..=design.entity(entity).map_or(0, |it| it.attributes.len() as u64)
+            }
+            Self::RaiseCapacity(_) => 1..=u64::MAX - 1,
+            _ => 0..=0,
+        }
+    }
+
+    /// The retention that [`Self::Expire`] sets for a parameter.
+    pub fn days_kept(design: &Design, parameter: u64) -> u64 {
+        ((design.horizon_seconds / DAY_SECONDS) as u64).saturating_sub(parameter)
+    }
+
+    /// The fixed design, or `None` if DynamoDB would not take it.
+    pub fn apply(&self, original: &Design, parameter: u64) -> Option<Design> {
+        let mut design = original.clone();
+        match self {
+            Self::Shard { index, entities } => {
+                keys::shard(&mut design, index.as_deref(), entities, parameter as f64)?
+            }
+            Self::ShedLoad => {
+                for pattern in design.patterns.iter_mut().map(Arc::make_mut) {
+                    let shed = |rate: Option<f64>| Some(rate? / parameter as f64);
+                    (pattern.rate, pattern.peak) = (shed(pattern.rate), shed(pattern.peak));
+                }
+            }
+            Self::Guard { pattern, step } => {
+                steps_of(&mut design, pattern)?.get_mut(*step)?.condition = true
+            }
+            Self::Amend { request, amendment } => reads::amend(&mut design, request, amendment),
+            Self::AddIndex(index) => index.add_to(&mut design)?,
+            Self::DropIndex { index, successor } => {
+                indexes_of(&mut design).retain(|it| !it.name.is(index));
+                for (_, read) in original.reads_of(index) {
+                    reads::amend(&mut design, &read.span, &Amendment::Target(successor.clone()));
+                }
+            }
+            Self::ReadTable { index, scans } => reads::read_table(&mut design, index, *scans)?,
+            Self::PrefixSortKey { read } => keys::prefix_sort_key(&mut design, read)?,
+            Self::MergeBuckets { index, entity, bucket } => {
+                reads::merge_buckets(&mut design, index.as_deref(), entity, bucket)?
+            }
+            Self::MakeSortable { entity, key, field } => {
+                keys::make_sortable(&mut design, entity, key, field)
+            }
+            Self::MoveOut { entity } => {
+                let largest = original.entity(entity)?.movable_attributes(&original.table);
+                let moved: Vec<_> =
+                    largest.iter().take(parameter as usize).map(|it| &it.name).collect();
+                design.edit_entities(std::slice::from_ref(entity), |entity| {
+                    for attribute in
+                        entity.attributes.iter_mut().filter(|it| moved.contains(&&it.name))
+                    {
+                        attribute.size = attribute.size.map(|size| size.min(POINTER_BYTES));
+                    }
+                });
+            }
+            Self::RaiseCapacity(name) => {
+                let capacity =
+                    &mut indexes_of(&mut design).iter_mut().find(|it| it.name.is(name))?.capacity;
+                let ceilings = [
+                    &mut capacity.provisioned,
+                    &mut capacity.autoscaling_maximum,
+                    &mut capacity.on_demand_maximum,
+                ];
+                for units in ceilings.into_iter().filter(|it| !it.write.is_unset()) {
+                    units.write = Fact::known(parameter as f64, &units.write.span);
+                }
+            }
+            Self::StableKey { entity, fields } => keys::stable_key(&mut design, entity, fields)?,
+            Self::Project { indexes, attributes, fetching } => {
+                indexes.iter().try_for_each(|index| {
+                    indexes::project(&mut design, index, attributes.as_deref(), fetching)
+                })?;
+                let flaws =
+                    |table| Blueprint::new(table, |_| true).violations(&Limits::default()).len();
+                if attributes.as_ref().is_some_and(|it| !it.is_empty())
+                    && flaws(&design.table) > flaws(&original.table)
+                {
+                    return None;
+                }
+            }
+            Self::Expire { entities } => {
+                let seconds = Self::days_kept(original, parameter) as f64 * DAY_SECONDS;
+                design.edit_entities(entities, |it| {
+                    it.retention_seconds =
+                        Some(it.retention_seconds.map_or(seconds, |kept| kept.min(seconds)))
+                });
+            }
+            Self::LocalToGlobal => {
+                indexes_of(&mut design).iter_mut().for_each(|it| it.kind = IndexKind::Global)
+            }
+            Self::DropLast { kind } => {
+                let indexes = indexes_of(&mut design);
+                for _ in 0..parameter {
+                    let Some(last) =
+                        indexes.iter().rposition(|it| kind.is_none_or(|kind| it.kind == kind))
+                    else {
+                        break;
+                    };
+                    indexes.remove(last);
+                }
+            }
+            Self::InSteps => {
+                let change = Arc::make_mut(design.change.as_mut()?);
+                change.via = rollout::revisions(&change.before, &original.table);
+                design.table = Arc::new(change.via.pop()?);
+            }
+            Self::Revert => {
+                design.table = Arc::clone(&original.change.as_ref()?.before);
+                design.change = Some(Arc::new(Change::new(&design.table, Fate::Kept)));
+            }
+            Self::Repair(violation) => design.repaired = Some(violation.clone()),
+        }
+        if original.change.is_none() && !Arc::ptr_eq(&design.table, &original.table) {
+            forget_former_keys(Arc::make_mut(&mut design.table), &original.table);
+        }
+        Some(design)
+    }
+}
+
+/// CreateTable refuses the definition of an attribute that has left every key.
+fn forget_former_keys(table: &mut Table, original: &Table) {
+    let names =
+        |table: &Table| table.keys().flat_map(|key| key.names().cloned()).collect::<FxHashSet<_>>();
+    let (now, before) = (names(table), names(original));
+    table.attributes.items.retain(|it| {
+        it.name.value().is_none_or(|name| now.contains(name) || !before.contains(name))
+    });
+}
+
+/// Defines a new key attribute.
+fn define(design: &mut Design, name: &str, kind: &str, span: &Span) {
+    if design.table.definition_of(name).is_none() {
+        let known = |text: &str| Fact::known(Text::from(text), span);
+        let definition = AttributeDefinition {
+            span: span.clone(),
+            name: known(name),
+            attribute_type: known(kind),
+        };
+        Arc::make_mut(&mut design.table).attributes.items.push(definition);
+    }
+}
+
+fn indexes_of(design: &mut Design) -> &mut Vec<Index> {
+    &mut Arc::make_mut(&mut design.table).indexes.items
+}
+
+fn steps_of<'a>(design: &'a mut Design, pattern: &str) -> Option<&'a mut Vec<Step>> {
+    Some(&mut Arc::make_mut(design.patterns.iter_mut().find(|it| it.name == pattern)?).steps)
+}
+
+/// A name that no attribute of the design has.
+fn unused_name(design: &Design, wanted: &str) -> Text {
+    let is_taken = |name: &str| {
+        design.table.definition_of(name).is_some()
+            || design
+                .entities
+                .iter()
+                .any(|it| it.attribute(name).is_some() || it.key_rule(name).is_some())
+    };
+    (2..)
+        .map(|n| Text::from(format!("{wanted}{n}")))
+        .find(|it| !is_taken(it))
+        .filter(|_| is_taken(wanted))
+        .unwrap_or_else(|| wanted.into())
+}

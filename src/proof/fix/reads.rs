@@ -1,0 +1,216 @@
+//! Fixes that change how a pattern reads.
+
+use std::sync::Arc;
+
+use super::indexes_of;
+use crate::model::{
+    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Operation, Part, Step,
+    Template,
+};
+use crate::source::{Located, Span, Text};
+
+/// A small change to one request.
+#[derive(Clone, Debug)]
+pub enum Amendment {
+    /// Reads an index, or the table for `None`.
+    Target(Option<Text>),
+    Eventual,
+    /// Leaves the filter to the caller.
+    Unfiltered,
+    /// Does without the request.
+    Drop,
+}
+
+pub(super) fn amend(design: &mut Design, request: &Span, amendment: &Amendment) {
+    design.edit_steps(
+        |step| step.span == *request,
+        |step| match amendment {
+            Amendment::Target(index) => {
+                step.index = index.clone().map(|name| Located::new(name, request));
+                // Only a Query can find an item through an index.
+                if step.operation == Operation::Get && index.is_some() {
+                    step.operation = Operation::Query;
+                }
+            }
+            Amendment::Eventual => step.consistent = false,
+            Amendment::Unfiltered => step.filter.clear(),
+            Amendment::Drop => {}
+        },
+    );
+    let holders = design.patterns.iter_mut().filter(|_| matches!(amendment, Amendment::Drop));
+    for (pattern, at) in holders
+        .filter_map(|it| it.steps.iter().position(|step| step.span == *request).map(|at| (it, at)))
+    {
+        skip(&mut Arc::make_mut(pattern).steps, at);
+    }
+}
+
+fn skip(steps: &mut Vec<Step>, read: usize) {
+    if read < steps.len() {
+        steps.remove(read);
+    }
+    for step in steps {
+        step.depends_on =
+            step.depends_on.filter(|at| *at != read).map(|at| at - usize::from(at > read));
+    }
+}
+
+/// Drops an index, and serves its reads by filtering a Query of the table's item collection or, with
+/// `scans`, a Scan of the table.
+pub(super) fn read_table(design: &mut Design, index: &str, scans: bool) -> Option<()> {
+    let rewritten: Vec<_> = design
+        .reads_of(index)
+        .map(|(_, step)| from_table(design, step, scans))
+        .collect::<Option<_>>()?;
+    for new in rewritten {
+        design.edit_steps(|step| step.span == new.span, |step| *step = new.clone());
+    }
+    indexes_of(design).retain(|it| !it.name.is(index));
+    Some(())
+}
+
+fn from_table(design: &Design, step: &Step, scans: bool) -> Option<Step> {
+    let entities: Vec<_> = step.entities.iter().filter_map(|name| design.entity(name)).collect();
+    let (lead, span) = (entities.first()?, &step.span);
+    let collection = if scans {
+        Vec::new()
+    } else {
+        lead.fields_of(design.table.key.partition().filter_map(Fact::value))
+    };
+    let known = design.known_fields(step, lead);
+    if !collection.iter().all(|field| {
+        known.iter().any(|it| it.name == field.name) && !step.across.contains(&field.name)
+    }) {
+        return None;
+    }
+    let is_loose = |field: &&Attribute| {
+        collection.iter().all(|it| it.name != field.name) && !step.across.contains(&field.name)
+    };
+    let looked_up = known
+        .iter()
+        .copied()
+        .filter(is_loose)
+        .map(|it| Filter { test: Binding::new(&it.name, span), keeps: it.stored_share() });
+    let rules =
+        design.table.index(step.index_name()?)?.key.names().filter_map(|name| lead.key_rule(name));
+    let conditions =
+        rules.flat_map(|rule| &rule.when).map(|test| Filter { test: test.clone(), keeps: None });
+    let filter: Vec<_> = looked_up.chain(conditions).collect();
+    // A lookup by an id finds its few items however many others there are, so it tells no size.
+    let is_class =
+        |it: &&Filter| lead.attribute(&it.test.attribute).is_some_and(Attribute::has_few_values);
+    let classes =
+        Step { filter: filter.iter().filter(is_class).cloned().collect(), ..step.clone() };
+    let in_index = design.kept_share(&classes).filter(|it| *it > 0.0).unwrap_or(1.0);
+    // The whole collection is read: enough to hold what the index returned, and at least the average.
+    let in_collection = |(at, entity): (usize, &&Entity)| {
+        let shares: Vec<_> = collection
+            .iter()
+            .map(|it| entity.attribute(&it.name)?.value_count().map(f64::recip))
+            .collect::<Option<_>>()?;
+        let share: f64 = crate::proof::cohort::nested_shares(&collection, |field| {
+            collection.iter().position(|it| it.name == field.name).map_or(1.0, |at| shares[at])
+        })
+        .iter()
+        .product();
+        Some(
+            (entity.count? * share).max(
+                step.items
+                    .as_ref()
+                    .and_then(|items| items.get(at).copied())
+                    .map_or(1.0, |items| items / in_index),
+            ),
+        )
+    };
+    let items = entities.iter().enumerate().map(in_collection).collect::<Option<Vec<_>>>()?;
+    Some(Step {
+        operation: if scans { Operation::Scan } else { Operation::Query },
+        index: None,
+        order_by: None,
+        by: Some(collection.iter().map(|it| Binding::new(&it.name, span)).collect()),
+        items: Some(items).filter(|_| !scans),
+        requests: 1.0,
+        across: Vec::new(),
+        filter: step.filter.iter().cloned().chain(filter).collect(),
+        ..step.clone()
+    })
+}
+
+/// Takes a bucket, such as a day, out of a partition key, so that one range of the sort key covers
+/// what took a request for each bucket.
+pub(super) fn merge_buckets(
+    design: &mut Design,
+    index: Option<&str>,
+    entity: &Text,
+    bucket: &Text,
+) -> Option<()> {
+    let key = design.table.key_of(index)?;
+    let lead = design.entity(entity)?;
+    let holder = key
+        .partition()
+        .filter_map(Fact::value)
+        .find(|name| lead.fields_of([*name]).iter().any(|it| it.name == *bucket))?
+        .clone();
+    let mut partition = lead.template_of(&holder)?.into_owned();
+    partition
+        .parts
+        .iter_mut()
+        .filter(|part| matches!(part, Part::Field { name, .. } if name == bucket))
+        .for_each(|part| *part = Part::Literal("ALL".into()));
+    let sort_key = key.sort().next()?.value()?.clone();
+    let is_by_time = lead
+        .fields_of([&sort_key])
+        .first()
+        .is_some_and(|it| it.kind == AttributeKind::Timestamp || it.rising);
+    let sort = lead.template_of(&sort_key).filter(|_| !is_by_time).map(|old| Template {
+        parts: [
+            Template::field(bucket.clone()).parts,
+            vec![Part::Literal("#".into())],
+            old.parts.clone(),
+        ]
+        .concat(),
+    });
+
+    let span = lead.span.clone();
+    // Each changed key gets an attribute of its own, since the old one may be in other keys too.
+    for (old, template) in [(holder, Some(partition)), (sort_key, sort)] {
+        let Some(template) = template else { continue };
+        let name = super::unused_name(design, "range");
+        design.edit_entities(std::slice::from_ref(entity), |it| {
+            it.add_key(
+                name.clone(),
+                template.clone(),
+                it.key_rule(&old).map(|rule| rule.when.clone()).unwrap_or_default(),
+            )
+        });
+        super::define(design, &name, "S", &span);
+        let table = Arc::make_mut(&mut design.table);
+        let key = match index {
+            Some(index) => &mut table.indexes.items.iter_mut().find(|it| it.name.is(index))?.key,
+            None => &mut table.key,
+        };
+        key.items
+            .iter_mut()
+            .filter(|it| it.name.is(&old))
+            .for_each(|it| it.name = Fact::known(name.clone(), &it.name.span));
+        if design.table.keys().all(|key| key.names().all(|it| *it != old)) {
+            design.edit_entities(std::slice::from_ref(entity), |it| {
+                it.keys.retain(|rule| rule.attribute != old)
+            });
+        }
+    }
+    design.edit_steps(
+        |step| {
+            step.operation == Operation::Query && step.index_name() == index && step.touches(entity)
+        },
+        |step| {
+            if step.across.contains(bucket) {
+                step.requests = 1.0;
+            }
+            step.across.retain(|it| it != bucket);
+            step.by.iter_mut().for_each(|by| by.retain(|it| it.attribute != *bucket));
+            step.range = Some(bucket.clone());
+        },
+    );
+    Some(())
+}

@@ -1,0 +1,69 @@
+//! The requests that a replay made, kept when someone asks to see them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::lab::Lab;
+use crate::config::Config;
+use crate::engine::{CreateTable, Error, Limits, Name, Request, Response, Schema, UpdateTable};
+
+/// What a witness is replayed under.
+pub struct Terms<'a> {
+    pub(super) config: &'a Config,
+    recorder: Option<Recorder>,
+}
+
+pub(super) type Recorder = Rc<RefCell<Vec<Exchange>>>;
+
+#[derive(Debug)]
+pub struct Exchange {
+    pub call: Call,
+    /// Why an endpoint may answer otherwise, if it may.
+    pub modelled: Option<Modelled>,
+}
+
+#[derive(Debug)]
+pub enum Call {
+    Create(CreateTable, Result<Arc<Schema>, Error>),
+    Update(UpdateTable, Result<(), Error>),
+    Delete(Name, Result<(), Error>),
+    Data(Request, Result<Response, Error>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Modelled {
+    /// The put stands for this many items, of which `stored` fitted.
+    Copies { sent: u64, stored: u64 },
+    /// The request is sent this often in one second, and `admitted` were not throttled.
+    Load { sent: f64, admitted: f64 },
+    /// It reads a GSI that has not caught up.
+    Lag,
+    /// It changes the table's indexes, which takes time.
+    Deployment,
+    /// It meets what an earlier modelled request left.
+    Aftermath,
+}
+
+impl<'a> Terms<'a> {
+    pub(super) fn new(config: &'a Config) -> Self {
+        Self::recording_if(false, config)
+    }
+
+    pub(super) fn recording_if(records: bool, config: &'a Config) -> Self {
+        Self { config, recorder: records.then(Recorder::default) }
+    }
+
+    /// A lab with no quota on GSIs, since that is a fault with a proof of its own.
+    pub(super) fn lab(&self) -> Lab {
+        self.lab_with(Limits { global_indexes: usize::MAX, ..Limits::default() })
+    }
+
+    pub(super) fn lab_with(&self, limits: Limits) -> Lab {
+        Lab::new(limits, self.recorder.clone())
+    }
+
+    pub(super) fn into_transcript(self) -> Vec<Exchange> {
+        self.recorder.map(|it| it.take()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,179 @@
+//! Whether a read finds its items from what the caller knows, and in the order that it needs.
+
+use super::{Witness, sealed::Sealed};
+use crate::config::Config;
+use crate::engine::{ErrorKind, Invalid, Read, Value};
+use crate::model::{Attribute, AttributeKind, Design, Step};
+use crate::proof::Terms;
+use crate::proof::cohort::is_among;
+use crate::proof::inquiry::Inquiry;
+use crate::proof::lab::Lab;
+use crate::proof::{ProofKind, sample};
+use crate::source::Span;
+
+pub struct Lookup {
+    pub read: Span,
+    /// Orders values whose text is apt to sort otherwise than they do, such as 9 and 10. Without
+    /// this the values are all alike in form, and only the key's shape can put them out of order.
+    pub tries_awkward_values: bool,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub is_rejected: bool,
+    pub is_missing: bool,
+    pub misordered: usize,
+    /// The values of the `order_by` attribute, as they came back.
+    pub order: Vec<String>,
+}
+
+impl Answer {
+    fn is_wrong(&self) -> bool {
+        self.is_rejected || self.is_missing || self.misordered > 0
+    }
+}
+
+impl Sealed for Lookup {}
+
+impl Witness for Lookup {
+    type Reading = Answer;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Answer> {
+        let Some((_, step)) = design.step_at(&self.read) else { return Some(Answer::default()) };
+        let step = &Step {
+            filter: step
+                .filter
+                .iter()
+                .filter(|it| it.test.value.is_some() || step.knows(&it.test.attribute))
+                .cloned()
+                .collect(),
+            ..step.clone()
+        };
+        let mut lab = terms.lab();
+        let site = lab.create_around(design, step.index_name())?;
+        let mut inquiry = Inquiry::new(&site, step)?;
+        let wanted = inquiry.wanted(1);
+        let order = step
+            .order_by
+            .as_ref()
+            .and_then(|name| inquiry.entity.attribute(&name.value))
+            .filter(|it| !is_among(&it.name, &inquiry.known));
+        match order {
+            Some(attribute) => {
+                self.fill_in_order(&mut lab, &mut inquiry, design, step, attribute)?
+            }
+            None => inquiry.add(&mut lab, wanted.clone())?,
+        }
+        if !inquiry.entity.fills(design.table.key_of(step.index_name())?) {
+            let everything = Read {
+                table: site.schema.name.clone(),
+                index: Some(site.index(step.index_name()?)?.name.clone()),
+                ..Read::default()
+            };
+            return Some(Answer {
+                is_missing: lab.send(everything).ok()?.page.count == 0,
+                ..Answer::default()
+            });
+        }
+        let found = match inquiry.ask(&mut lab, &wanted, None).map_err(|error| error.kind) {
+            Ok(found) => found,
+            Err(ErrorKind::Invalid(Invalid::KeyCondition | Invalid::Key)) => {
+                return Some(Answer { is_rejected: true, ..Answer::default() });
+            }
+            Err(_) => return None,
+        };
+        let items: Vec<_> = found.iter().filter_map(|at| inquiry.population().nth(*at)).collect();
+        // Entries with equal sort keys come in no defined order.
+        let ties = items
+            .windows(2)
+            .filter(|pair| inquiry.key.pick(&pair[0].1) == inquiry.key.pick(&pair[1].1))
+            .count();
+        Some(Answer {
+            misordered: found
+                .iter()
+                .enumerate()
+                .filter(|(place, at)| place != *at)
+                .count()
+                .max(ties),
+            order: items
+                .iter()
+                .filter_map(|(values, _)| {
+                    Some(sample::spell(inquiry.get(values, &order?.name)?).into_owned())
+                })
+                .collect(),
+            ..Answer::default()
+        })
+    }
+
+    fn shows_fault(&self, answer: &Answer) -> bool {
+        if self.tries_awkward_values { answer.misordered > 0 } else { answer.is_wrong() }
+    }
+
+    fn is_cured(&self, _: &Answer, after: &Answer, _: &Config) -> bool {
+        !after.is_wrong()
+    }
+
+    fn measure(&self, before: &Answer, after: &Answer) -> (&'static str, [f64; 2]) {
+        if self.tries_awkward_values {
+            ("misordered items", [before, after].map(|it| it.misordered as f64))
+        } else {
+            (
+                "rejected or misordered reads",
+                [before, after].map(|it| f64::from(u8::from(it.is_wrong()))),
+            )
+        }
+    }
+}
+
+impl Lookup {
+    /// Puts items in rising order of an attribute, while all that does not rise with it falls.
+    fn fill_in_order(
+        &self,
+        lab: &mut Lab,
+        inquiry: &mut Inquiry<'_>,
+        design: &Design,
+        step: &Step,
+        order: &Attribute,
+    ) -> Option<()> {
+        let entity = inquiry.entity;
+        let free = design.free_sort_fields(step, entity);
+        let rising: Vec<Value> = match free.first().filter(|it| it.name == order.name) {
+            Some(_) if self.tries_awkward_values => {
+                sample::awkward_values(order, design.padding_of(step, entity, &order.name))
+            }
+            // Its form is then all that could be wrong, and that is another fault.
+            Some(_) => vec![sample::nth(order, 0)],
+            None => (0..3).map(|n| sample::nth(order, n)).collect(),
+        };
+        let is_creation_time =
+            order.rising && order.mutable.is_none() && !design.updates(entity, &order.name);
+        let rises_too = |field: &Attribute| {
+            let is_coarser = field.period_seconds().is_some()
+                && order.kind == AttributeKind::Timestamp
+                && free.iter().any(|it| it.name == order.name);
+            is_coarser
+                || (is_creation_time && field.rising && field.kind != AttributeKind::Timestamp)
+        };
+        let last = rising.len() as u64;
+        for (at, value) in (0..).zip(rising) {
+            let mut values = inquiry.wanted(10 + last - at);
+            for field in free
+                .iter()
+                .filter(|it| step.filter.iter().all(|filter| filter.test.attribute != it.name))
+            {
+                inquiry.set(
+                    &mut values,
+                    &field.name,
+                    sample::nth(field, if rises_too(field) { at } else { last - at }),
+                );
+            }
+            inquiry.set(&mut values, &order.name, value);
+            inquiry.add(lab, values)?;
+        }
+        Some(())
+    }
+}

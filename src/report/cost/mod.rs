@@ -1,0 +1,13 @@
+//! A design's load and cost: one file for each format, and the sheet that they share.
+
+mod charts;
+mod html;
+mod json;
+mod markdown;
+mod sheet;
+mod text;
+
+pub use html::write as write_html;
+pub use json::write as write_json;
+pub use markdown::write as write_markdown;
+pub use text::write as write_text;

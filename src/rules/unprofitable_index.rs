@@ -1,0 +1,92 @@
+//! An index that costs more to keep than its reads would cost without it.
+
+use super::{Basis, Context, Finding, Label, advice, frequent_scan, wasteful_filter, words};
+use crate::config::Severity;
+use crate::model::{Design, Index, Operation};
+use crate::proof::witness::{Goal, Measure, Saving};
+use crate::proof::{Candidate, Fix};
+
+pub(super) fn check(context: &mut Context<'_>) {
+    let design = context.design;
+    for index in design.table.indexes.iter().filter(|it| design.table.is_addressable(it)) {
+        if !judge(context, index, false) {
+            judge(context, index, true);
+        }
+    }
+}
+
+/// Tells whether there was a finding.
+fn judge(context: &mut Context<'_>, index: &Index, scans: bool) -> bool {
+    let (design, Some(name)) =
+        (context.design, index.name.value().filter(|it| !context.has_condemned(it)))
+    else {
+        return false;
+    };
+    let reads: Vec<_> = design.reads_of(name).collect();
+    let fix = Fix::ReadTable { index: name.clone(), scans };
+    let is_comparable = !reads.is_empty()
+        && reads
+            .iter()
+            .all(|(pattern, step)| pattern.rate.is_some() && step.operation == Operation::Query);
+    let Some(without) = is_comparable.then(|| fix.apply(design, 0)).flatten() else { return false };
+    let spans: Vec<_> = reads.iter().map(|(_, step)| step.span.clone()).collect();
+    let witness = Saving {
+        stores: vec![None, Some(name.clone())],
+        reads: spans.clone(),
+        goal: Goal::MoneyByOtherReads,
+        measure: Measure::Dollars,
+    };
+    let Some(proved) = context.prover.prove(Candidate { design, witness, fixes: vec![fix] }) else {
+        return false;
+    };
+    // If some other index would beat reading the table, dropping this one is not the advice.
+    let is_rewritten = |finding: &Finding| {
+        finding
+            .pattern
+            .as_ref()
+            .is_some_and(|it| reads.iter().any(|(pattern, _)| pattern.name == *it))
+    };
+    if context
+        .would_find(&without, if scans { frequent_scan::check } else { wasteful_filter::check })
+        .iter()
+        .any(is_rewritten)
+    {
+        return false;
+    }
+
+    let patterns = words::list(
+        reads.iter().map(|(pattern, _)| &pattern.name).collect::<indexmap::IndexSet<_>>(),
+    );
+    let (way, caveat) = match scans {
+        true => (
+            "scanning the table".to_owned(),
+            "; a scan is slow, and gets dearer as the table grows",
+        ),
+        false => (format!("querying the table by {} and filtering", collection(design)), ""),
+    };
+    let severity = if design.complete && !scans { Severity::Warning } else { Severity::Note };
+    let message = format!(
+        "index {name} costs {} a month more than serving {patterns} by {way}",
+        proved.saving()
+    );
+    let finding = Finding::new(
+        proved.proof.clone(),
+        severity,
+        Basis::Declared,
+        message,
+        Label::new(&index.name.span, "costs more than it saves"),
+    )
+    .against_index(name)
+    .related(spans.iter().take(3).map(|span| Label::new(span, "finds the same items without it")))
+    .story(proved.story("without it"))
+    .help(format!(
+        "serve {patterns} by {way}, sorting in the application if need be, and {}{caveat}",
+        advice::drop_index(&design.table, index)
+    ));
+    context.findings.push(finding);
+    true
+}
+
+fn collection(design: &Design) -> String {
+    words::names(design.table.key.partition().filter_map(|it| it.value()))
+}

@@ -1,0 +1,167 @@
+//! A read whose `by` or `order_by` does not fit the key of what it reads.
+
+use super::{Basis, Context, Finding, Label, savings, words};
+use crate::config::Severity;
+use crate::model::{Design, Entity, Fact, Operation, Step};
+use crate::proof::witness::{Answer, Lookup};
+use crate::proof::{Amendment, Candidate, Fix, NewIndex};
+
+pub(super) fn check(context: &mut Context<'_>) {
+    let design = context.design;
+    for (pattern, step) in design.steps() {
+        let Some((entity, key)) = step
+            .entities
+            .first()
+            .and_then(|name| design.entity(name))
+            .zip(design.table.key_of(step.index_name()))
+        else {
+            continue;
+        };
+        let is_suspect = match step.operation {
+            Operation::Query => step.by.is_some() || step.order_by.is_some() || !entity.fills(key),
+            Operation::Scan => !entity.fills(key),
+            Operation::Get | Operation::Update | Operation::Delete => {
+                step.index.is_none() && names_a_lookup(step)
+            }
+            Operation::Put => false,
+        };
+        if !is_suspect || !key.is_known() || !design.table.key.is_known() {
+            continue;
+        }
+        // Without `by`, the caller knows what the key that it reads now asks for.
+        let mut pinned = design.clone();
+        let by: Vec<_> = design
+            .known_fields(step, entity)
+            .iter()
+            .map(|it| crate::model::Binding::new(&it.name, &step.span))
+            .collect();
+        pinned.edit_steps(
+            |it| it.span == step.span && it.by.is_none() && it.operation == Operation::Query,
+            |it| it.by = Some(by.clone()),
+        );
+
+        let amend = |amendment| Fix::Amend { request: step.span.clone(), amendment };
+        let indexes = design
+            .table
+            .indexes
+            .iter()
+            .filter(|it| entity.fills(&it.key) && !step.operation.is_write());
+        let stores = std::iter::once(None)
+            .chain(indexes.filter_map(|it| it.name.value().cloned()).map(Some));
+        let added = NewIndex::for_read(design, step).map(Fix::AddIndex);
+        let fixes = stores
+            .map(|store| amend(Amendment::Target(store)))
+            .chain(added)
+            .chain([amend(Amendment::Drop)])
+            .collect();
+        let witness = Lookup { read: step.span.clone(), tries_awkward_values: false };
+        let Some(proved) = context.prover.prove(Candidate { design: &pinned, witness, fixes })
+        else {
+            continue;
+        };
+
+        let (fault, primary, story) = word(design, step, entity, &proved.before);
+        let then_write = if step.operation.is_write() {
+            " for the item's key, and then write with a condition"
+        } else {
+            ""
+        };
+        let help = match &proved.fix {
+            Fix::Amend { amendment: Amendment::Target(Some(index)), .. } => {
+                format!("query index {index}, whose key fits")
+            }
+            Fix::Amend { amendment: Amendment::Target(None), .. } => {
+                "read the table itself, whose key fits".to_owned()
+            }
+            Fix::AddIndex(index) => {
+                format!("add {}, and query that{then_write}", savings::describe_index(index))
+            }
+            _ => "no key can serve this as it is; read more, and pick and sort in the application"
+                .to_owned(),
+        };
+        let finding = Finding::new(
+            proved.proof,
+            Severity::Error,
+            Basis::Declared,
+            format!("{} {fault}", pattern.name),
+            primary,
+        )
+        .on_index(step.index.as_ref().map(|it| &it.value))
+        .in_pattern(Some(&pattern.name))
+        .about(pattern.name.as_str())
+        .related([Label::new(&key.span, "the key that is read")])
+        .story(story)
+        .help(help);
+        context.findings.push(finding);
+    }
+}
+
+/// A `by` that holds only values says what state the item is in, and not how it is found.
+fn names_a_lookup(step: &Step) -> bool {
+    step.by.as_ref().is_some_and(|by| {
+        step.operation == Operation::Get || by.iter().any(|it| it.value.is_none())
+    })
+}
+
+fn word(design: &Design, step: &Step, entity: &Entity, answer: &Answer) -> (String, Label, String) {
+    let store = step
+        .index_name()
+        .map_or_else(|| format!("table {}", design.table.id), |name| format!("index {name}"));
+    let key = design.table.key_of(step.index_name()).unwrap_or(&design.table.key);
+    if answer.is_missing {
+        let lacking = words::names(key.names().filter(|name| entity.template_of(name).is_none()));
+        let label = Label::new(
+            step.index.as_ref().map_or(&step.span, |it| &it.span),
+            format!("holds no {}", entity.name),
+        );
+        return (
+            format!("reads {store}, which holds no {}, since that has no {lacking}", entity.name),
+            label,
+            "after a put, the index was still empty".to_owned(),
+        );
+    }
+    let sorted_by =
+        words::names(design.free_sort_fields(step, entity).iter().take(1).map(|it| &it.name));
+    if let Some(order) = step.order_by.as_ref().filter(|_| !answer.is_rejected) {
+        let actual = if sorted_by.is_empty() {
+            "has no sort key for it".to_owned()
+        } else {
+            format!("sorts them by {sorted_by}")
+        };
+        let story =
+            format!("{} came back out of order", words::counted(answer.misordered as f64, "item"));
+        return (
+            format!("needs items in order of `{}`, but {store} {actual}", order.value),
+            Label::new(&order.span, "not the sort order"),
+            story,
+        );
+    }
+    let known = design.known_fields(step, entity);
+    let needed = if step.reads_many() {
+        entity.fields_of(key.partition().filter_map(Fact::value))
+    } else {
+        entity.fields_of(key.names())
+    };
+    let lacking: Vec<_> = needed
+        .iter()
+        .filter(|field| known.iter().all(|it| it.name != field.name))
+        .map(|it| &it.name)
+        .collect();
+    let by = if known.is_empty() {
+        "nothing".to_owned()
+    } else {
+        words::names(known.iter().map(|it| &it.name))
+    };
+    let fault = if lacking.is_empty() {
+        format!("looks items up by {by}, but that is not how the key of {store} begins")
+    } else {
+        format!("knows {by}, but {store} needs {}", words::names(lacking))
+    };
+    let span = step.by.iter().flatten().next().map_or(&step.span, |it| &it.span);
+    (
+        fault,
+        Label::new(span, "does not fit the key"),
+        "a request with only what the caller knows was refused with a ValidationException"
+            .to_owned(),
+    )
+}

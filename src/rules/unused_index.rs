@@ -1,0 +1,70 @@
+//! An index that nothing reads.
+
+use super::words::{counted, figure};
+use super::{Basis, Context, Finding, Label, advice, redundant_index};
+use crate::config::Severity;
+use crate::proof::witness::{Goal, Measure, Saving};
+use crate::proof::{Candidate, Fix, with_small_stand_in_writes};
+
+pub(super) fn check(context: &mut Context<'_>) {
+    let (design, table) = (context.design, &context.design.table);
+    // A read of an index that does not exist is likely to be meant for one that does.
+    let has_stray_read = design.steps().any(|(_, step)| table.key_of(step.index_name()).is_none());
+    if (design.patterns.is_empty() && !design.complete) || has_stray_read {
+        return;
+    }
+    for index in table.indexes.iter().filter(|it| table.is_addressable(it) && it.key.is_known()) {
+        let Some(name) = index.name.value().filter(|name| {
+            design.is_unread(name) && !redundant_index::is_spare_copy(design, index)
+        }) else {
+            continue;
+        };
+        let mut prove = |design| {
+            let witness = Saving {
+                stores: vec![Some(name.clone())],
+                reads: Vec::new(),
+                goal: Goal::FewerWrites,
+                measure: Measure::IndexWrites,
+            };
+            context.prover.prove(Candidate {
+                design,
+                witness,
+                fixes: vec![Fix::DropIndex { index: name.clone(), successor: None }],
+            })
+        };
+        let has_figures = design.patterns.iter().any(|it| it.rate.is_some())
+            || design.entities.iter().any(|it| it.count.is_some());
+        let (stand_in, declared) =
+            (with_small_stand_in_writes(design), has_figures.then(|| prove(design)).flatten());
+        let cost = declared
+            .as_ref()
+            .map_or("yet every write that reaches it is paid for".to_owned(), |it| {
+                format!("yet it costs {} a month", it.saving())
+            });
+        let story = declared.as_ref().map(|it| it.story("without it"));
+        let Some(proved) = declared.or_else(|| prove(&stand_in)) else { continue };
+        let units = proved.before.usage.write_units_per_second;
+        let story = story.unwrap_or_else(|| {
+            format!(
+                "a small put with its key took {} there, and {} without it",
+                counted(units, "write unit"),
+                figure(proved.after.usage.write_units_per_second)
+            )
+        });
+        let (severity, subject, caution) = match design.complete {
+            true => (Severity::Warning, "nothing", ""),
+            false => (Severity::Note, "no known pattern", "if nothing else does, "),
+        };
+        let finding = Finding::new(
+            proved.proof,
+            severity,
+            Basis::Declared,
+            format!("{subject} reads index {name}, {cost}"),
+            Label::new(&index.name.span, "written, but never read"),
+        )
+        .against_index(name)
+        .story(story)
+        .help(format!("{caution}{}", advice::drop_index(table, index)));
+        context.findings.push(finding);
+    }
+}
