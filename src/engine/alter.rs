@@ -12,7 +12,7 @@ use super::{
 /// How long a new index cannot be read. DynamoDB promises no time; it takes minutes or hours.
 pub const BACKFILL_TIME: Duration = Duration::from_secs(600);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct UpdateTable {
     pub table: Name,
     /// Definitions for the keys of a new index.
@@ -20,7 +20,7 @@ pub struct UpdateTable {
     pub indexes: Vec<IndexUpdate>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum IndexUpdate {
     Create(IndexDefinition),
     Delete(Name),
@@ -36,7 +36,7 @@ impl Table {
         limits: &Limits,
         now: Duration,
     ) -> Result<Self, Error> {
-        let mut definition = self.definition.clone();
+        let mut definition = self.schema.definition.clone();
         let is_named = |index: &IndexDefinition, name: &Name| {
             index.name == *name && index.kind == IndexKind::Global
         };
@@ -66,16 +66,14 @@ impl Table {
         }
         // A new type for an attribute that is already defined is ignored.
         let is_new = |it: &&AttributeDefinition| {
-            self.definition.attributes.iter().all(|old| old.name != it.name)
+            self.schema.definition.attributes.iter().all(|old| old.name != it.name)
         };
         definition.attributes.extend(update.attributes.iter().filter(is_new).cloned());
-        let keys =
-            definition.key.iter().chain(definition.indexes.iter().flat_map(|index| &index.key));
-        let used: Vec<_> =
-            keys.map(|element| &element.name).chain(&definition.search_attributes).collect();
-        definition.attributes.retain(|attribute| used.contains(&&attribute.name));
+        let keys = definition.key_elements().map(|element| &element.name);
+        let used: Vec<_> = keys.chain(&definition.search_attributes).cloned().collect();
+        definition.attributes.retain(|attribute| used.contains(&attribute.name));
 
-        let mut table = Self::new(Arc::new(Schema::new(&definition, limits)?), definition);
+        let mut table = Self::new(Arc::new(Schema::new(&definition, limits)?));
         table.rows = self.rows.clone();
         table.readable_from.clone_from(&self.readable_from);
         if let [IndexUpdate::Create(index)] = update.indexes.as_slice() {

@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 use super::{Comparator, Condition, Error, Invalid, Item, Operand, Scalar, Value};
 
 const MAX_IN_OPERANDS: usize = 100;
-const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "L", "M", "SS", "NS", "BS"];
 
 impl Condition {
     /// A missing attribute, or one of another type, is unequal to everything and has no order.
@@ -66,7 +65,7 @@ impl Condition {
                     .any(|value| !matches!(value.type_code(), "S" | "B"))
                     .then_some("begins_with takes a string or a binary"),
                 Self::HasType(_, Operand::Value(code)) => {
-                    (!TYPE_CODES.iter().any(|known| *code == Value::string(*known)))
+                    (!Value::TYPE_CODES.iter().any(|known| *code == Value::string(*known)))
                         .then_some("attribute_type was not given a type")
                 }
                 _ => None,

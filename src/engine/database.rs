@@ -1,29 +1,31 @@
-//! Tables, the requests that span them, and the virtual clock.
+//! The tables, the virtual clock, and the ways to send a request.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::capacity::Consistency;
-use super::limits::{BATCH_GET_KEYS, BATCH_WRITES, TRANSACTION_ACTIONS, TRANSACTION_BYTES};
-use super::store::{Address, Row};
+use super::limits::TOKEN_LIFETIME;
+use super::segment::ScanSegment;
+use super::store::Row;
 use super::table::Table;
 use super::throughput::Meter;
 use super::write::{Change, EntryChange};
 use super::{
-    Access, Consumed, CreateTable, Demand, Error, ErrorKind, Focus, Gauge, Get, IndexKind, Invalid,
-    Item, Key, Limits, Name, Request, Response, Schema, UpdateTable, Write, WriteAction,
+    Access, CreateTable, Demand, Error, ErrorKind, Focus, Gauge, Get, IndexKind, Invalid, Item,
+    Key, Limits, Name, Read, Request, Response, Schema, UpdateTable, Write,
 };
 
 #[derive(Debug, Default)]
 pub struct Database {
-    limits: Limits,
+    pub(super) limits: Limits,
     tables: BTreeMap<Name, Table>,
     now: Duration,
     replication_lag: Duration,
     /// Changes on their way to a GSI, oldest first, with the time at which each arrives.
     in_flight: VecDeque<(Duration, Name, EntryChange)>,
     meter: Meter,
+    /// The transactions that came with a token, and the time at which each token expires.
+    tokens: BTreeMap<Name, (Duration, Vec<Write>)>,
 }
 
 /// What became of the copies of an item.
@@ -43,9 +45,6 @@ pub struct Offered {
     pub admitted: f64,
 }
 
-/// A request's answer, and the changes still to be made for it.
-type Plan = (Response, Vec<Change>);
-
 impl Database {
     pub fn new(limits: Limits) -> Self {
         Self { limits, ..Self::default() }
@@ -56,8 +55,7 @@ impl Database {
         if self.tables.contains_key(&schema.name) {
             return Err(ErrorKind::ResourceInUse.because("a table of that name exists"));
         }
-        self.tables
-            .insert(schema.name.clone(), Table::new(Arc::clone(&schema), definition.clone()));
+        self.tables.insert(schema.name.clone(), Table::new(Arc::clone(&schema)));
         Ok(schema)
     }
 
@@ -70,7 +68,7 @@ impl Database {
     }
 
     pub fn delete_table(&mut self, name: &str) -> Result<(), Error> {
-        if self.table(name)?.definition.deletion_protection {
+        if self.table(name)?.schema.definition.deletion_protection {
             return Err(Invalid::Parameter.because("the table is protected against deletion"));
         }
         self.in_flight.retain(|(_, table, _)| table != name);
@@ -78,11 +76,50 @@ impl Database {
         Ok(())
     }
 
+    pub fn schema(&self, table: &str) -> Result<Arc<Schema>, Error> {
+        self.table(table).map(|table| Arc::clone(&table.schema))
+    }
+
+    pub(super) fn table_names(&self) -> impl Iterator<Item = &str> {
+        self.tables.keys().map(Name::as_str)
+    }
+
     /// Runs a request on a quiet database, where nothing is throttled.
     pub fn execute(&mut self, request: &Request) -> Result<Response, Error> {
         let (response, changes) = self.plan(request)?;
         changes.into_iter().for_each(|change| self.commit(change));
         Ok(response)
+    }
+
+    pub(super) fn scan_segment(
+        &self,
+        read: &Read,
+        segment: ScanSegment,
+    ) -> Result<Response, Error> {
+        self.readable(read)?.read(read, Some(segment))
+    }
+
+    /// Runs a transaction, unless it has run under this token: then it only pays to read its items.
+    pub(super) fn transact_once(
+        &mut self,
+        token: &Name,
+        writes: &[Write],
+    ) -> Result<Response, Error> {
+        self.tokens.retain(|_, (expiry, _)| *expiry > self.now);
+        let Some((_, earlier)) = self.tokens.get(token) else {
+            let response = self.execute(&Request::TransactWrite(writes.to_vec()))?;
+            let expiry = self.now.saturating_add(TOKEN_LIFETIME);
+            self.tokens.insert(token.clone(), (expiry, writes.to_vec()));
+            return Ok(response);
+        };
+        if earlier != writes {
+            return Err(ErrorKind::TokenReused.because("the token belongs to another transaction"));
+        }
+        let gets = writes.iter().map(|write| {
+            let key = self.table(&write.table)?.schema.key.pick(write.action.target());
+            Ok(Get { table: write.table.clone(), key, ..Get::default() })
+        });
+        self.execute(&Request::TransactGet(gets.collect::<Result<_, Error>>()?))
     }
 
     /// Sends `times` requests like this one within the current second. Each is taken to meet an
@@ -166,121 +203,20 @@ impl Database {
         self.replicate();
     }
 
-    fn table(&self, name: &str) -> Result<&Table, Error> {
+    /// The table of a read, unless the index that it names is still being filled.
+    pub(super) fn readable(&self, read: &Read) -> Result<&Table, Error> {
+        let table = self.table(&read.table)?;
+        let ready = read.index.as_ref().and_then(|name| table.readable_from.get(name));
+        if ready.is_some_and(|time| *time > self.now) {
+            return Err(Invalid::Parameter.because("the index is still being filled"));
+        }
+        Ok(table)
+    }
+
+    pub(super) fn table(&self, name: &str) -> Result<&Table, Error> {
         self.tables.get(name).ok_or_else(|| {
             ErrorKind::ResourceNotFound.because(format!("there is no table `{name}`"))
         })
-    }
-
-    fn plan(&self, request: &Request) -> Result<Plan, Error> {
-        let single = std::slice::from_ref;
-        match request {
-            Request::Read(read) => {
-                let table = self.table(&read.table)?;
-                if read
-                    .index
-                    .as_ref()
-                    .and_then(|name| table.readable_from.get(name))
-                    .is_some_and(|time| *time > self.now)
-                {
-                    return Err(Invalid::Parameter.because("the index is still being filled"));
-                }
-                Ok((table.read(read)?, Vec::new()))
-            }
-            Request::Get(get) => self.plan_gets(std::slice::from_ref(get), 1, false),
-            Request::BatchGet(gets) => self.plan_gets(gets, BATCH_GET_KEYS, false),
-            Request::TransactGet(gets) => self.plan_gets(gets, TRANSACTION_ACTIONS, true),
-            Request::Write(write) => self.plan_writes(single(write), 1),
-            Request::BatchWrite(writes) => {
-                let is_plain = |write: &Write| {
-                    write.condition.is_none()
-                        && matches!(write.action, WriteAction::Put(_) | WriteAction::Delete { .. })
-                };
-                if !writes.iter().all(is_plain) {
-                    return Err(Invalid::Parameter
-                        .because("a batch takes only puts and deletes, without conditions"));
-                }
-                self.plan_writes(writes, BATCH_WRITES)
-            }
-            Request::TransactWrite(writes) => self.plan_transaction(writes),
-        }
-    }
-
-    fn plan_gets(&self, gets: &[Get], most: usize, transactional: bool) -> Result<Plan, Error> {
-        check_members(gets, most, |a, b| a.table == b.table && a.key == b.key)?;
-        let mut response = Response::default();
-        for get in gets {
-            let consistency = if transactional {
-                Consistency::Transactional
-            } else {
-                Consistency::new(get.consistent)
-            };
-            let (item, charge) = self.table(&get.table)?.get(get, consistency)?;
-            response.items.push(item);
-            response.consumed.0.push(charge);
-        }
-        Ok((response, Vec::new()))
-    }
-
-    /// Plans each write by itself. The outer error is one that refuses the request as a whole.
-    fn plan_each(
-        &self,
-        writes: &[Write],
-        most: usize,
-    ) -> Result<Vec<Result<Change, Error>>, Error> {
-        let mut targets: Vec<(&Table, Address)> = Vec::with_capacity(writes.len());
-        for write in writes {
-            let table = self.table(&write.table)?;
-            targets.push((table, table.validate_write(write)?));
-        }
-        check_members(&targets, most, |a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1)?;
-        let plan = |(write, (table, address)): (_, (&Table, _))| {
-            table.plan_write(write, address, &self.limits)
-        };
-        Ok(writes.iter().zip(targets).map(plan).collect())
-    }
-
-    fn plan_writes(&self, writes: &[Write], most: usize) -> Result<Plan, Error> {
-        let changes = self.plan_each(writes, most)?.into_iter().collect::<Result<_, _>>()?;
-        self.charge_for(changes, 1.0)
-    }
-
-    /// A transaction doubles what its tables pay, and leaves what their indexes pay as it is.
-    fn plan_transaction(&self, writes: &[Write]) -> Result<Plan, Error> {
-        let outcomes = self.plan_each(writes, TRANSACTION_ACTIONS)?;
-        let rows = outcomes.iter().flatten().filter_map(|change| change.after.as_ref());
-        if rows.map(|row| row.bytes).sum::<u64>() > TRANSACTION_BYTES as u64 {
-            return Err(Invalid::Parameter.because("a transaction holds at most 4 MB"));
-        }
-        if outcomes.iter().all(Result::is_ok) {
-            return self.charge_for(outcomes.into_iter().flatten().collect(), 2.0);
-        }
-        let mut consumed = Consumed::default();
-        for outcome in &outcomes {
-            match outcome {
-                Ok(change) => consumed.0.push(self.table(&change.table)?.item_charge(change)),
-                Err(error) => consumed.0.extend_from_slice(&error.consumed.0),
-            }
-        }
-        consumed.0.iter_mut().for_each(|charge| charge.units *= 2.0);
-        let reasons = outcomes.into_iter().map(|outcome| Some(outcome.err()?.kind)).collect();
-        let error =
-            ErrorKind::TransactionCanceled(reasons).because("an action of the transaction failed");
-        Err(Error { consumed, ..error })
-    }
-
-    fn charge_for(&self, changes: Vec<Change>, item_factor: f64) -> Result<Plan, Error> {
-        let mut response = Response::default();
-        for change in &changes {
-            let table = self.table(&change.table)?;
-            let mut charge = table.item_charge(change);
-            charge.units *= item_factor;
-            response.consumed.0.push(charge);
-            table.index_charges(change, &mut response.consumed.0);
-            response.items.push(change.before.as_ref().map(|row| Arc::clone(&row.item)));
-            response.written.push(change.after.as_ref().map(|row| Arc::clone(&row.item)));
-        }
-        Ok((response, changes))
     }
 
     fn commit(&mut self, change: Change) {
@@ -335,21 +271,4 @@ fn limit_of(gauge: &Gauge, access: Access, limits: &Limits, tables: &BTreeMap<Na
         Access::Write => ceiling.write,
     });
     units.unwrap_or(f64::INFINITY)
-}
-
-/// A batch or a transaction needs from one to `most` members, each on its own item.
-fn check_members<T>(
-    members: &[T],
-    most: usize,
-    same_item: impl Fn(&T, &T) -> bool,
-) -> Result<(), Error> {
-    if !(1..=most).contains(&members.len()) {
-        return Err(Invalid::Parameter.because(format!("the request takes from 1 to {most} items")));
-    }
-    let is_repeat =
-        |at: usize| members[..at].iter().any(|earlier| same_item(earlier, &members[at]));
-    if (1..members.len()).any(is_repeat) {
-        return Err(Invalid::Parameter.because("the request names one item twice"));
-    }
-    Ok(())
 }

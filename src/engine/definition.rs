@@ -2,7 +2,7 @@
 
 use super::Name;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CreateTable {
     pub name: Name,
     pub attributes: Vec<AttributeDefinition>,
@@ -16,13 +16,13 @@ pub struct CreateTable {
     pub on_demand_maximum: Throughput,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AttributeDefinition {
     pub name: Name,
     pub attribute_type: Name,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct KeyElement {
     pub name: Name,
     pub key_type: Name,
@@ -34,7 +34,7 @@ pub enum IndexKind {
     Local,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct IndexDefinition {
     pub name: Name,
     pub kind: IndexKind,
@@ -58,6 +58,11 @@ impl CreateTable {
 
     pub fn is_on_demand(&self) -> bool {
         self.billing_mode.as_deref() == Some(Self::ON_DEMAND)
+    }
+
+    /// The elements of the table's key, then of each index's.
+    pub(super) fn key_elements(&self) -> impl Iterator<Item = &KeyElement> {
+        self.key.iter().chain(self.indexes.iter().flat_map(|index| &index.key))
     }
 
     pub fn count_indexes(&self, kind: IndexKind) -> usize {

@@ -20,6 +20,11 @@ pub enum ErrorKind {
     /// For each action of the transaction, why it could not run.
     TransactionCanceled(Vec<Option<ErrorKind>>),
     CollectionFull,
+    /// A transaction's token was used for another transaction.
+    TokenReused,
+    /// The JSON does not have the shape of a request.
+    Malformed,
+    UnknownOperation,
 }
 
 /// What is wrong with a request that DynamoDB answers with a `ValidationException`.
@@ -48,6 +53,9 @@ impl ErrorKind {
             Self::ConditionFailed => "ConditionalCheckFailedException",
             Self::TransactionCanceled(_) => "TransactionCanceledException",
             Self::CollectionFull => "ItemCollectionSizeLimitExceededException",
+            Self::TokenReused => "IdempotentParameterMismatchException",
+            Self::Malformed => "SerializationException",
+            Self::UnknownOperation => "UnknownOperationException",
         }
     }
 

@@ -106,6 +106,28 @@ impl Path {
     }
 }
 
+impl Comparator {
+    pub(super) const ALL: [Self; 6] = [
+        Self::Equal,
+        Self::NotEqual,
+        Self::Less,
+        Self::LessOrEqual,
+        Self::Greater,
+        Self::GreaterOrEqual,
+    ];
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "=",
+            Self::NotEqual => "<>",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+        }
+    }
+}
+
 impl Condition {
     pub fn equals(attribute: impl Into<Name>, value: Value) -> Self {
         Self::Compare(Operand::Path(Path::top(attribute)), Comparator::Equal, Operand::Value(value))

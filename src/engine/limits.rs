@@ -1,5 +1,7 @@
 //! DynamoDB's limits. Sizes are binary: a KB is 1,024 bytes.
 
+use std::time::Duration;
+
 pub const PAGE_BYTES: u64 = 1 << 20;
 pub const PARTITION_KEY_BYTES: usize = 2048;
 pub const SORT_KEY_BYTES: usize = 1024;
@@ -8,6 +10,14 @@ pub const BATCH_GET_KEYS: usize = 100;
 pub const BATCH_WRITES: usize = 25;
 pub const TRANSACTION_ACTIONS: usize = 100;
 pub const TRANSACTION_BYTES: usize = 4 << 20;
+pub const BATCH_GET_BYTES: usize = 16 << 20;
+pub const EXPRESSION_BYTES: usize = 4096;
+pub const EXPRESSION_OPERATORS: usize = 300;
+pub const PLACEHOLDER_BYTES: usize = 255;
+pub const SCAN_SEGMENTS: i64 = 1_000_000;
+pub const LISTED_TABLES: i64 = 100;
+pub const TOKEN_BYTES: usize = 36;
+pub const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
 
 /// Added to each item and index entry for storage, but not for capacity or the item limit.
 pub const STORAGE_OVERHEAD_BYTES: u64 = 100;

@@ -3,6 +3,7 @@
 //! [`Database::execute`] runs requests as the service does. Two more entry points let one request
 //! stand for many like it: [`Database::load`] stores an item with a number of copies, and
 //! [`Database::offer`] sends a request many times within one second of a virtual clock.
+//! [`wire`] speaks DynamoDB's JSON, and [`parse`] reads its expressions.
 
 mod alter;
 mod capacity;
@@ -14,9 +15,12 @@ mod expression;
 mod key_condition;
 mod limits;
 mod number;
+pub mod parse;
+mod plan;
 mod read;
 mod request;
 mod schema;
+mod segment;
 mod split;
 mod store;
 mod table;
@@ -24,6 +28,7 @@ mod throughput;
 mod update;
 mod validate;
 mod value;
+pub mod wire;
 mod write;
 
 pub use alter::{BACKFILL_TIME, IndexUpdate, UpdateTable};
@@ -38,6 +43,7 @@ pub use expression::{
 };
 pub use limits::Limits;
 pub use number::Number;
+pub use parse::is_reserved;
 pub use request::{Get, Page, Read, Request, Response, Select, Write, WriteAction};
 pub use schema::{IndexSchema, KeyAttribute, KeySchema, Projection, Schema};
 pub use split::Pin;

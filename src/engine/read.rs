@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::capacity::{Consistency, READ_UNIT_BYTES};
 use super::expression::project;
 use super::limits::PAGE_BYTES;
+use super::segment::ScanSegment;
 use super::store::{Address, Row, Rows, Store};
 use super::table::Table;
 use super::{
@@ -29,7 +30,7 @@ impl Table {
         Ok((item, self.charge(Access::Read, units, None, &address)))
     }
 
-    pub fn read(&self, read: &Read) -> Result<Response, Error> {
+    pub fn read(&self, read: &Read, segment: Option<ScanSegment>) -> Result<Response, Error> {
         let (index, store) = self.source(read)?;
         let fetches = self.validate_read(read, index)?;
         let (mut start, rows) = self.rows_for(read, index, store)?;
@@ -37,7 +38,9 @@ impl Table {
         let mut pager = Pager::new(read, consistency);
         let mut page = Page::default();
         let mut fetch_units = 0.0;
-        for (partition, position, entry) in rows {
+        for (partition, position, entry) in
+            rows.filter(|(partition, ..)| segment.is_none_or(|it| it.holds(partition)))
+        {
             if pager.scanned == 0 {
                 start = Address { partition: partition.clone(), position: position.clone() };
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Condition, Consumed, Item, Name, Path, UpdateAction};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     Get(Get),
     /// PutItem, UpdateItem or DeleteItem.
@@ -17,7 +17,7 @@ pub enum Request {
     TransactWrite(Vec<Write>),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Get {
     pub table: Name,
     pub key: Item,
@@ -25,14 +25,14 @@ pub struct Get {
     pub projection: Option<Vec<Path>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Write {
     pub table: Name,
     pub action: WriteAction,
     pub condition: Option<Condition>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum WriteAction {
     Put(Item),
     Update {
@@ -49,7 +49,7 @@ pub enum WriteAction {
 }
 
 /// A Query if it has a key condition, else a Scan.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Read {
     pub table: Name,
     pub index: Option<Name>,
@@ -98,6 +98,18 @@ pub struct Page {
 impl Write {
     pub fn new(table: &Name, action: WriteAction) -> Self {
         Self { table: table.clone(), action, condition: None }
+    }
+}
+
+impl WriteAction {
+    /// The key of the item that is written; for a put, the whole item.
+    pub fn target(&self) -> &Item {
+        match self {
+            Self::Put(key)
+            | Self::Update { key, .. }
+            | Self::Delete { key }
+            | Self::Check { key } => key,
+        }
     }
 }
 

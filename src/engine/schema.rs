@@ -15,6 +15,7 @@ pub struct Schema {
     pub indexes: Vec<IndexSchema>,
     /// The provisioned capacity, or the on-demand maximum.
     pub ceiling: Throughput,
+    pub(super) definition: CreateTable,
 }
 
 #[derive(Debug)]
@@ -82,6 +83,7 @@ impl Schema {
             key: key_schema(&table.key),
             indexes: indexes.collect(),
             ceiling: ceiling(table.provisioned, table.on_demand_maximum),
+            definition: table.clone(),
         })
     }
 

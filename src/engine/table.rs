@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use super::store::{Address, Row, Store};
 use super::{
-    Access, Charge, CreateTable, Error, IndexKind, IndexSchema, Invalid, Item, Key, Name,
-    Partition, Projection, Schema,
+    Access, Charge, Error, IndexKind, IndexSchema, Invalid, Item, Key, Name, Partition, Projection,
+    Schema,
 };
 
 #[derive(Debug)]
 pub(super) struct Table {
     pub schema: Arc<Schema>,
-    pub definition: CreateTable,
     /// For an index that was added later, the time at which its backfill ends.
     pub readable_from: BTreeMap<Name, Duration>,
     pub rows: Store,
@@ -22,9 +21,9 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(schema: Arc<Schema>, definition: CreateTable) -> Self {
+    pub fn new(schema: Arc<Schema>) -> Self {
         let entries = schema.indexes.iter().map(|_| Store::default()).collect();
-        Self { schema, definition, readable_from: BTreeMap::new(), rows: Store::default(), entries }
+        Self { schema, readable_from: BTreeMap::new(), rows: Store::default(), entries }
     }
 
     pub fn address_of_item(&self, item: &Item) -> Result<Address, Error> {

@@ -100,7 +100,7 @@ pub fn violations(table: &CreateTable, limits: &Limits) -> Vec<Violation> {
     found
 }
 
-fn is_valid_name(name: &str) -> bool {
+pub(super) fn is_valid_name(name: &str) -> bool {
     (3..=MAX_NAME_BYTES).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }

@@ -77,6 +77,9 @@ impl Scalar {
 }
 
 impl Value {
+    pub(super) const TYPE_CODES: [&str; 10] =
+        ["S", "N", "B", "BOOL", "NULL", "L", "M", "SS", "NS", "BS"];
+
     pub fn string(text: impl Into<Name>) -> Self {
         Self::Scalar(Scalar::String(text.into()))
     }
@@ -118,10 +121,16 @@ impl Value {
         }
     }
 
-    pub(super) fn validate(&self, depth: usize) -> Result<(), Error> {
+    /// An attribute of the item itself is at depth 0.
+    pub(super) fn check_depth(depth: usize) -> Result<(), Error> {
         if depth >= VALUE_NESTING {
             return Err(Invalid::Value.because("values are nested more than 32 levels deep"));
         }
+        Ok(())
+    }
+
+    pub(super) fn validate(&self, depth: usize) -> Result<(), Error> {
+        Self::check_depth(depth)?;
         match self {
             Self::List(values) => values.iter().try_for_each(|value| value.validate(depth + 1)),
             Self::Map(entries) => entries.values().try_for_each(|value| value.validate(depth + 1)),

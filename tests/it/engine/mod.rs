@@ -1,6 +1,8 @@
 //! The engine, held against AWS's documentation and against figures that others measured on AWS.
 
 mod capacity;
+mod encoding;
+mod expressions;
 mod load;
 mod requests;
 mod scaling;
