@@ -23,28 +23,31 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
 
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// The arguments that say which findings to look for.
+#[derive(clap::Args)]
+pub(super) struct Selection {
     /// Also check the change since this git revision; `auto` is the remote's default branch
     #[arg(long, value_name = "REF")]
-    base: Option<String>,
+    pub base: Option<String>,
 
     /// Hide the findings that the base already had
     #[arg(long, requires = "base")]
-    new_only: bool,
+    pub new_only: bool,
 
     /// Run only this rule; may be repeated
     #[arg(long = "rule", value_name = "ID", value_parser = PossibleValuesParser::new(Rule::ids()), hide_possible_values = true)]
-    rules: Vec<String>,
+    pub rules: Vec<String>,
 }
 
 pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
     let (options, files) = arguments.scope.open(console)?;
-    let options = Options {
-        rules: arguments.rules,
-        fail_on: arguments.fail_on,
-        new_only: arguments.new_only,
-        ..options
-    };
-    let (mut session, project, baseline) = load(options, arguments.base.as_deref(), &files)?;
+    let Selection { base, new_only, rules } = arguments.selection;
+    let options = Options { rules, new_only, fail_on: arguments.fail_on, ..options };
+    let (mut session, project, baseline) = load(options, base.as_deref(), &files)?;
     let report = session.check(&project, baseline.as_ref(), &files);
     let format = arguments.format.unwrap_or_default();
     console.results(|view, out| format.write(&report, view, out))?;

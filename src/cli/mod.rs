@@ -6,6 +6,7 @@ mod cost;
 mod explain;
 mod init;
 mod lsp;
+mod prove;
 mod scope;
 mod tables;
 
@@ -31,6 +32,8 @@ enum Command {
     Check(check::Arguments),
     /// Show the tables as they are understood
     Tables(tables::Arguments),
+    /// Show the requests that reproduce each finding, before and after its fix
+    Prove(prove::Arguments),
     /// Show the load and the monthly cost of each table, index and pattern
     Cost(cost::Arguments),
     /// Write a starter access-pattern file
@@ -74,6 +77,7 @@ fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
     match command {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Tables(arguments) => tables::run(arguments, console),
+        Command::Prove(arguments) => prove::run(arguments, console),
         Command::Cost(arguments) => cost::run(arguments, console),
         Command::Init(arguments) => init::run(arguments, console),
         Command::Explain(arguments) => explain::run(&arguments, console),

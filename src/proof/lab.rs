@@ -8,7 +8,7 @@ use super::scene::Scene;
 use super::transcript::{Call, Exchange, Modelled, Recorder};
 use crate::engine::{
     Consumed, Database, Error, Focus, IndexKind, IndexSchema, Item, KeySchema, Limits, Loaded,
-    Name, Offered, Request, Response, Schema, UpdateTable, Write, WriteAction,
+    Name, Offered, Path, Request, Response, Schema, UpdateAction, UpdateTable, Write, WriteAction,
 };
 use crate::model::{Design, Index};
 
@@ -23,6 +23,7 @@ pub(super) struct Lab {
     tables: Vec<Name>,
     recorder: Option<Recorder>,
     is_lagging: bool,
+    is_cleaning: bool,
     /// Whether the tables hold what a modelled request left.
     is_modelled: bool,
 }
@@ -42,6 +43,7 @@ impl Lab {
             tables: Vec::new(),
             recorder,
             is_lagging: false,
+            is_cleaning: false,
             is_modelled: false,
         }
     }
@@ -110,15 +112,21 @@ impl Lab {
 
     pub fn update_table(&mut self, update: &UpdateTable) -> Result<(), Error> {
         let result = self.database.update_table(update);
-        self.record(Some(Modelled::Deployment), || Call::Update(update.clone(), result.clone()));
+        self.record(Some(Modelled::Deployment), || {
+            Call::Update(
+                update.clone(),
+                result.clone().and_then(|()| self.database.schema(&update.table)),
+            )
+        });
         self.is_modelled = true;
         result
     }
 
     pub fn delete_table(&mut self, name: &str) -> Result<(), Error> {
+        let schema = self.database.schema(name);
         let result = self.database.delete_table(name);
         self.tables.retain(|it| it != name);
-        self.record(None, || Call::Delete(name.into(), result.clone()));
+        self.record(None, || Call::Delete(name.into(), result.clone().and(schema)));
         result
     }
 
@@ -135,7 +143,15 @@ impl Lab {
         let result = self.database.execute(request);
         let lags =
             self.is_lagging && matches!(request, Request::Read(read) if read.index.is_some());
-        self.record(lags.then_some(Modelled::Lag), || Call::Data(request.clone(), result.clone()));
+        let pages = result
+            .as_ref()
+            .ok()
+            .map(|it| it.page.requests)
+            .filter(|it| *it > 1)
+            .map(Modelled::Pages);
+        self.record(lags.then_some(Modelled::Lag).or(pages), || {
+            Call::Data(request.clone(), result.clone())
+        });
         result
     }
 
@@ -176,7 +192,11 @@ impl Lab {
     fn record(&self, modelled: Option<Modelled>, call: impl FnOnce() -> Call) {
         if let Some(recorder) = &self.recorder {
             let modelled = modelled.or(self.is_modelled.then_some(Modelled::Aftermath));
-            recorder.borrow_mut().push(Exchange { call: call(), modelled });
+            recorder.borrow_mut().push(Exchange {
+                call: call(),
+                modelled,
+                is_cleanup: self.is_cleaning,
+            });
         }
     }
 
@@ -203,7 +223,7 @@ impl Lab {
     ) -> Option<T> {
         self.put(site, item).ok()?;
         let seen = look(self);
-        self.send(site.write(WriteAction::Delete { key: site.key_of(item) })).ok()?;
+        self.clear(site, &[site.key_of(item)]);
         seen
     }
 
@@ -219,19 +239,24 @@ impl Lab {
             _ => self.load(site, item, *copies).is_ok(),
         });
         let result = if is_stored { act(self) } else { None };
-        for key in &scene.keys {
+        self.clear(site, &scene.keys);
+        result
+    }
+
+    fn clear(&mut self, site: &Site<'_>, keys: &[Item]) {
+        self.is_cleaning = true;
+        for key in keys {
             // A key that cannot be deleted was never stored.
             _ = self.send(site.write(WriteAction::Delete { key: key.clone() }));
         }
-        self.is_modelled = false;
-        result
+        (self.is_cleaning, self.is_modelled) = (false, false);
     }
 }
 
 impl Drop for Lab {
     /// A transcript leaves its endpoint as it found it.
     fn drop(&mut self) {
-        self.is_modelled = false;
+        (self.is_cleaning, self.is_modelled) = (true, false);
         while let Some(name) = self.tables.pop_if(|_| self.recorder.is_some()) {
             _ = self.delete_table(&name);
         }
@@ -254,7 +279,13 @@ impl Site<'_> {
         self.schema.key.pick(item)
     }
 
-    pub fn write(&self, action: WriteAction) -> Write {
+    pub fn write(&self, mut action: WriteAction) -> Write {
+        // A transaction refuses an update with no action, so it gets one that changes nothing.
+        if let WriteAction::Update { actions, .. } = &mut action
+            && actions.is_empty()
+        {
+            actions.push(UpdateAction::Remove(Path::top("nothing")));
+        }
         Write::new(&self.schema.name, action)
     }
 }

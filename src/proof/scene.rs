@@ -5,7 +5,6 @@ use super::lab::Site;
 use super::sample::{self, Values};
 use crate::engine::{Condition, Get, Item, KeySchema, Path, Read, Request, Select, WriteAction};
 use crate::model::{Attribute, Binding, Entity, Operation, Pattern, Step};
-use crate::source::Text;
 
 pub(super) struct Scene {
     /// How many such requests one run of the pattern makes.
@@ -46,6 +45,16 @@ impl<'a> Script<'a> {
             Cohort::with_key(entity, self.key()).with_cost_variety(&self.site.schema).given()
         };
         self.scenes(&met.map(cohort).collect::<Vec<_>>())
+    }
+
+    /// One request of the step, with one item of each entity to meet.
+    pub fn smallest_scene(&self) -> Option<Scene> {
+        let step = Step {
+            items: Some(vec![1.0; self.step.entities.len()]),
+            requests: 1.0,
+            ..self.step.clone()
+        };
+        Script { step: &step, ..*self }.all_scenes().into_iter().next()
     }
 
     /// The key that the step addresses. One that names no existing index has only the table's.
@@ -228,17 +237,23 @@ impl<'a> Script<'a> {
     /// The tests that DynamoDB makes. One on a field that is only inside a key is left to the caller.
     fn filter(&self, entity: &Entity, item: &Item) -> Option<Condition> {
         let (design, step) = (self.site.design, self.step);
-        let is_sent = |name: &&Text| {
-            self.key().contains(name)
+        let is_sent = |it: &&Binding| {
+            self.key().contains(&it.attribute)
                 || !design
-                    .outside_keys(std::iter::once(*name), step.index_name(), &[entity])
+                    .outside_keys(std::iter::once(&it.attribute), step.index_name(), &[entity])
                     .is_empty()
         };
-        let test = |name: &Text| match item.get(name) {
-            Some(value) => Condition::equals(name.clone(), value.clone()),
-            None => Condition::Exists(Path::top(name.clone())),
+        let test = |Binding { attribute, value, .. }: &Binding| {
+            let named = entity
+                .attribute(attribute)
+                .zip(value.as_ref())
+                .map(|(it, text)| sample::literal(it, text));
+            match named.or_else(|| item.get(attribute).cloned()) {
+                Some(value) => Condition::equals(attribute.clone(), value),
+                None => Condition::Exists(Path::top(attribute.clone())),
+            }
         };
-        Condition::all(step.filter.iter().map(|it| &it.test.attribute).filter(is_sent).map(test))
+        Condition::all(step.filter.iter().map(|it| &it.test).filter(is_sent).map(test))
     }
 
     /// Unless the step says more, a Query reads one item and a Scan all that there are.

@@ -21,13 +21,15 @@ pub struct Exchange {
     pub call: Call,
     /// Why an endpoint may answer otherwise, if it may.
     pub modelled: Option<Modelled>,
+    /// Whether it only clears away what the replay put there.
+    pub is_cleanup: bool,
 }
 
 #[derive(Debug)]
 pub enum Call {
     Create(CreateTable, Result<Arc<Schema>, Error>),
-    Update(UpdateTable, Result<(), Error>),
-    Delete(Name, Result<(), Error>),
+    Update(UpdateTable, Result<Arc<Schema>, Error>),
+    Delete(Name, Result<Arc<Schema>, Error>),
     Data(Request, Result<Response, Error>),
 }
 
@@ -37,6 +39,8 @@ pub enum Modelled {
     Copies { sent: u64, stored: u64 },
     /// The request is sent this often in one second, and `admitted` were not throttled.
     Load { sent: f64, admitted: f64 },
+    /// The read goes on for this many pages, and the answer is that of them all.
+    Pages(u64),
     /// It reads a GSI that has not caught up.
     Lag,
     /// It changes the table's indexes, which takes time.

@@ -11,6 +11,7 @@ mod junit;
 mod markdown;
 mod printable;
 mod problems;
+pub mod prove;
 mod sarif;
 mod short;
 pub mod starter;

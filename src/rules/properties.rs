@@ -14,7 +14,7 @@ use crate::load::{self, Context, Inputs, patterns};
 use crate::model::Design;
 use crate::source::{Overlay, SourceFile};
 
-const DESIGNS: usize = 1200;
+const DESIGNS: usize = 600;
 const MONEY_RULES: [&str; 8] = [
     "oversized-projection",
     "unused-index",

@@ -14,6 +14,7 @@ mod formats;
 mod guide;
 mod init;
 mod pattern_files;
+mod prove;
 mod reports;
 mod rules;
 mod settings;

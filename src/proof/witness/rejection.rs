@@ -30,7 +30,7 @@ impl Witness for Rejection {
         let Some((pattern, step)) = design.step_at(&self.0) else { return Some(None) };
         let mut lab = terms.lab();
         let site = lab.create_around(design, step.index_name())?;
-        let scene = Script::new(&site, pattern, step).all_scenes().into_iter().next()?;
+        let scene = Script::new(&site, pattern, step).smallest_scene()?;
         let error = lab.stage(&site, &scene, |lab| Some(lab.execute(&scene.request).err()))?;
         Some(error.and_then(|error| match error.kind {
             // These are faults of the item or of the table's key, which have proofs of their own.

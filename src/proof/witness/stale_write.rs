@@ -11,7 +11,7 @@ use crate::model::{Design, Pattern, Step};
 use crate::proof::ProofKind;
 use crate::proof::Terms;
 use crate::proof::lab::Site;
-use crate::proof::scene::{Scene, Script};
+use crate::proof::scene::Script;
 use crate::source::Text;
 
 /// Replication normally takes less than this, and has no upper bound.
@@ -52,8 +52,8 @@ impl Witness for StaleWrite {
             write.elsewhere.is_none() && write.entities.iter().all(|it| read.touches(it));
         let entities = if is_same_entity { write.entities.clone() } else { read.entities.clone() };
         let one_item =
-            Step { entities, items: None, returns: None, consistent: false, ..read.clone() };
-        let reading = first_scene(&site, pattern, &one_item)?;
+            Step { entities, returns: None, filter: Vec::new(), consistent: false, ..read.clone() };
+        let reading = Script::new(&site, pattern, &one_item).smallest_scene()?;
         let (item, _) = reading.stored.first()?;
         let key = site.key_of(item);
         lab.put(&site, item).ok()?;
@@ -116,10 +116,6 @@ impl Witness for StaleWrite {
     }
 }
 
-fn first_scene(site: &Site<'_>, pattern: &Pattern, step: &Step) -> Option<Scene> {
-    Script::new(site, pattern, step).all_scenes().into_iter().next()
-}
-
 /// A step's write, aimed at the item that was read if it is of the same entity. An update leaves
 /// the table's key alone, since changing that is another fault.
 fn dependent_write(
@@ -128,7 +124,9 @@ fn dependent_write(
     step: &Step,
     target: Option<&Item>,
 ) -> Option<Write> {
-    let mut write = match first_scene(site, pattern, &Step { index: None, ..step.clone() })?.request
+    let mut write = match Script::new(site, pattern, &Step { index: None, ..step.clone() })
+        .smallest_scene()?
+        .request
     {
         Request::Write(write) => write,
         Request::TransactWrite(mut writes) => writes.pop()?,
@@ -142,7 +140,7 @@ fn dependent_write(
     | WriteAction::Delete { key: item }
     | WriteAction::Check { key: item }) = &mut write.action;
     item.extend(target.cloned().unwrap_or_default());
-    Some(write)
+    Some(site.write(write.action))
 }
 
 /// Counts the requests of one run of a pattern.
