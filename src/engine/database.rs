@@ -149,14 +149,16 @@ impl Database {
         let table = self.table(table)?;
         let address = table.address_of_item(item)?;
         let partition = address.partition.clone();
-        let mut change = table.change(address, Some(Row::new(item.clone(), copies)))?;
+        let mut change =
+            table.change(address, Some(Row::new(item.clone(), copies)), &Item::new())?;
         let each = change.collection_bytes_per_copy();
         let room = table
             .room_in(&change.address, &self.limits)
             .saturating_add(change.collection_bytes().0);
         let stored = copies.min(room / each);
         if stored < copies {
-            change = table.change(change.address, Some(Row::new(item.clone(), stored)))?;
+            change =
+                table.change(change.address, Some(Row::new(item.clone(), stored)), &Item::new())?;
         }
         if stored > 0 {
             self.commit(change);
@@ -203,8 +205,9 @@ impl Database {
         self.replicate();
     }
 
-    /// The table of a read, unless the index that it names is still being filled.
+    /// The table of a valid read, unless the index that it names is still being filled.
     pub(super) fn readable(&self, read: &Read) -> Result<&Table, Error> {
+        read.validate()?;
         let table = self.table(&read.table)?;
         let ready = read.index.as_ref().and_then(|name| table.readable_from.get(name));
         if ready.is_some_and(|time| *time > self.now) {

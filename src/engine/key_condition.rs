@@ -4,7 +4,6 @@ use super::{Comparator, Condition, Error, Invalid, Key, KeySchema, Name, Operand
 
 /// The partition that a key condition names, if DynamoDB accepts the condition.
 pub(super) fn partition_of(condition: &Condition, key: &KeySchema) -> Result<Key, Error> {
-    condition.validate()?;
     let mut clauses = Vec::new();
     collect(condition, &mut clauses)?;
     for (at, clause) in clauses.iter().enumerate() {

@@ -25,6 +25,7 @@ mod split;
 mod store;
 mod table;
 mod throughput;
+mod transaction;
 mod update;
 mod validate;
 mod value;

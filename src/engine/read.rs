@@ -10,7 +10,7 @@ use super::store::{Address, Row, Rows, Store};
 use super::table::Table;
 use super::{
     Access, Charge, Condition, Consumed, Error, Get, IndexKind, IndexSchema, Invalid, Item, Page,
-    Path, Projection, Read, Response, Select, key_condition,
+    Projection, Read, Response, Select, key_condition,
 };
 
 impl Table {
@@ -19,7 +19,6 @@ impl Table {
         get: &Get,
         consistency: Consistency,
     ) -> Result<(Option<Arc<Item>>, Charge), Error> {
-        Path::check_disjoint(get.projection.iter().flatten())?;
         let address = self.address_of_key(&get.key)?;
         let row = self.rows.get(&address);
         let units = consistency.read_units(row.map_or(0, |row| row.bytes));
@@ -88,13 +87,7 @@ impl Table {
 
     /// Checks a read, and tells whether it must fetch each item from the table.
     fn validate_read(&self, read: &Read, index: Option<&IndexSchema>) -> Result<bool, Error> {
-        if read.limit == Some(0) {
-            return Err(Invalid::Parameter.because("Limit must be at least 1"));
-        }
-        read.filter.iter().try_for_each(Condition::validate)?;
         let filtered: Vec<_> = read.filter.iter().flat_map(Condition::paths).collect();
-        let selected = if let Select::Paths(paths) = &read.select { paths.as_slice() } else { &[] };
-        Path::check_disjoint(selected.iter())?;
         let is_query = read.key_condition.is_some();
         let key = index.map_or(&self.schema.key, |index| &index.key);
         if let Some(path) = filtered.iter().find(|path| is_query && key.contains(&path.attribute)) {
@@ -111,7 +104,7 @@ impl Table {
             );
         }
         // A Scan's filter sees an unprojected attribute as missing.
-        let mut wanted = selected.iter().chain(filtered.into_iter().filter(|_| is_query));
+        let mut wanted = read.selected().iter().chain(filtered.into_iter().filter(|_| is_query));
         let lacking = match wanted.find(|path| !index.projection.holds(&path.attribute)) {
             Some(path) => format!("`{}`", path.attribute),
             None if read.select == Select::All && index.projection != Projection::All => {

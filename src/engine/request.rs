@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Condition, Consumed, Item, Name, Path, UpdateAction};
+use super::{Condition, Consumed, Error, Invalid, Item, Name, Path, UpdateAction, update};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
@@ -95,7 +95,36 @@ pub struct Page {
     pub requests: u64,
 }
 
+// What is wrong with a request by itself is reported before any table is looked up.
+
+impl Get {
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        Path::check_disjoint(self.projection.iter().flatten())
+    }
+}
+
+impl Read {
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        if self.limit == Some(0) {
+            return Err(Invalid::Parameter.because("Limit must be at least 1"));
+        }
+        self.key_condition.iter().chain(&self.filter).try_for_each(Condition::validate)?;
+        Path::check_disjoint(self.selected().iter())
+    }
+
+    pub(super) fn selected(&self) -> &[Path] {
+        if let Select::Paths(paths) = &self.select { paths } else { &[] }
+    }
+}
+
 impl Write {
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        if let WriteAction::Update { actions, .. } = &self.action {
+            update::validate(actions)?;
+        }
+        self.condition.iter().try_for_each(Condition::validate)
+    }
+
     pub fn new(table: &Name, action: WriteAction) -> Self {
         Self { table: table.clone(), action, condition: None }
     }

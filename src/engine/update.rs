@@ -1,28 +1,40 @@
 //! Applies update expressions.
 
 use super::{
-    Error, Invalid, Item, KeySchema, Number, Path, Scalar, Segment, SetValue, UpdateAction,
-    UpdateOperand, Value,
+    Error, Invalid, Item, Number, Path, Scalar, Segment, SetValue, UpdateAction, UpdateOperand,
+    Value,
 };
 
 /// Refuses what DynamoDB refuses before it looks at the item.
-pub(super) fn validate(actions: &[UpdateAction], key: &KeySchema) -> Result<(), Error> {
+pub(super) fn validate(actions: &[UpdateAction]) -> Result<(), Error> {
     Path::check_disjoint(actions.iter().map(UpdateAction::path))?;
     for action in actions {
-        let attribute = &action.path().attribute;
-        if key.contains(attribute) {
-            return Err(Invalid::KeyUpdate
-                .because(format!("`{attribute}` is part of the key and cannot be updated")));
-        }
         match action {
             UpdateAction::Add(_, Value::Scalar(Scalar::Number(_))) => {}
             UpdateAction::Add(_, set @ Value::Set(_))
             | UpdateAction::Delete(_, set @ Value::Set(_)) => set.validate(0)?,
             UpdateAction::Add(..) | UpdateAction::Delete(..) => return Err(wrong_type()),
-            UpdateAction::Set(..) | UpdateAction::Remove(_) => {}
+            UpdateAction::Set(_, SetValue::Operand(single)) => validate_operand(single, None)?,
+            UpdateAction::Set(_, SetValue::Plus(a, b) | SetValue::Minus(a, b)) => {
+                [a, b].into_iter().try_for_each(|term| validate_operand(term, Some("N")))?
+            }
+            UpdateAction::Remove(_) => {}
         }
     }
     Ok(())
+}
+
+fn validate_operand(operand: &UpdateOperand, type_code: Option<&str>) -> Result<(), Error> {
+    match operand {
+        UpdateOperand::Value(value) if type_code.is_some_and(|code| code != value.type_code()) => {
+            Err(wrong_type())
+        }
+        UpdateOperand::Value(_) | UpdateOperand::Path(_) => Ok(()),
+        UpdateOperand::IfNotExists(_, fallback) => validate_operand(fallback, None),
+        UpdateOperand::ListAppend(a, b) => {
+            [a, b].into_iter().try_for_each(|list| validate_operand(list, Some("L")))
+        }
+    }
 }
 
 /// Every operand and list position refers to the item as it was before the update.

@@ -28,16 +28,18 @@ pub(super) struct EntryChange {
 }
 
 impl Table {
-    /// The address of a write, once all that does not depend on the stored item is checked.
-    pub fn validate_write(&self, write: &Write) -> Result<Address, Error> {
-        if let Some(condition) = &write.condition {
-            condition.validate()?;
-        }
+    /// The address of a write, once what it does to the table's key is checked.
+    pub fn address_of_write(&self, write: &Write) -> Result<Address, Error> {
         match &write.action {
             WriteAction::Put(item) => self.address_of_item(item),
             WriteAction::Update { key, actions } => {
-                update::validate(actions, &self.schema.key)?;
-                self.address_of_key(key)
+                let mut changed = actions.iter().map(|action| &action.path().attribute);
+                match changed.find(|attribute| self.schema.key.contains(attribute)) {
+                    Some(attribute) => Err(Invalid::KeyUpdate.because(format!(
+                        "`{attribute}` is part of the key and cannot be updated"
+                    ))),
+                    None => self.address_of_key(key),
+                }
             }
             WriteAction::Delete { key } | WriteAction::Check { key } => self.address_of_key(key),
         }
@@ -62,7 +64,8 @@ impl Table {
             WriteAction::Delete { .. } => None,
             WriteAction::Update { .. } | WriteAction::Check { .. } => before.cloned(),
         };
-        let change = self.change(address, after)?;
+        let kept = if matches!(write.action, WriteAction::Put(_)) { &nothing } else { stored };
+        let change = self.change(address, after, kept)?;
         if !passes {
             let error = ErrorKind::ConditionFailed.because("the condition does not hold");
             return Err(Error { consumed: Consumed(vec![self.item_charge(&change)]), ..error });
@@ -77,14 +80,29 @@ impl Table {
     }
 
     /// The change that leaves `after` at an address.
-    pub fn change(&self, address: Address, after: Option<Row>) -> Result<Change, Error> {
+    ///
+    /// An item that is older than an index may hold a key value that does not suit it. Such an item
+    /// has no entry, and may go on holding the values that it has `kept`.
+    pub fn change(
+        &self,
+        address: Address,
+        after: Option<Row>,
+        kept: &Item,
+    ) -> Result<Change, Error> {
         let before = self.rows.get(&address).cloned();
         let mut entries = Vec::new();
         for (position, index) in self.schema.indexes.iter().enumerate() {
             let entry = |row: &Option<Row>| {
                 row.as_ref().map_or(Ok(None), |row| Self::entry_in(index, row, &address))
             };
-            let (before, after) = (entry(&before)?, entry(&after)?);
+            let unsuited = |_| {
+                let mut given =
+                    after.as_ref().map(|row| index.key.pick(&row.item)).unwrap_or_default();
+                given.retain(|name, value| kept.get(name) != Some(value));
+                index.key.values(&given).map(|_| None)
+            };
+            let (before, after) =
+                (entry(&before).unwrap_or(None), entry(&after).or_else(unsuited)?);
             if before.is_some() || after.is_some() {
                 entries.push(EntryChange { index: position, kind: index.kind, before, after });
             }
@@ -95,11 +113,7 @@ impl Table {
             if row.item.contains_key("") {
                 return Err(Invalid::Value.because("an attribute's name is empty"));
             }
-            let bytes = change.size_with_local_entries();
-            if bytes > Limits::ITEM_BYTES {
-                return Err(Invalid::ItemSize
-                    .because(format!("the item takes {bytes} bytes, over the limit of 400 KB")));
-            }
+            check_item_size(change.size_with_local_entries())?;
         }
         Ok(change)
     }
@@ -137,6 +151,14 @@ impl Table {
             }
         }
     }
+}
+
+pub(super) fn check_item_size(bytes: u64) -> Result<(), Error> {
+    if bytes > Limits::ITEM_BYTES {
+        return Err(Invalid::ItemSize
+            .because(format!("the item takes {bytes} bytes, over the limit of 400 KB")));
+    }
+    Ok(())
 }
 
 impl Change {

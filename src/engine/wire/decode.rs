@@ -12,8 +12,8 @@ use crate::engine::limits::{LISTED_TABLES, PLACEHOLDER_BYTES, SCAN_SEGMENTS, TOK
 use crate::engine::parse::{self, Bindings, ParseError, Placeholders};
 use crate::engine::segment::ScanSegment;
 use crate::engine::{
-    CreateTable, Error, ErrorKind, Get, Invalid, Name, Read, Request, Select, UpdateTable, Write,
-    WriteAction,
+    CreateTable, Error, ErrorKind, Get, Invalid, Item, Name, Read, Request, Select, UpdateTable,
+    Write, WriteAction,
 };
 
 const LEGACY_PARAMETERS: [&str; 7] = [
@@ -111,6 +111,7 @@ impl<'a> Expressions<'a> {
     /// Reads some expressions, which must use every placeholder between them.
     fn read<T>(
         fields: Fields<'a>,
+        values: Item,
         read: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         if let Some(legacy) = LEGACY_PARAMETERS.iter().find(|it| fields.has(it)) {
@@ -125,7 +126,6 @@ impl<'a> Expressions<'a> {
                 })
                 .collect()
         })?;
-        let values = placeholders(fields, "ExpressionAttributeValues", decode_item)?;
         let mut expressions = Self { fields, bindings: Bindings::new(names, values) };
         let parsed = read(&mut expressions)?;
         match expressions.bindings.unused().next() {
@@ -145,6 +145,10 @@ impl<'a> Expressions<'a> {
                 .map_err(|error| Invalid::Expression.because(error.to_string()))
         })
     }
+}
+
+fn values(fields: Fields<'_>) -> Result<Item, Error> {
+    placeholders(fields, "ExpressionAttributeValues", decode_item)
 }
 
 fn placeholders<T>(
@@ -168,8 +172,9 @@ fn get(fields: Fields<'_>) -> Result<Get, Error> {
 }
 
 fn get_options(table: Name, fields: Fields<'_>) -> Result<Get, Error> {
-    let projection =
-        Expressions::read(fields, |it| it.parse("ProjectionExpression", parse::projection))?;
+    let projection = Expressions::read(fields, Item::new(), |it| {
+        it.parse("ProjectionExpression", parse::projection)
+    })?;
     Ok(Get { table, consistent: fields.flag("ConsistentRead")?, projection, ..Get::default() })
 }
 
@@ -180,7 +185,7 @@ fn write(fields: Fields<'_>, kind: &str, wanted: &mut Wanted) -> Result<Write, E
     let on_failure = fields.choice("ReturnValuesOnConditionCheckFailure", &on_failure)?;
     wanted.item_on_failure.push(on_failure.unwrap_or(false));
     let key = || fields.required("Key", decode_item);
-    Expressions::read(fields, |expressions| {
+    Expressions::read(fields, values(fields)?, |expressions| {
         let action = match kind {
             "Put" => WriteAction::Put(fields.required("Item", decode_item)?),
             "Update" => WriteAction::Update {
@@ -249,7 +254,7 @@ fn read(fields: Fields<'_>, is_query: bool) -> Result<Read, Error> {
         start_after: fields.optional("ExclusiveStartKey", decode_item)?,
         ..Read::default()
     };
-    let paths = Expressions::read(fields, |expressions| {
+    let paths = Expressions::read(fields, values(fields)?, |expressions| {
         if is_query {
             fields.required("KeyConditionExpression", text)?;
             read.key_condition = expressions.parse("KeyConditionExpression", parse::condition)?;

@@ -1,7 +1,5 @@
 //! Writes the responses to data requests.
 
-use std::sync::Arc;
-
 use serde_json::{Value as Json, json};
 
 use super::encode::by_table;
@@ -57,10 +55,9 @@ pub fn encode_response(request: &Request, response: &Response) -> Json {
 }
 
 pub(super) fn respond(request: &Request, response: &Response, wanted: &Wanted) -> Json {
-    let found =
-        |item: &Option<Arc<Item>>| object([("Item", item.as_deref().map(encode_item).into())]);
+    let found = |item: Option<&Item>| object([("Item", item.map(encode_item).into())]);
     let mut json = match request {
-        Request::Get(_) => found(response.items.first().unwrap_or(&None)),
+        Request::Get(_) => found(response.items.first().and_then(Option::as_deref)),
         Request::Write(write) => {
             let item = wanted.item.and_then(|returned| attributes(write, response, returned));
             object([("Attributes", item.into())])
@@ -87,7 +84,9 @@ pub(super) fn respond(request: &Request, response: &Response, wanted: &Wanted) -
         }
         Request::BatchWrite(_) => json!({"UnprocessedItems": {}}),
         Request::TransactGet(_) => {
-            object([("Responses", response.items.iter().map(found).collect())])
+            // Unlike GetItem, it leaves out an item of which the projection finds nothing.
+            let items = response.items.iter().map(|it| it.as_deref().filter(|it| !it.is_empty()));
+            object([("Responses", items.map(found).collect())])
         }
         Request::TransactWrite(_) => json!({}),
     };

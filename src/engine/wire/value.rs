@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use data_encoding::BASE64;
 use serde_json::{Value as Json, json};
 
-use super::fields::{Fields, boolean, filled_list, list, malformed, text};
+use super::fields::{Fields, boolean, list, malformed, text};
 use crate::engine::{Error, Invalid, Item, Scalar, ScalarType, Value};
 
 pub fn encode_item(item: &Item) -> Json {
@@ -60,13 +60,14 @@ fn decode_value(json: &Json, depth: usize) -> Result<Value, Error> {
 }
 
 fn decode_set(json: &Json, kind: ScalarType) -> Result<Value, Error> {
-    let listed = filled_list(json, |member| decode_scalar(member, kind))?;
+    let listed = list(json, |member| decode_scalar(member, kind))?;
     let count = listed.len();
     let members = BTreeSet::from_iter(listed);
     if members.len() < count {
         return Err(Invalid::Value.because("a set contains duplicates"));
     }
-    Ok(Value::Set(members))
+    let set = Value::Set(members);
+    set.validate(0).map(|()| set)
 }
 
 fn decode_scalar(json: &Json, kind: ScalarType) -> Result<Scalar, Error> {
