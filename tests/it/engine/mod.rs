@@ -2,6 +2,7 @@
 
 mod capacity;
 mod encoding;
+mod endpoint;
 mod expressions;
 mod load;
 mod requests;
