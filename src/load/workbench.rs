@@ -3,7 +3,7 @@
 use super::reader::{Place, Reader};
 use super::{Claim, Context, Format, api_shape, mentions};
 use crate::engine::IndexKind;
-use crate::model::{Definition, Deployer, Fact, Index, Table};
+use crate::model::{Definition, Deployer, Fact, Index, Table, Unknown};
 use crate::source::{Node, Problem};
 
 pub(super) const FORMAT: Format = Format { claim, read };
@@ -43,10 +43,15 @@ fn table(node: &Node) -> Option<Table> {
         });
         table.indexes.append(indexes);
     }
-    // Workbench asks for capacity only when a model is committed to an account.
     table.billing_mode = reader.text_at(place, "BillingMode");
     if !table.is_on_demand() {
         table.billing_mode = Fact::unknown(&name.span);
+        let why = "Workbench fills in a placeholder capacity for every model".into();
+        reader.unknowns.push(Unknown {
+            what: "the billing mode".into(),
+            why,
+            span: name.span.clone(),
+        });
     }
     table.unknowns = reader.unknowns;
     Some(table)

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Change, Entity, Pattern, Step, Table};
+use super::{Change, Entity, Pattern, Step, StepId, Table};
 use crate::engine::Violation;
-use crate::source::{Span, Text};
+use crate::source::Text;
 
 pub const DAY_SECONDS: f64 = 86_400.0;
 pub const YEAR_SECONDS: f64 = 365.0 * DAY_SECONDS;
@@ -52,9 +52,9 @@ impl Design {
         })
     }
 
-    /// The step on this table that was written at a place. A fix may add others there, after it.
-    pub fn step_at(&self, span: &Span) -> Option<(&Pattern, &Step)> {
-        self.steps().find(|(_, step)| step.span == *span)
+    /// A step on this table. A fix may add others of the same id, after it.
+    pub fn step(&self, id: &StepId) -> Option<(&Pattern, &Step)> {
+        self.steps().find(|(_, step)| step.is(id))
     }
 
     pub fn is_unread(&self, index: &str) -> bool {

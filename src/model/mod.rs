@@ -13,7 +13,7 @@ pub use change::{Change, Fate, History, Lifecycle, Origin};
 pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
 pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
 pub use fact::{Fact, Listing, State, Unknown};
-pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step};
+pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
 pub use table::{
     Assumption, AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Stack,
     Table, Units,

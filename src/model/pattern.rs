@@ -23,6 +23,8 @@ pub struct Pattern {
 pub struct Step {
     pub operation: Operation,
     pub span: Span,
+    /// Tells apart the requests that one call in code makes for different callers.
+    pub variant: usize,
     /// One entity, or for a Query or Scan perhaps several.
     pub entities: Vec<Text>,
     /// The table that holds the entities, if it is not the design's own.
@@ -46,6 +48,13 @@ pub struct Step {
     pub condition: bool,
     /// The position of the earlier read on which this write depends.
     pub depends_on: Option<usize>,
+}
+
+/// Names a step in a design and in every fixed form of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepId {
+    pub span: Span,
+    variant: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +95,14 @@ impl Pattern {
         Self { name, span, rate: None, peak: None, steps, transaction: false, moves: None }
     }
 
+    pub fn items_written(&self) -> usize {
+        self.steps
+            .iter()
+            .filter(|it| it.operation.is_write())
+            .map(|it| it.item_count().unwrap_or(1.0))
+            .sum::<f64>() as usize
+    }
+
     pub fn at_rate(self, per_second: f64) -> Self {
         Self { rate: Some(per_second), peak: Some(per_second), ..self }
     }
@@ -96,6 +113,7 @@ impl Step {
         Self {
             operation,
             span: span.clone(),
+            variant: 0,
             entities,
             elsewhere: None,
             index: None,
@@ -115,6 +133,14 @@ impl Step {
             condition: false,
             depends_on: None,
         }
+    }
+
+    pub fn id(&self) -> StepId {
+        StepId { span: self.span.clone(), variant: self.variant }
+    }
+
+    pub fn is(&self, id: &StepId) -> bool {
+        self.span == id.span && self.variant == id.variant
     }
 
     pub fn index_name(&self) -> Option<&str> {

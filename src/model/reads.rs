@@ -69,9 +69,23 @@ impl Design {
 
     /// The share of what a step reads that its filter keeps, if that is known.
     pub fn kept_share(&self, step: &Step) -> Option<Share> {
-        let entity = self.entity(step.entities.first()?)?;
-        let of_value = |name: &str, value: &str| {
-            entity.attribute(name).and_then(|it| Some(it.share_of(value)? * it.present))
+        let weight =
+            |at: usize| step.items.as_ref().and_then(|items| items.get(at).copied()).unwrap_or(1.0);
+        let kept = step
+            .entities
+            .iter()
+            .enumerate()
+            .map(|(at, name)| Some(weight(at) * self.kept_share_of(step, name)?));
+        let read: f64 = (0..step.entities.len()).map(weight).sum();
+        Some(kept.sum::<Option<f64>>()? / read).filter(|it| it.is_finite())
+    }
+
+    /// The same, of one of the step's entities.
+    pub fn kept_share_of(&self, step: &Step, entity: &str) -> Option<Share> {
+        let entity = self.entity(entity)?;
+        let of_value = |name: &str, value: &str| match entity.attribute(name) {
+            Some(it) => Some(it.share_of(value)? * it.present),
+            None => entity.key_rule(name).is_none().then_some(0.0),
         };
         step.filter
             .iter()

@@ -196,8 +196,18 @@ impl<'a> Cohort<'a> {
                 Want { value: Some(sample::literal(field, text)), share, required },
             );
         }
-        for field in entity.fields_of(key.attributes().map(|attribute| &attribute.name)) {
-            self.want(&field.name, Want { value: None, share: field.present, required });
+        let fields = entity.fields_of(key.attributes().map(|attribute| &attribute.name));
+        for (at, field) in fields.iter().enumerate() {
+            // Fields of one key that the same share of items has are taken to come together.
+            let has_partner = fields[..at].iter().any(|it| it.present == field.present);
+            self.want(
+                &field.name,
+                Want {
+                    value: None,
+                    share: if has_partner { 1.0 } else { field.present },
+                    required,
+                },
+            );
         }
     }
 

@@ -6,8 +6,8 @@ use super::inquiry::Inquiry;
 use super::sample::{self, Values};
 use super::witness::{Heat, HotKey, LargestCollection, Witness};
 use crate::engine::{Access, Value};
-use crate::model::{AttributeKind, Design, Step};
-use crate::source::{Span, Text};
+use crate::model::{AttributeKind, Design, Step, StepId};
+use crate::source::Text;
 
 /// How many of the buckets that a read enumerates are filled.
 const BUCKETS: u64 = 2;
@@ -17,9 +17,9 @@ const BUCKETS: u64 = 2;
 pub(super) fn returns_the_same(
     (original, before): (&Design, &Terms<'_>),
     (fixed, after): (&Design, &Terms<'_>),
-    read: &Span,
+    read: &StepId,
 ) -> bool {
-    let Some((_, step)) = original.step_at(read) else { return false };
+    let Some((_, step)) = original.step(read) else { return false };
     let Some(entity) = step.entities.first().and_then(|name| original.entity(name)) else {
         return false;
     };
@@ -44,7 +44,7 @@ fn found_in(
     original: &Step,
     asked: &[&Text],
 ) -> Option<Vec<usize>> {
-    let (_, step) = design.step_at(&original.span)?;
+    let (_, step) = design.step(&original.id())?;
     let mut lab = terms.lab();
     let site = lab.create_around(design, step.index_name())?;
     let mut inquiry = Inquiry::new(&site, step)?;

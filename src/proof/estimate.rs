@@ -8,7 +8,7 @@ use super::{Terms, tidy};
 use crate::config::Config;
 use crate::cost::{Tariff, Usage, billed_units};
 use crate::engine::Access;
-use crate::model::{Design, Index};
+use crate::model::{Design, Index, Operation};
 use crate::source::Text;
 
 pub struct Estimate {
@@ -108,6 +108,7 @@ impl Estimate {
 
     pub fn is_partial(&self) -> bool {
         self.stores.iter().any(|store| store.is_partial)
+            || self.patterns.iter().any(|it| it.figures.monthly_usd.is_none())
     }
 
     /// All write units, for each that the table itself takes.
@@ -152,6 +153,11 @@ impl StoreEstimate {
         let monthly_usd =
             parts.iter().any(Option::is_some).then(|| tidy(tariff.monthly_usd(&usage)));
         let lacks_count = design.members_of(name.map(Text::as_str)).any(|it| it.count.is_none());
+        let guesses_items = design.steps().any(|(_, it)| {
+            it.operation == Operation::Query
+                && it.index_name() == name.map(Text::as_str)
+                && it.items.is_none()
+        });
         Self {
             index: name.cloned(),
             figures: Figures {
@@ -162,6 +168,8 @@ impl StoreEstimate {
             },
             usd_by_use: tariff.itemise(&usage),
             is_partial: parts.contains(&None)
+                || design.table.billing_mode.is_unknown()
+                || guesses_items
                 || lacks_count
                 || own().any(|it| it.runs_per_second.is_none()),
             hottest: index
@@ -180,7 +188,8 @@ impl PatternEstimate {
             read_units_per_second: units(Access::Read),
             stored_bytes: 0.0,
         };
-        let known = |figure| runs_per_second.and(Some(figure));
+        // A request that DynamoDB refuses is charged nothing, but is not meant to be free.
+        let known = |figure| runs_per_second.and(Some(figure)).filter(|_| !lines.is_empty());
         let figures = Figures {
             write_units_per_second: known(usage.write_units_per_second),
             read_units_per_second: known(usage.read_units_per_second),

@@ -140,6 +140,12 @@ pub fn summary(report: &Report) -> String {
         (report.summary.already_in_base > 0)
             .then(|| format!("{} already in the base", report.summary.already_in_base)),
     );
+    parts.extend((!report.problems.is_empty()).then(|| {
+        format!(
+            "but {} kept some input from being checked",
+            counted(report.problems.len() as f64, "mistake")
+        )
+    }));
     let patterns = match report.summary.patterns {
         0 => String::new(),
         patterns => format!(" and {}", counted(patterns as f64, "access pattern")),

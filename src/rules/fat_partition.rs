@@ -163,7 +163,8 @@ fn judge(context: &mut Context<'_>, store: Store<'_>, group: &[&Entity], access:
     finding = match (&proved.fix, access) {
         (Fix::Shard { .. }, _) => finding
             .help(format!("{} with {parts} shards: {rest} units/s each, none throttled; a read of the key then takes {parts} requests", shard_advice(design, store, group[0])))
-            .help(rollout(design, store, group[0])),
+            .help(rollout(design, store, group[0]))
+            .help(format!("in the access-pattern file, add `shard: {{ type: number, distinct: {} }}` to the attributes, and `across: shard` with `requests: {0}` to each read of the key", proved.parameter)),
         (_, Access::Read) => finding.help(format!("cache these reads, in the application or with DAX, so that at most 1 in {parts} reaches DynamoDB: {rest} units/s")),
         (_, Access::Write) => finding.help(format!("queue and merge these writes, so that at most 1 in {parts} reaches DynamoDB: {rest} units/s")),
     };

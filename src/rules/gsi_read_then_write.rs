@@ -74,7 +74,7 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
     };
     let (index, operation) = (pair.index_name(), write.operation.word());
     let message = format!(
-        "{name} writes on the strength of a read of index {index}, which can be out of date at any load"
+        "{name} acts on what it read from index {index}, which can be out of date at any load"
     );
     let interference = proved
         .before
@@ -100,8 +100,7 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
 fn extra_request(context: &mut Context<'_>, pair: &Pair<'_>) {
     let name = &pair.pattern.name;
     let witness = RoundTrips { pattern: name.clone() };
-    let fixes =
-        vec![Fix::Amend { request: pair.steps().0.span.clone(), amendment: Amendment::Drop }];
+    let fixes = vec![Fix::Amend { request: pair.steps().0.id(), amendment: Amendment::Drop }];
     let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
     else {
         return;

@@ -1,17 +1,26 @@
 //! A request that DynamoDB refuses.
 
+use std::sync::Arc;
+
 use super::{Basis, Context, Finding, Label, advice, words};
 use crate::config::Severity;
 use crate::engine::Invalid;
 use crate::model::{Design, Index, Operation, Pattern, Step};
-use crate::proof::witness::{Refused, Rejection};
+use crate::proof::witness::{Refused, Rejection, WholeTransaction};
 use crate::proof::{Amendment, Candidate, Fix};
 use crate::source::{Span, did_you_mean, nearest};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
+    let is_own =
+        |pattern: &&Arc<Pattern>| pattern.steps.first().is_some_and(|it| it.elsewhere.is_none());
+    for pattern in
+        design.patterns.iter().filter(is_own).filter(|it| it.transaction && it.items_written() > 1)
+    {
+        long_transaction(context, pattern);
+    }
     for (pattern, step) in design.steps().filter(|(_, step)| is_suspect(design, step)) {
-        let amend = |amendment| Fix::Amend { request: step.span.clone(), amendment };
+        let amend = |amendment| Fix::Amend { request: step.id(), amendment };
         let meant = step
             .index_name()
             .and_then(|name| nearest(name, index_names(design)))
@@ -24,11 +33,9 @@ pub(super) fn check(context: &mut Context<'_>) {
         let amendments =
             [Amendment::Eventual, Amendment::Unfiltered, Amendment::Target(None), Amendment::Drop];
         let fixes = meant.into_iter().chain(widen).chain(amendments.map(amend)).collect();
-        let Some(proved) = context.prover.prove(Candidate {
-            design,
-            witness: Rejection(step.span.clone()),
-            fixes,
-        }) else {
+        let Some(proved) =
+            context.prover.prove(Candidate { design, witness: Rejection(step.id()), fixes })
+        else {
             continue;
         };
         let Some(refused) = &proved.before else { continue };
@@ -48,6 +55,32 @@ pub(super) fn check(context: &mut Context<'_>) {
         .story("the request was refused with a ValidationException, and not once this was mended");
         context.findings.push(help.into_iter().fold(finding, Finding::help));
     }
+}
+
+fn long_transaction(context: &mut Context<'_>, pattern: &Pattern) {
+    let (witness, fixes) =
+        (WholeTransaction(pattern.name.clone()), vec![Fix::SplitTransaction(pattern.name.clone())]);
+    let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
+    else {
+        return;
+    };
+    let items = words::counted(pattern.items_written() as f64, "item");
+    let message = format!(
+        "DynamoDB refuses the transaction in {}: it writes {items}, and the limit is 100",
+        pattern.name
+    );
+    let finding = Finding::new(
+        proved.proof,
+        Severity::Error,
+        Basis::Declared,
+        message,
+        Label::new(&pattern.span, "refused"),
+    )
+    .in_pattern(Some(&pattern.name))
+    .about(format!("transaction in {}", pattern.name))
+    .story("TransactWriteItems was refused with a ValidationException, and a shorter one was not")
+    .help("keep in the transaction only what must change together, and write the rest in batches");
+    context.findings.push(finding);
 }
 
 fn index_names(design: &Design) -> impl Iterator<Item = &str> {

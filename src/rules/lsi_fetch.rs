@@ -59,7 +59,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         else {
             continue;
         };
-        let reads = design.reads_of(name).map(|(_, step)| step.span.clone()).collect();
+        let reads = design.reads_of(name).map(|(_, step)| step.id()).collect();
         let witness = Saving {
             stores: vec![Some(name.clone())],
             reads,

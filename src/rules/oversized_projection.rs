@@ -23,13 +23,16 @@ const MANY_FULL_INDEXES: usize = 3;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
-    if design.patterns.is_empty() {
-        return guess(context);
-    }
+    let before = context.findings.len();
     for index in design.table.indexes.iter() {
         if let Some(name) = index.name.value().filter(|it| !context.has_condemned(it)) {
             judge(context, index, name);
         }
+    }
+    let is_described = design.patterns.iter().any(|it| it.rate.is_some())
+        || design.entities.iter().flat_map(|it| &it.attributes).any(|it| it.size.is_some());
+    if !is_described && !design.complete && context.findings.len() == before {
+        guess(context);
     }
 }
 
@@ -57,7 +60,7 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
     }
     let witness = Saving {
         stores: vec![Some(name.clone())],
-        reads: design.reads_of(name).map(|(_, step)| step.span.clone()).collect(),
+        reads: design.reads_of(name).map(|(_, step)| step.id()).collect(),
         goal: if is_guess { Goal::FewerWrites } else { Goal::Money },
         measure: Measure::IndexWrites,
     };

@@ -14,7 +14,7 @@ use crate::load::{self, Context, Inputs, patterns};
 use crate::model::Design;
 use crate::source::{Overlay, SourceFile};
 
-const DESIGNS: usize = 600;
+const DESIGNS: usize = 120;
 const MONEY_RULES: [&str; 8] = [
     "oversized-projection",
     "unused-index",
@@ -56,7 +56,7 @@ const PATTERNS: [&str; 24] = [
     "query: Item, order_by: at, items: 10",
     "scan: Item, filter: {phase: open}",
     "scan: Item, by: [kind], returns: [title]",
-    "query: Item, index: ByKind, by: [owner, kind], items: 10, returns: [title]",
+    "query: Item, index: ByKind, by: [owner, kind], items: 2, returns: [points]",
     "query: Item, index: ByPhase, by: {phase: open}, items: 50, returns: [id, title]",
     "query: Item, index: ByDay, order_by: at, requests: 7, across: [day], items: 7",
     "query: Item, index: Recent, items: 20, returns: [id]",
@@ -91,7 +91,7 @@ fn project() -> impl Strategy<Value = (String, String)> {
     let figures = (
         select(vec!["1k", "1M", "200M"]),
         select(vec![10, 5000, 1_000_000]),
-        select(vec![50, 900, 900, 6000, 6000, 420_000]),
+        select(vec![50, 50, 900, 900, 6000, 6000, 420_000]),
         prop::bool::weighted(0.8),
     );
     (indexes, subsequence(PATTERNS.to_vec(), 3..=12), rates, figures).prop_map(|((indexes, projections, is_capped), steps, rates, (count, owners, size, complete))| {

@@ -47,7 +47,7 @@ pub(super) fn of_read(step: &Step, another: Option<&Text>) -> Saving {
     let indexes = step.index.iter().map(|it| &it.value).chain(another).cloned().map(Some);
     Saving {
         stores: std::iter::once(None).chain(indexes).collect(),
-        reads: vec![step.span.clone()],
+        reads: vec![step.id()],
         goal: Goal::MoneyByOtherReads,
         measure: Measure::ReadsPerRun,
     }
@@ -66,7 +66,7 @@ pub(super) fn index_for(context: &Context<'_>, pattern: &Pattern, step: &Step) -
             && write
                 .depends_on
                 .and_then(|at| pattern.steps.get(at))
-                .is_some_and(|it| it.span == step.span)
+                .is_some_and(|it| it.is(&step.id()))
     };
     let has_room = index.abandoned(design, step).is_some()
         || (design.table.indexes_of(IndexKind::Global).count() < limits.gsi_quota

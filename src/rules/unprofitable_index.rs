@@ -29,10 +29,10 @@ fn judge(context: &mut Context<'_>, index: &Index, scans: bool) -> bool {
             .iter()
             .all(|(pattern, step)| pattern.rate.is_some() && step.operation == Operation::Query);
     let Some(without) = is_comparable.then(|| fix.apply(design, 0)).flatten() else { return false };
-    let spans: Vec<_> = reads.iter().map(|(_, step)| step.span.clone()).collect();
+    let ids: Vec<_> = reads.iter().map(|(_, step)| step.id()).collect();
     let witness = Saving {
         stores: vec![None, Some(name.clone())],
-        reads: spans.clone(),
+        reads: ids.clone(),
         goal: Goal::MoneyByOtherReads,
         measure: Measure::Dollars,
     };
@@ -77,7 +77,9 @@ fn judge(context: &mut Context<'_>, index: &Index, scans: bool) -> bool {
         Label::new(&index.name.span, "costs more than it saves"),
     )
     .against_index(name)
-    .related(spans.iter().take(3).map(|span| Label::new(span, "finds the same items without it")))
+    .related(
+        ids.iter().take(3).map(|read| Label::new(&read.span, "finds the same items without it")),
+    )
     .story(proved.story("without it"))
     .help(format!(
         "serve {patterns} by {way}, sorting in the application if need be, and {}{caveat}",

@@ -2,7 +2,7 @@
 
 use super::{Basis, Context, Finding, Label, savings, words};
 use crate::config::Severity;
-use crate::model::{Design, Entity, Fact, Operation, Step};
+use crate::model::{Attribute, AttributeKind, Binding, Design, Entity, Fact, Operation, Step};
 use crate::proof::witness::{Answer, Lookup};
 use crate::proof::{Amendment, Candidate, Fix, NewIndex};
 
@@ -33,14 +33,14 @@ pub(super) fn check(context: &mut Context<'_>) {
         let by: Vec<_> = design
             .known_fields(step, entity)
             .iter()
-            .map(|it| crate::model::Binding::new(&it.name, &step.span))
+            .map(|it| Binding::new(&it.name, &step.span))
             .collect();
         pinned.edit_steps(
-            |it| it.span == step.span && it.by.is_none() && it.operation == Operation::Query,
+            |it| it.is(&step.id()) && it.by.is_none() && it.operation == Operation::Query,
             |it| it.by = Some(by.clone()),
         );
 
-        let amend = |amendment| Fix::Amend { request: step.span.clone(), amendment };
+        let amend = |amendment| Fix::Amend { request: step.id(), amendment };
         let indexes = design
             .table
             .indexes
@@ -54,7 +54,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             .chain(added)
             .chain([amend(Amendment::Drop)])
             .collect();
-        let witness = Lookup { read: step.span.clone(), tries_awkward_values: false };
+        let witness = Lookup { read: step.id(), tries_awkward_values: false };
         let Some(proved) = context.prover.prove(Candidate { design: &pinned, witness, fixes })
         else {
             continue;
@@ -92,7 +92,16 @@ pub(super) fn check(context: &mut Context<'_>) {
         .related([Label::new(&key.span, "the key that is read")])
         .story(story)
         .help(help);
-        context.findings.push(finding);
+        let key_fields = entity.fields_of(key.partition().filter_map(Fact::value));
+        let is_shard = |it: &&&Attribute| {
+            it.kind == AttributeKind::Number
+                && it.distinct.is_some()
+                && !step.knows(&it.name)
+                && !step.across.contains(&it.name)
+        };
+        let shard = key_fields.iter().find(is_shard).filter(|_| step.by.is_some());
+        let across = shard.map(|it| format!("but if the caller asks for every `{0}` in turn, as with shards, only say `across: {0}`", it.name));
+        context.findings.push(across.into_iter().fold(finding, Finding::help));
     }
 }
 

@@ -60,7 +60,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             severity,
             Basis::Declared,
             format!("{subject} reads index {name}, {cost}"),
-            Label::new(&index.name.span, "written, but never read"),
+            Label::new(&index.name.span, "never read"),
         )
         .against_index(name)
         .story(story)

@@ -20,8 +20,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let index = savings::index_for(context, pattern, step);
         let witness = savings::of_read(step, index.as_ref().map(|it| &it.name));
-        let prefix =
-            can_take_prefix(design, step).then(|| Fix::PrefixSortKey { read: step.span.clone() });
+        let prefix = can_take_prefix(design, step).then(|| Fix::PrefixSortKey { read: step.id() });
         let Some(proved) = context.prover.prove(Candidate {
             design,
             witness,
@@ -95,6 +94,6 @@ fn can_take_prefix(design: &Design, step: &Step) -> bool {
     design.complete
         && design.table.definition_of(sort).is_some_and(|it| it.attribute_type.is("S"))
         && design.table.keys().filter(|key| key.names().any(|it| it == sort)).count() == 1
-        && design.steps().all(|(_, other)| other.span == step.span || !uses_key(other))
+        && design.steps().all(|(_, other)| other.is(&step.id()) || !uses_key(other))
         && step.filter.iter().all(is_fit)
 }

@@ -36,9 +36,8 @@ pub(super) fn check(context: &mut Context<'_>) {
             key: key.clone(),
             field: field.name.clone(),
         };
-        let fixes =
-            vec![sortable, Fix::Amend { request: step.span.clone(), amendment: Amendment::Drop }];
-        let witness = Lookup { read: step.span.clone(), tries_awkward_values: true };
+        let fixes = vec![sortable, Fix::Amend { request: step.id(), amendment: Amendment::Drop }];
+        let witness = Lookup { read: step.id(), tries_awkward_values: true };
         let Some(proved) = context.prover.prove(Candidate { design, witness, fixes }) else {
             continue;
         };

@@ -1,6 +1,6 @@
 //! Suggestions for a misspelt name.
 
-const MAX_NAMES_LISTED: usize = 12;
+const MAX_NAMES_LISTED: usize = 30;
 const MAX_NAME_BYTES: usize = 255;
 
 /// The valid name that `written` is most likely a slip for, if any is close.

@@ -131,3 +131,11 @@ fn names_stay_text_in_every_format() {
     assert_contains(&page, "replaying &lt;script&gt;alert(1)");
     assert!(["<script", "src=", "href=", "url("].iter().all(|it| !page.contains(it)));
 }
+
+#[test]
+fn keys_of_a_sparse_index_that_come_together() {
+    let usage = "entities: {E: {attributes: {id: id, agent: {present: 2%}, since: {type: timestamp, present: 2%}}}}, patterns: {add: {put: E, rate: 100/s}}";
+    let cost =
+        cost(&Project::of(&Table::new("id").gsi("Escalated", "agent since", "ALL"), usage), &[]);
+    assert_near(&cost["tables"][0]["indexes"][0]["write_units_per_second"], 2.0);
+}

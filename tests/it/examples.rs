@@ -1,6 +1,6 @@
 //! The example projects, and the examples on each rule's page.
 
-use crate::support::{Project, Report, Run, assert_contains, dynalint, repository};
+use crate::support::{Project, Report, Run, Table, assert_contains, dynalint, repository};
 
 fn rules_in(fixture: &str) -> Vec<String> {
     let mut headlines =
@@ -35,6 +35,24 @@ fn the_readme_shows_real_output() {
     let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
     let run = Run::of(dynalint(&repository().join("fixtures/order-history/faulty")).arg("check"));
     assert_contains(&run.stdout, shown);
+}
+
+#[test]
+fn the_manuals_access_patterns_are_sound() {
+    let page = std::fs::read_to_string(repository().join("docs/access-patterns.md")).unwrap();
+    let patterns = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    let template = Table::new("PK SK")
+        .gsi("GSI1", "GSI1PK GSI1SK", "KEYS_ONLY")
+        .template()
+        .replace("Main", "OrdersTable");
+    assert_eq!(
+        Project::new()
+            .with("t.json", template)
+            .with("a.dynalint.yaml", patterns)
+            .check()
+            .headlines(),
+        [""; 0]
+    );
 }
 
 /// The files under a heading of a page. Each code block starts with a comment that names its file.

@@ -121,6 +121,13 @@ fn unknown_attribute<'a>(
     span: &Span,
     valid: impl Iterator<Item = &'a str>,
 ) -> Problem {
-    Problem::new(format!("{} has no attribute `{name}`", entity.name), span)
-        .with_help(did_you_mean(name, valid))
+    let has_direction = name.rsplit_once(' ').is_some_and(|(_, last)| {
+        ["asc", "desc"].iter().any(|it| last.to_lowercase().starts_with(it))
+    });
+    let help = if has_direction {
+        "leave out the direction; a key can be read either way".to_owned()
+    } else {
+        did_you_mean(name, valid)
+    };
+    Problem::new(format!("{} has no attribute `{name}`", entity.name), span).with_help(help)
 }

@@ -6,7 +6,8 @@ use crate::model::{Filter, Operation, Pattern, Step};
 use crate::source::{Entry, Node, Problem, Text, did_you_mean};
 
 /// The fields that a pattern with `steps` may have.
-const PATTERN_FIELDS: [&str; 6] = ["rate", "peak", "steps", "transaction", "moves", "hottest"];
+const PATTERN_FIELDS: [&str; 7] =
+    ["description", "rate", "peak", "steps", "transaction", "moves", "hottest"];
 
 /// Fields that mean something only for some operations.
 const LIMITED_FIELDS: [(&[&str], &[Operation]); 5] = [

@@ -7,9 +7,23 @@ use jsonschema::paths::LocationSegment;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
-use crate::source::{Kind, Node, Problem, Span, did_you_mean};
+use crate::source::{Kind, Node, Problem, Span, did_you_mean, nearest};
 
 pub const SCHEMA: &str = include_str!("schema.json");
+
+/// Words from DynamoDB's API, and what a pattern says in their place.
+const OTHER_WORDS: [(&[&str], &str); 4] = [
+    (&["limit"], "`items` says how many items are read"),
+    (&["projection", "select"], "`returns` lists the attributes that are used"),
+    (
+        &["between", "range", "descending", "reverse", "sort"],
+        "name the attribute in `order_by`, whichever way it runs, and give the `items` read",
+    ),
+    (
+        &["begins_with", "key_condition"],
+        "the entity's key templates give the prefix; `by` lists what else the caller knows",
+    ),
+];
 
 static PARSED: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(SCHEMA).unwrap_or_default());
 static VALIDATOR: LazyLock<Result<Validator, String>> =
@@ -92,6 +106,10 @@ fn explain(error: &ValidationError<'_>, root: &Node, problems: &mut Vec<Problem>
             for field in unexpected {
                 let help = if field.starts_with(|it: char| it.is_ascii_digit()) {
                     "inside braces a comma ends a value, so quote a figure that has one".to_owned()
+                } else if let Some((_, help)) =
+                    OTHER_WORDS.iter().find(|(words, _)| words.contains(&field.as_str()))
+                {
+                    (*help).to_owned()
                 } else {
                     did_you_mean(field, valid())
                 };
@@ -112,7 +130,10 @@ fn explain(error: &ValidationError<'_>, root: &Node, problems: &mut Vec<Problem>
         ValidationErrorKind::Enum { options } => {
             let written = node.as_str().unwrap_or_else(|| node.span.text());
             let valid = options.as_array().into_iter().flatten().filter_map(Value::as_str);
-            add(format!("`{written}` is not a type"), &node.span, did_you_mean(written, valid));
+            let hint = nearest(written, valid.clone())
+                .map_or("; a key's constant or template goes under `keys`", |_| "");
+            let help = did_you_mean(written, valid) + hint;
+            add(format!("`{written}` is not a type"), &node.span, help);
         }
         ValidationErrorKind::Required { property } => {
             let missing = property.as_str().unwrap_or_default();

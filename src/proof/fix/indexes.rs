@@ -7,9 +7,9 @@ use super::{define, indexes_of, steps_of, unused_name};
 use crate::engine::{IndexDefinition, IndexKind, Limits};
 use crate::model::{
     Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Index, KeyElement, Listing,
-    Operation, Step, Table, Template,
+    Operation, Step, StepId, Table, Template,
 };
-use crate::source::{Located, Span, Text};
+use crate::source::{Located, Text};
 
 /// The value of the made-up attribute that stands for a test which keeps some share of items.
 pub(in crate::proof) const PASSES: &str = "passes";
@@ -26,7 +26,7 @@ pub struct NewIndex {
     pub attributes: Option<Vec<Text>>,
     /// What the caller looks items up by. With nothing, a Scan reads the whole of the new index.
     fields: Vec<Text>,
-    read: Span,
+    read: StepId,
 }
 
 impl NewIndex {
@@ -95,13 +95,13 @@ impl NewIndex {
             partition,
             sort,
             fields: fields.into_iter().collect(),
-            read: step.span.clone(),
+            read: step.id(),
         })
     }
 
     /// Adds the index and sends the read to it. An index that this leaves unread is dropped.
     pub(super) fn add_to(&self, design: &mut Design) -> Option<()> {
-        let step = design.step_at(&self.read)?.1.clone();
+        let step = design.step(&self.read)?.1.clone();
         let items = self.items_read(design, &step);
         let when: Vec<_> = self
             .conditions
@@ -114,22 +114,31 @@ impl NewIndex {
             .sort
             .as_ref()
             .map(|it| KeyElement::range(self.key_attribute(design, &step.entities, it, &[])));
-        let mut index =
-            Index::new(IndexKind::Global, Fact::known(self.name.clone(), &self.read), &self.read);
+        let mut index = Index::new(
+            IndexKind::Global,
+            Fact::known(self.name.clone(), &self.read.span),
+            &self.read.span,
+        );
         index.key.items = std::iter::once(partition).chain(sort).collect();
         set_projection(&mut index, self.attributes.as_deref());
         indexes_of(design).push(index);
         design.edit_steps(
-            |it| it.span == self.read,
+            |it| it.is(&self.read),
             |step| {
                 if step.operation != Operation::Scan || !self.fields.is_empty() {
                     step.operation = Operation::Query;
                     step.by = Some(
-                        self.fields.iter().map(|name| Binding::new(name, &self.read)).collect(),
+                        self.fields
+                            .iter()
+                            .map(|name| Binding::new(name, &self.read.span))
+                            .collect(),
                     );
                 }
-                (step.index, step.filter, step.items) =
-                    (Some(Located::new(self.name.clone(), &self.read)), Vec::new(), items.clone());
+                (step.index, step.filter, step.items) = (
+                    Some(Located::new(self.name.clone(), &self.read.span)),
+                    Vec::new(),
+                    items.clone(),
+                );
                 step.consistent = false;
             },
         );
@@ -141,8 +150,7 @@ impl NewIndex {
 
     /// The GSI that a read leaves, if nothing else reads it.
     pub fn abandoned<'a>(&self, design: &Design, step: &'a Step) -> Option<&'a str> {
-        let is_unread =
-            |name: &&str| design.reads_of(name).all(|(_, other)| other.span == self.read);
+        let is_unread = |name: &&str| design.reads_of(name).all(|(_, other)| other.is(&self.read));
         step.index_name()
             .filter(|name| {
                 design.complete && design.table.index(name).is_some_and(Index::is_global)
@@ -152,9 +160,11 @@ impl NewIndex {
 
     /// What is left of the items that the read goes through, once it meets only those it wants.
     fn items_read(&self, design: &Design, step: &Step) -> Option<Vec<f64>> {
-        let kept = design.kept_share(step).unwrap_or(1.0);
+        let kept = |name: &Text| design.kept_share_of(step, name).unwrap_or(1.0);
         if step.operation != Operation::Scan {
-            return step.items.as_ref().map(|items| items.iter().map(|it| it * kept).collect());
+            return step.items.as_ref().map(|items| {
+                items.iter().zip(&step.entities).map(|(items, name)| items * kept(name)).collect()
+            });
         }
         let of_entity = |(at, name): (usize, &Text)| {
             let entity = design.entity(name)?;
@@ -165,7 +175,7 @@ impl NewIndex {
                 .product::<Option<f64>>();
             let scanned =
                 step.items.as_ref().and_then(|items| items.get(at).copied()).or(entity.count)?;
-            Some((scanned * kept * looked_up.unwrap_or(0.0)).max(1.0))
+            Some((scanned * kept(name) * looked_up.unwrap_or(0.0)).max(1.0))
         };
         step.entities.iter().enumerate().map(of_entity).collect()
     }
@@ -215,8 +225,8 @@ impl NewIndex {
                 (name, "S")
             }
         };
-        define(design, &name, kind, &self.read);
-        Fact::known(name, &self.read)
+        define(design, &name, kind, &self.read.span);
+        Fact::known(name, &self.read.span)
     }
 }
 
@@ -291,6 +301,7 @@ pub(super) fn project(
                     read.items.as_ref().and_then(|items| items.get(at).copied()).unwrap_or(1.0);
                 gets.push(Step {
                     requests,
+                    variant: read.variant,
                     ..Step::new(Operation::Get, vec![entity.clone()], &read.span)
                 });
             }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::{indexes_of, unused_name};
 use crate::engine::{IndexDefinition, IndexKind};
 use crate::model::{
-    Attribute, AttributeKind, Binding, Design, Entity, Fact, Heat, Index, Operation, Part, Template,
+    Attribute, AttributeKind, Binding, Design, Entity, Fact, Heat, Index, Operation, Part, StepId,
+    Template,
 };
-use crate::source::{Span, Text};
+use crate::source::Text;
 
 /// Enough for any 64-bit number.
 pub const PADDED_DIGITS: usize = 20;
@@ -70,13 +71,13 @@ pub(super) fn stable_key(design: &mut Design, entity: &Text, fields: &[Text]) ->
 }
 
 /// Moves what a read filters on to the front of the sort key that it reads.
-pub(super) fn prefix_sort_key(design: &mut Design, read: &Span) -> Option<()> {
-    let (_, step) = design.step_at(read)?;
+pub(super) fn prefix_sort_key(design: &mut Design, read: &StepId) -> Option<()> {
+    let (_, step) = design.step(read)?;
     let (entities, filter) = (step.entities.clone(), step.filter.clone());
     let entity = design.entity(entities.first()?)?;
     let attribute = design.table.key_of(step.index_name())?.sort().next()?.value()?.clone();
     let known =
-        design.known_fields(step, entity).into_iter().map(|it| Binding::new(&it.name, read));
+        design.known_fields(step, entity).into_iter().map(|it| Binding::new(&it.name, &read.span));
     let by: Vec<_> = known.chain(filter.iter().map(|it| it.test.clone())).collect();
     let kept = design.kept_share(step)?;
     design.edit_entities(&entities, |entity| {
@@ -86,7 +87,7 @@ pub(super) fn prefix_sort_key(design: &mut Design, read: &Span) -> Option<()> {
         });
     });
     design.edit_steps(
-        |step| step.span == *read,
+        |step| step.is(read),
         |step| {
             (step.by, step.filter) = (Some(by.clone()), Vec::new());
             step.items.iter_mut().flatten().for_each(|items| *items *= kept);

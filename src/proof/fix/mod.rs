@@ -17,7 +17,7 @@ use super::blueprint::Blueprint;
 use super::rollout;
 use crate::engine::{IndexKind, Limits, Violation};
 use crate::model::{
-    AttributeDefinition, Change, DAY_SECONDS, Design, Fact, Fate, Index, Step, Table,
+    AttributeDefinition, Change, DAY_SECONDS, Design, Fact, Fate, Index, Step, StepId, Table,
 };
 use crate::source::{Span, Text};
 
@@ -42,9 +42,11 @@ pub enum Fix {
     },
     /// Changes or drops the request that is written at a place.
     Amend {
-        request: Span,
+        request: StepId,
         amendment: Amendment,
     },
+    /// Makes a pattern's writes in more than one transaction.
+    SplitTransaction(Text),
     AddIndex(NewIndex),
     /// Drops an index. Its reads go to `successor`, or to the table for `None`.
     DropIndex {
@@ -58,7 +60,7 @@ pub enum Fix {
     },
     /// Puts what a read filters on at the front of its sort key.
     PrefixSortKey {
-        read: Span,
+        read: StepId,
     },
     /// Takes a span of time out of a partition key.
     MergeBuckets {
@@ -144,11 +146,15 @@ impl Fix {
                 steps_of(&mut design, pattern)?.get_mut(*step)?.condition = true
             }
             Self::Amend { request, amendment } => reads::amend(&mut design, request, amendment),
+            Self::SplitTransaction(name) => {
+                Arc::make_mut(design.patterns.iter_mut().find(|it| it.name == *name)?).transaction =
+                    false
+            }
             Self::AddIndex(index) => index.add_to(&mut design)?,
             Self::DropIndex { index, successor } => {
                 indexes_of(&mut design).retain(|it| !it.name.is(index));
                 for (_, read) in original.reads_of(index) {
-                    reads::amend(&mut design, &read.span, &Amendment::Target(successor.clone()));
+                    reads::amend(&mut design, &read.id(), &Amendment::Target(successor.clone()));
                 }
             }
             Self::ReadTable { index, scans } => reads::read_table(&mut design, index, *scans)?,

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::indexes_of;
 use crate::model::{
-    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Operation, Part, Step,
+    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Operation, Part, Step, StepId,
     Template,
 };
-use crate::source::{Located, Span, Text};
+use crate::source::{Located, Text};
 
 /// A small change to one request.
 #[derive(Clone, Debug)]
@@ -21,12 +21,12 @@ pub enum Amendment {
     Drop,
 }
 
-pub(super) fn amend(design: &mut Design, request: &Span, amendment: &Amendment) {
+pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment) {
     design.edit_steps(
-        |step| step.span == *request,
+        |step| step.is(request),
         |step| match amendment {
             Amendment::Target(index) => {
-                step.index = index.clone().map(|name| Located::new(name, request));
+                step.index = index.clone().map(|name| Located::new(name, &request.span));
                 // Only a Query can find an item through an index.
                 if step.operation == Operation::Get && index.is_some() {
                     step.operation = Operation::Query;
@@ -39,7 +39,7 @@ pub(super) fn amend(design: &mut Design, request: &Span, amendment: &Amendment) 
     );
     let holders = design.patterns.iter_mut().filter(|_| matches!(amendment, Amendment::Drop));
     for (pattern, at) in holders
-        .filter_map(|it| it.steps.iter().position(|step| step.span == *request).map(|at| (it, at)))
+        .filter_map(|it| it.steps.iter().position(|step| step.is(request)).map(|at| (it, at)))
     {
         skip(&mut Arc::make_mut(pattern).steps, at);
     }
@@ -63,7 +63,7 @@ pub(super) fn read_table(design: &mut Design, index: &str, scans: bool) -> Optio
         .map(|(_, step)| from_table(design, step, scans))
         .collect::<Option<_>>()?;
     for new in rewritten {
-        design.edit_steps(|step| step.span == new.span, |step| *step = new.clone());
+        design.edit_steps(|step| step.is(&new.id()), |step| *step = new.clone());
     }
     indexes_of(design).retain(|it| !it.name.is(index));
     Some(())

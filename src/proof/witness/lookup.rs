@@ -3,16 +3,15 @@
 use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::engine::{ErrorKind, Invalid, Read, Value};
-use crate::model::{Attribute, AttributeKind, Design, Step};
+use crate::model::{Attribute, AttributeKind, Design, Step, StepId};
 use crate::proof::Terms;
 use crate::proof::cohort::is_among;
 use crate::proof::inquiry::Inquiry;
 use crate::proof::lab::Lab;
 use crate::proof::{ProofKind, sample};
-use crate::source::Span;
 
 pub struct Lookup {
-    pub read: Span,
+    pub read: StepId,
     /// Orders values whose text is apt to sort otherwise than they do, such as 9 and 10. Without
     /// this the values are all alike in form, and only the key's shape can put them out of order.
     pub tries_awkward_values: bool,
@@ -43,7 +42,7 @@ impl Witness for Lookup {
     }
 
     fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Answer> {
-        let Some((_, step)) = design.step_at(&self.read) else { return Some(Answer::default()) };
+        let Some((_, step)) = design.step(&self.read) else { return Some(Answer::default()) };
         let step = &Step {
             filter: step
                 .filter
@@ -146,8 +145,10 @@ impl Lookup {
                 sample::awkward_values(order, design.padding_of(step, entity, &order.name))
             }
             // Its form is then all that could be wrong, and that is another fault.
-            Some(_) => vec![sample::nth(order, 0)],
-            None => (0..3).map(|n| sample::nth(order, n)).collect(),
+            Some(_) if order.format.is_some() || order.size.is_some() || order.has_few_values() => {
+                vec![sample::nth(order, 0)]
+            }
+            _ => (0..3).map(|n| sample::nth(order, n)).collect(),
         };
         let is_creation_time =
             order.rising && order.mutable.is_none() && !design.updates(entity, &order.name);

@@ -20,7 +20,7 @@ pub use index_capacity::IndexCapacity;
 pub use item_size::ItemSize;
 pub use key_change::KeyChange;
 pub use lookup::{Answer, Lookup};
-pub use rejection::{Refused, Rejection};
+pub use rejection::{Refused, Rejection, WholeTransaction};
 pub use saving::{Bill, Goal, Measure, Saving};
 pub use stale_write::{RoundTrips, StaleWrite};
 

@@ -2,15 +2,16 @@
 
 use super::{Witness, sealed::Sealed};
 use crate::config::Config;
-use crate::engine::{ErrorKind, Invalid};
-use crate::model::Design;
-use crate::proof::ProofKind;
+use crate::engine::{ErrorKind, Invalid, Request, WriteAction};
+use crate::model::{Design, StepId};
 use crate::proof::Terms;
+use crate::proof::cohort::Cohort;
 use crate::proof::scene::Script;
-use crate::source::Span;
+use crate::proof::{ProofKind, sample, with_small_stand_in_writes};
+use crate::source::Text;
 
 /// Sends the request of the step at a place. The reading is the reason for which it is refused.
-pub struct Rejection(pub Span);
+pub struct Rejection(pub StepId);
 
 pub struct Refused {
     pub reason: Invalid,
@@ -27,7 +28,7 @@ impl Witness for Rejection {
     }
 
     fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Option<Refused>> {
-        let Some((pattern, step)) = design.step_at(&self.0) else { return Some(None) };
+        let Some((pattern, step)) = design.step(&self.0) else { return Some(None) };
         let mut lab = terms.lab();
         let site = lab.create_around(design, step.index_name())?;
         let scene = Script::new(&site, pattern, step).smallest_scene()?;
@@ -60,5 +61,48 @@ impl Witness for Rejection {
             [before, after]
                 .map(|it| it.iter().filter(|it| Some(it.reason) == reason).count() as f64),
         )
+    }
+}
+
+/// A longer transaction is refused as this one is.
+const MAX_ACTIONS_SENT: usize = 500;
+
+/// Sends a pattern's writes as one transaction, or else the first of them by itself.
+pub struct WholeTransaction(pub Text);
+
+impl Sealed for WholeTransaction {}
+
+impl Witness for WholeTransaction {
+    type Reading = bool;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<bool> {
+        let pattern = design.patterns.iter().find(|it| it.name == self.0)?;
+        // What the actions do has no bearing on how many there may be.
+        let (stand_in, mut lab) = (with_small_stand_in_writes(design), terms.lab());
+        let (site, entity) = (lab.create_around(&stand_in, None)?, stand_in.entities.first()?);
+        let cohort = Cohort::with_key(entity, &site.schema.key);
+        let put = |serial| {
+            site.write(WriteAction::Put(sample::item(
+                &site,
+                entity,
+                &cohort.member(|_| serial),
+                serial,
+            )))
+        };
+        let actions =
+            if pattern.transaction { pattern.items_written().min(MAX_ACTIONS_SENT) } else { 1 };
+        Some(lab.send(Request::TransactWrite((0..actions as u64).map(put).collect())).is_err())
+    }
+
+    fn shows_fault(&self, is_refused: &bool) -> bool {
+        *is_refused
+    }
+
+    fn measure(&self, before: &bool, after: &bool) -> (&'static str, [f64; 2]) {
+        ("rejected requests", [before, after].map(|it| f64::from(*it)))
     }
 }

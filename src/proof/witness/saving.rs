@@ -3,18 +3,18 @@
 use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::cost::{Tariff, Usage};
-use crate::model::Design;
+use crate::model::{Design, StepId};
 use crate::proof::Terms;
 use crate::proof::equivalence::{is_within_limits, returns_the_same};
 use crate::proof::ledger::{self, per_second};
 use crate::proof::{ProofKind, tidy};
-use crate::source::{Span, Text};
+use crate::source::Text;
 
 pub struct Saving {
     /// The stores whose writes and storage count, `None` being the table. A design may lack some.
     pub stores: Vec<Option<Text>>,
     /// The reads that count.
-    pub reads: Vec<Span>,
+    pub reads: Vec<StepId>,
     pub goal: Goal,
     pub measure: Measure,
 }
@@ -59,7 +59,7 @@ impl Witness for Saving {
         let upkeeps = existing
             .map(|store| ledger::upkeep(design, terms, store.as_deref()))
             .collect::<Option<Vec<_>>>()?;
-        let reads = ledger::reads(design, terms, |step| self.reads.contains(&step.span));
+        let reads = ledger::reads(design, terms, |step| self.reads.iter().any(|it| step.is(it)));
         let usage = Usage {
             write_units_per_second: per_second(upkeeps.iter().flat_map(|it| &it.writes)),
             read_units_per_second: per_second(&reads),

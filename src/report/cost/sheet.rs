@@ -63,7 +63,7 @@ pub(super) fn conclusion(costing: &Costing<'_>) -> Vec<String> {
             "`dynalint init` starts a file for the rates and sizes that are unknown.".to_owned(),
         );
     } else if is_partial {
-        lines.push("A cost with + leaves out what is unknown: give each pattern a `rate` and each entity a `count`, and mark the table `complete`.".to_owned());
+        lines.push("A cost with + leaves out what is unknown: a billing mode, a pattern's `rate` or `items`, an entity's `count`, or whether the table is `complete`.".to_owned());
     }
     lines
 }

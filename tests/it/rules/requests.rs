@@ -117,3 +117,14 @@ fn an_item_on_either_side_of_400_kb() {
         Some(("error", 409_602.0, 430.0))
     );
 }
+
+#[test]
+fn a_transaction_on_either_side_of_100_items() {
+    let check = |items: u32| {
+        orders(&format!(
+            "transaction: true, steps: [{{put: Order}}, {{put: Order, items: {items}}}]"
+        ))
+    };
+    assert_eq!(check(99).of("invalid-request"), None);
+    assert_eq!(check(100).proved("invalid-request"), Some(("error", 1.0, 0.0)));
+}

@@ -109,3 +109,21 @@ fn an_index_pays_once_it_is_read_often_enough() {
     assert_eq!(check(100).headlines(), ["warning[unprofitable-index]"]);
     assert_eq!(check(110).headlines(), [""; 0]);
 }
+
+#[test]
+fn a_filter_that_picks_one_entity_out_of_several() {
+    let entity = |kind: &str| {
+        format!(
+            "{kind}: {{keys: {{sk: '{{id}}'}}, attributes: {{pk: id, id: id, kind: {{values: [{kind}]}}, body: {{size: 800}}}}}}"
+        )
+    };
+    let usage = format!(
+        "entities: {{{}, {}}}, patterns: {{p: {{query: [Invoice, Line], items: {{Invoice: 3, Line: 300}}, filter: {{kind: Invoice}}, rate: 50/s}}}}",
+        entity("Invoice"),
+        entity("Line")
+    );
+    assert_contains(
+        &Project::of(&Table::new("pk sk"), &usage).check().words("wasteful-filter"),
+        "drops 99%",
+    );
+}
