@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::unit::map_in_parallel;
 use super::{Baseline, Project, Subject, lineage};
+use crate::load::map_in_parallel;
 use crate::proof::Estimate;
 use crate::source::Files;
 

@@ -11,13 +11,15 @@ use super::walk::{Found, Walker};
 use super::{Options, STDIN_NAME};
 use crate::config::Config;
 use crate::rules::Rule;
-use crate::source::{Files, Problem, directory_of};
+use crate::source::{Files, Problem, directory_of, repository_root};
 
 #[derive(Clone, Default)]
 pub(super) struct Discovery {
     pub units: IndexMap<Unit, Standing, rustc_hash::FxBuildHasher>,
     /// The directories that were read whole.
     pub walked: Vec<PathBuf>,
+    /// The directories that were read only for the sake of a named file.
+    surroundings: Vec<PathBuf>,
     /// The files that were named, on the command line or as a `source`.
     pub named: FxHashSet<PathBuf>,
     /// Every file that was named or found.
@@ -34,7 +36,7 @@ pub(super) struct Discovery {
 #[derive(Clone)]
 pub(super) struct Standing {
     pub config: Arc<Config>,
-    /// If not, the unit is loaded only so that an access-pattern file can find its tables.
+    /// If not, the unit is loaded only for what it says about those that are.
     pub is_reported: bool,
 }
 
@@ -46,7 +48,22 @@ impl Discovery {
         }
         let named_files =
             options.paths.iter().filter(|path| !path.ends_with(STDIN_NAME) && path.is_file());
-        named_files.for_each(|path| discovery.add_neighbours(path, files));
+        for path in named_files {
+            if matches!(Unit::named(path), Unit::Code(_)) {
+                // Code needs its tables, its settings and what it imports, wherever those are.
+                let root = options
+                    .inputs
+                    .roots
+                    .iter()
+                    .map(PathBuf::as_path)
+                    .filter(|root| *root != path && path.starts_with(root))
+                    .min();
+                let root = repository_root(path).or(root).unwrap_or(directory_of(path));
+                discovery.add_surroundings(root, |_| true, options, files);
+            } else {
+                discovery.add_neighbours(path, files);
+            }
+        }
         discovery
     }
 
@@ -78,6 +95,34 @@ impl Discovery {
             self.files.push(path.to_owned());
             return self.add(Unit::named(path), Standing { config, is_reported });
         }
+        self.walk(path, Standing { config, is_reported }, |_| true, options, files);
+    }
+
+    /// Adds what is wanted from the directory around a named file, without reporting on it.
+    pub fn add_surroundings(
+        &mut self,
+        directory: &Path,
+        wanted: fn(&Unit) -> bool,
+        options: &Options,
+        files: &dyn Files,
+    ) {
+        if !self.walked.iter().chain(&self.surroundings).any(|root| directory.starts_with(root))
+            && let Ok(config) = self.config_of(directory, options, files)
+        {
+            self.surroundings.push(directory.to_owned());
+            self.walk(directory, Standing { config, is_reported: false }, wanted, options, files);
+        }
+    }
+
+    fn walk(
+        &mut self,
+        path: &Path,
+        standing: Standing,
+        wanted: fn(&Unit) -> bool,
+        options: &Options,
+        files: &dyn Files,
+    ) {
+        let Standing { config, is_reported } = standing;
         let rule_ids = Rule::ids();
         let read_config = |path: &Path| Config::read(path, files, &rule_ids).map(Arc::new);
         let walker = Walker {
@@ -88,8 +133,10 @@ impl Discovery {
             match found {
                 Found::Influence(path) => _ = self.depends_on.insert(path),
                 Found::File(file, config) => {
-                    self.add(Unit::named(&file), Standing { config, is_reported });
-                    self.files.push(file);
+                    if let Some(unit) = Unit::found(&file, path).filter(&wanted) {
+                        self.add(unit, Standing { config, is_reported });
+                        self.files.push(file);
+                    }
                 }
                 Found::Problem(problem) => self.problems.push(problem),
             }
@@ -103,8 +150,15 @@ impl Discovery {
         let is_walked = |above: &&Path| {
             self.walked.iter().any(|root| above.starts_with(root) && *above != root)
         };
-        if !path.ancestors().take_while(is_walked).any(|it| config.excludes(it, it != path)) {
-            self.add(Unit::named(path), Standing { config, is_reported: true });
+        let unit = self
+            .walked
+            .iter()
+            .filter(|root| path.starts_with(root))
+            .find_map(|root| Unit::found(path, root));
+        if let Some(unit) = unit.filter(|_| {
+            !path.ancestors().take_while(is_walked).any(|it| config.excludes(it, it != path))
+        }) {
+            self.add(unit, Standing { config, is_reported: true });
         }
     }
 
@@ -118,8 +172,12 @@ impl Discovery {
         }
         let listed =
             self.neighbours.entry(directory.to_owned()).or_insert_with(|| files.list(directory));
-        let units: Vec<_> =
-            listed.iter().filter(|it| Unit::is_candidate(it)).map(|it| Unit::named(it)).collect();
+        let units: Vec<_> = listed
+            .iter()
+            .filter(|it| Unit::is_candidate(it))
+            .map(|it| Unit::named(it))
+            .filter(|it| !matches!(it, Unit::Code(_)))
+            .collect();
         let is_patterns = |unit: &Unit| matches!(unit, Unit::Patterns(_));
         if units.iter().any(is_patterns) {
             for unit in units {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lineage::Lineage;
-use super::unit::map_in_parallel;
 use super::{Options, Subject};
 use crate::config::Config;
+use crate::load::map_in_parallel;
 use crate::model::{Assumption, Change, Definition, Deployer, Design, Fate, Stack, Table};
 use crate::proof::{defects, is_certain};
 use crate::rules::{self, Finding, Label, Verdict, words};
@@ -74,6 +74,7 @@ impl Remembered {
             && same(&self.definition.other_branches, &subject.definition.other_branches)
             && same(&old.entities, &new.entities)
             && same(&old.patterns, &new.patterns)
+            && old.maybe_read == new.maybe_read
             && (old.complete, old.horizon_seconds) == (new.complete, new.horizon_seconds)
     }
 }

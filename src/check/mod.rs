@@ -1,6 +1,7 @@
 //! The pipeline that the command line and the editor share: find files, load them, run the rules.
 
 mod base;
+mod code;
 mod costing;
 mod discover;
 mod git;
@@ -16,6 +17,7 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub use crate::load::code::Gap;
 pub use base::Baseline;
 pub use costing::{Costing, TableCost};
 pub use git::Revision;

@@ -9,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::discover::Discovery;
 use super::suppress::Comment;
 use super::unit::{Loaded, Unit, Units};
-use super::{Options, once};
+use super::{Options, code, once};
 use crate::config::Config;
+use crate::load::code::Gap;
 use crate::load::patterns;
 use crate::model::{Definition, Design, History, Table};
 use crate::source::{Files, Problem, Span, directory_of};
@@ -19,6 +20,7 @@ use crate::source::{Files, Problem, Span, directory_of};
 pub struct Project {
     pub subjects: Vec<Subject>,
     pub problems: Vec<Problem>,
+    pub gaps: Vec<Gap>,
     pub(super) comments: Vec<(Comment, Arc<Config>)>,
     /// All settings in use, each once.
     pub(super) configs: Vec<Arc<Config>>,
@@ -39,6 +41,8 @@ pub struct Subject {
     pub config: Arc<Config>,
     /// Where access-pattern files name the table.
     pub sections: Vec<Span>,
+    /// If not, only what is found in the code that was named is reported.
+    pub(super) is_named: bool,
 }
 
 impl Project {
@@ -50,11 +54,13 @@ impl Project {
     ) -> Self {
         units.load(discovery.units.keys(), files, &options.inputs);
         let discovery = with_sources(discovery, units, files, options);
-        let all: Vec<_> = discovery
+        let held: Vec<_> = discovery
             .units
             .iter()
-            .filter_map(|(unit, standing)| Some((unit, units.get(unit)?.as_ref(), standing)))
+            .filter_map(|(unit, standing)| Some((unit, Arc::clone(units.get(unit)?), standing)))
             .collect();
+        let all: Vec<_> =
+            held.iter().map(|(unit, it, standing)| (*unit, it.as_ref(), *standing)).collect();
         let alone = once::standing_alone(&all);
         let loaded: Vec<_> = alone.iter().map(|(_, it, standing)| (*it, *standing)).collect();
         let mut definitions: Vec<_> = loaded
@@ -66,10 +72,14 @@ impl Project {
             .iter()
             .flat_map(|(it, standing)| it.sections.iter().map(move |it| (it, *standing)))
             .collect();
-        let bound = patterns::bind(
-            &definitions.iter().map(|it| it.0).collect::<Vec<_>>(),
-            &sections.iter().map(|it| it.0).collect::<Vec<_>>(),
-        );
+        let tables: Vec<_> = definitions.iter().map(|it| it.0).collect();
+        let mut bound =
+            patterns::bind(&tables, &sections.iter().map(|it| it.0).collect::<Vec<_>>());
+        let mut gaps =
+            code::describe(&alone, &tables, &mut bound.designs, units, files, &options.inputs);
+        let is_asked_for =
+            |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
+        gaps.retain(|it| is_asked_for(&it.span));
         let mut named_at = vec![Vec::new(); definitions.len()];
         for ((section, _), owner) in sections.iter().zip(&bound.owners) {
             owner.iter().for_each(|owner| named_at[*owner].push(section.table.span.clone()));
@@ -78,13 +88,21 @@ impl Project {
         let mut project = Self {
             problems: discovery.problems.clone(),
             walked: discovery.walked.clone(),
+            gaps,
             ..Self::default()
         };
         for (((definition, standing), design), sections) in
             definitions.into_iter().zip(bound.designs).zip(named_at)
         {
-            if standing.is_reported {
+            let is_called = || {
+                design.calls().any(|(_, step, call)| {
+                    call.callers.iter().chain([&step.span]).any(is_asked_for)
+                })
+            };
+            if standing.is_reported || is_called() {
+                project.patterns += design.patterns.iter().filter(|it| !it.is_declared()).count();
                 project.subjects.push(Subject {
+                    is_named: standing.is_reported,
                     definition: definition.clone(),
                     design,
                     config: Arc::clone(&standing.config),
@@ -140,6 +158,7 @@ impl Project {
             definition: definition.clone(),
             config: Arc::clone(config),
             sections: Vec::new(),
+            is_named: true,
         }));
     }
 
@@ -163,7 +182,12 @@ impl Project {
             self.patterns +=
                 unit.sections.iter().map(|section| section.patterns.len()).sum::<usize>();
         }
-        self.files = files.len();
+        let calls = self.subjects.iter().flat_map(|it| it.design.calls());
+        self.files = calls
+            .map(|(_, step, _)| step.span.path().as_os_str())
+            .chain(files)
+            .collect::<FxHashSet<_>>()
+            .len();
     }
 }
 
@@ -207,6 +231,17 @@ fn with_sources<'a>(
             .into_iter()
             .flat_map(|it| &it.sections)
             .filter_map(|it| it.source.as_ref());
+        // All of a table's patterns are those of its file and those of the code around that.
+        if units.get(unit).is_some_and(|it| it.sections.iter().any(|it| it.complete))
+            && !discovery.walked.iter().any(|root| unit.path().starts_with(root))
+        {
+            extended.to_mut().add_surroundings(
+                directory_of(unit.path()),
+                |it| matches!(it, Unit::Code(_)),
+                options,
+                files,
+            );
+        }
         for source in sources.filter(|it| seen.insert(&it.value)) {
             if discovery
                 .units

@@ -9,11 +9,11 @@ use super::base::Baseline;
 use super::judge::{Verdicts, judge_change};
 use super::lineage::{self, Lineage};
 use super::suppress::Suppressions;
-use super::unit::map_in_parallel;
 use super::{Options, Project, Subject};
 use crate::config::{Config, Severity};
+use crate::load::map_in_parallel;
 use crate::model::{Deployer, Fate, Stack, Table};
-use crate::rules::{Finding, Verdict};
+use crate::rules::{Finding, Label, Verdict};
 use crate::source::{Files, Problem};
 
 #[derive(Debug, Default)]
@@ -110,7 +110,11 @@ impl Report {
         options: &Options,
     ) {
         self.summary.refuted += verdict.refuted;
-        for finding in &verdict.findings {
+        let is_asked_for =
+            |label: &Label| options.paths.iter().any(|path| label.span.path().starts_with(path));
+        for finding in verdict.findings.iter().filter(|it| {
+            subject.is_named || it.related.iter().chain([&it.primary]).any(is_asked_for)
+        }) {
             if suppressions.hide(finding, subject) {
                 self.summary.suppressed += 1;
             } else {

@@ -3,18 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::suppress::Comment;
+use crate::load::code::{self, Analyses, Language, Script, Wiring};
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
-use crate::load::{self, Context, Inputs};
+use crate::load::{self, Context, Inputs, Outlook, map_in_parallel};
 use crate::model::{Definition, History};
-use crate::source::{Files, Problem, directory_of};
-
-/// Below this many pieces of work, starting threads takes longer than the work.
-pub(super) const PARALLEL_FROM: usize = 8;
+use crate::source::{Files, Problem, SourceFile, Text, directory_of};
 
 /// What is loaded in one go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,12 +20,19 @@ pub(super) enum Unit {
     Patterns(PathBuf),
     /// A directory of Terraform source.
     Module(PathBuf),
+    Code(PathBuf),
+    /// What a template or a module says about code, which is read only where there is some.
+    Wiring(Box<Unit>),
 }
 
 #[derive(Default)]
 pub(super) struct Loaded {
     pub definitions: Vec<Definition>,
     pub sections: Vec<Section>,
+    pub script: Option<Arc<Script>>,
+    pub package: Option<Text>,
+    pub outlook: Outlook,
+    pub wiring: Wiring,
     pub problems: Vec<Problem>,
     pub comments: Vec<Comment>,
     /// The paths of other units that are part of this one.
@@ -44,11 +48,20 @@ pub(super) struct Loaded {
 pub(super) struct Units {
     loaded: FxHashMap<Unit, Arc<Loaded>>,
     syntax: SyntaxCache,
+    pub analyses: Analyses,
 }
 
 impl Unit {
     pub fn is_candidate(path: &Path) -> bool {
-        load::may_define_tables(path) || terraform::is_source(path)
+        load::may_define_tables(path) || terraform::is_source(path) || Language::of(path).is_some()
+    }
+
+    /// The unit of a file that walking `root` finds, unless it is a test or someone else's code.
+    pub fn found(path: &Path, root: &Path) -> Option<Self> {
+        let unit = Self::named(path);
+        (!matches!(unit, Self::Code(_))
+            || code::is_application_code(path.strip_prefix(root).unwrap_or(path)))
+        .then_some(unit)
     }
 
     /// The unit that a file belongs to.
@@ -57,14 +70,21 @@ impl Unit {
             Self::Patterns(path.to_owned())
         } else if terraform::is_source(path) {
             Self::Module(directory_of(path).to_owned())
+        } else if Language::of(path).is_some() {
+            Self::Code(path.to_owned())
         } else {
             Self::Definitions(path.to_owned())
         }
     }
 
     pub fn path(&self) -> &Path {
-        let (Self::Definitions(path) | Self::Patterns(path) | Self::Module(path)) = self;
-        path
+        match self {
+            Self::Definitions(path)
+            | Self::Patterns(path)
+            | Self::Module(path)
+            | Self::Code(path) => path,
+            Self::Wiring(unit) => unit.path(),
+        }
     }
 
     fn load(&self, context: Context<'_>) -> Loaded {
@@ -80,9 +100,25 @@ impl Unit {
                 (loaded.definitions, loaded.problems) = terraform::lone_file(file, &context);
             }
             Self::Definitions(path) => {
-                match context.read(path).and_then(|file| load::definitions(&file, &context)) {
-                    Ok(definitions) => loaded.definitions = definitions,
-                    Err(problem) => loaded.problems.push(problem),
+                if let Err(problem) =
+                    context.read(path).and_then(|file| loaded.add_document(&file, &context))
+                {
+                    loaded.problems.push(problem);
+                }
+            }
+            Self::Code(path) => {
+                let file = context.read(path).ok().zip(Language::of(path));
+                loaded.script = file
+                    .and_then(|(file, language)| Script::of_file(&file, language))
+                    .map(Arc::new);
+            }
+            Self::Wiring(unit) => {
+                loaded.wiring = match &**unit {
+                    Self::Module(directory) => terraform::wiring(directory, &context),
+                    _ => context
+                        .read(unit.path())
+                        .map(|file| load::wiring(&file, &context))
+                        .unwrap_or_default(),
                 }
             }
             Self::Patterns(path) => {
@@ -96,7 +132,13 @@ impl Unit {
             }
         }
         let seen = context.finish();
-        if !(loaded.definitions.is_empty() && loaded.sections.is_empty()) {
+        if matches!(self, Self::Module(_)) {
+            loaded.outlook =
+                seen.files.iter().map(|it| load::outlook(it)).max().unwrap_or_default();
+        }
+        let has_code = loaded.script.as_ref().is_some_and(|it| it.is_read())
+            || loaded.outlook == Outlook::Requests;
+        if has_code || !(loaded.definitions.is_empty() && loaded.sections.is_empty()) {
             let mut scanned = FxHashSet::default();
             loaded.comments = seen
                 .files
@@ -112,6 +154,21 @@ impl Unit {
         loaded.depends_on =
             seen.files.iter().map(|file| file.path().to_owned()).chain(seen.other_paths).collect();
         loaded
+    }
+}
+
+impl Loaded {
+    fn add_document(
+        &mut self,
+        file: &Arc<SourceFile>,
+        context: &Context<'_>,
+    ) -> Result<(), Problem> {
+        (self.outlook, self.package) = (load::outlook(file), load::package_name(file));
+        if self.outlook == Outlook::Nothing && code::has_tasks(file.text()) {
+            self.script = Script::of_file(file, Language::States).map(Arc::new);
+        }
+        self.definitions = load::definitions(file, context)?;
+        Ok(())
     }
 }
 
@@ -149,17 +206,5 @@ impl Units {
 
     pub fn dependencies(&self) -> impl Iterator<Item = &PathBuf> {
         self.loaded.values().flat_map(|loaded| &loaded.depends_on)
-    }
-}
-
-/// Results come in the order of `items`.
-pub(super) fn map_in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> R + Sync + Send,
-) -> Vec<R> {
-    if items.len() < PARALLEL_FROM {
-        items.iter().map(work).collect()
-    } else {
-        items.par_iter().map(work).collect()
     }
 }

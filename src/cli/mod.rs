@@ -6,6 +6,7 @@ mod cost;
 mod explain;
 mod init;
 mod lsp;
+mod patterns;
 mod prove;
 mod scope;
 mod tables;
@@ -32,6 +33,8 @@ enum Command {
     Check(check::Arguments),
     /// Show the tables as they are understood
     Tables(tables::Arguments),
+    /// Show the access patterns, declared or found in code, and the calls that are not understood
+    Patterns(patterns::Arguments),
     /// Show the requests that reproduce each finding, before and after its fix
     Prove(prove::Arguments),
     /// Show the load and the monthly cost of each table, index and pattern
@@ -77,6 +80,7 @@ fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
     match command {
         Command::Check(arguments) => check::run(arguments, console),
         Command::Tables(arguments) => tables::run(arguments, console),
+        Command::Patterns(arguments) => patterns::run(arguments, console),
         Command::Prove(arguments) => prove::run(arguments, console),
         Command::Cost(arguments) => cost::run(arguments, console),
         Command::Init(arguments) => init::run(arguments, console),

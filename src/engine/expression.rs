@@ -139,7 +139,7 @@ impl Condition {
     }
 
     /// The comparisons and functions in a condition, without the logic that joins them.
-    pub(super) fn tests(&self) -> Vec<&Self> {
+    pub fn tests(&self) -> Vec<&Self> {
         match self {
             Self::Not(inner) => inner.tests(),
             Self::And(left, right) | Self::Or(left, right) => {
@@ -149,7 +149,7 @@ impl Condition {
         }
     }
 
-    pub(super) fn paths(&self) -> Vec<&Path> {
+    pub fn paths(&self) -> Vec<&Path> {
         let mut paths = Vec::new();
         for test in self.tests() {
             if let Self::Exists(path) | Self::NotExists(path) | Self::HasType(path, _) = test {
@@ -163,7 +163,7 @@ impl Condition {
         paths
     }
 
-    pub(super) fn operands(&self) -> Vec<&Operand> {
+    pub fn operands(&self) -> Vec<&Operand> {
         match self {
             Self::Compare(a, _, b) | Self::BeginsWith(a, b) | Self::Contains(a, b) => vec![a, b],
             Self::Between(value, low, high) => vec![value, low, high],

@@ -4,7 +4,9 @@ mod api;
 mod api_shape;
 mod autoscaling;
 mod cloudformation;
+pub mod code;
 mod context;
+mod parallel;
 pub mod patterns;
 mod reader;
 mod serverless;
@@ -15,9 +17,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use context::{Context, Inputs};
+pub use parallel::map_in_parallel;
 
 use crate::model::Definition;
-use crate::source::{Node, Problem, SourceFile, parse_documents};
+use crate::source::{Node, Problem, SourceFile, Text, parse_documents};
 
 const DEFINITION_EXTENSIONS: [&str; 5] = ["json", "yaml", "yml", "template", "tfstate"];
 
@@ -85,6 +88,76 @@ pub fn definitions(
     Ok(definitions)
 }
 
+/// What a stack may say about code.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outlook {
+    #[default]
+    Nothing,
+    /// How code is run, and with which tables.
+    Settings,
+    /// Requests of its own, as in a resolver or a state machine.
+    Requests,
+}
+
+/// A quick look at a template, a service or a file of Terraform source.
+pub fn outlook(file: &SourceFile) -> Outlook {
+    const OWN_REQUESTS: [&str; 7] = [
+        "AppSync::",
+        "aws_appsync_",
+        "appSync:",
+        ":states:::",
+        ":dynamodb:action/",
+        "ZipFile",
+        "InlineCode",
+    ];
+    let text = file.text();
+    let mentions_any = |words: &[&str]| words.iter().any(|it| mentions(text, it));
+    let is_stack = terraform::is_source(file.path())
+        || mentions(text, "AWS::")
+        || serverless::is_service(text);
+    if !is_stack || !mentions_any(&["Table", "TABLE", "ynamo", "_table"]) {
+        Outlook::Nothing
+    } else if mentions_any(&OWN_REQUESTS) {
+        Outlook::Requests
+    } else {
+        Outlook::Settings
+    }
+}
+
+/// The name of the JavaScript package that a file describes.
+pub fn package_name(file: &SourceFile) -> Option<Text> {
+    #[derive(serde::Deserialize)]
+    struct Package {
+        name: String,
+    }
+    let package =
+        file.path().ends_with("package.json").then(|| serde_json::from_str::<Package>(file.text()));
+    Some(package?.ok()?.name.into())
+}
+
+/// What a template or a service says about its code. One that is broken says nothing.
+pub fn wiring(file: &Arc<SourceFile>, context: &Context<'_>) -> code::Wiring {
+    let mut wiring = code::Wiring::default();
+    for document in parse_documents(file).unwrap_or_default() {
+        match document.get("service") {
+            Some(_) => serverless::add_wiring(&document, context, &mut wiring),
+            None => cloudformation::add_wiring(&document, context, &mut wiring),
+        }
+    }
+    wiring
+}
+
 fn mentions(text: &str, word: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
+}
+
+/// The text before, inside and after the first outermost `${...}`.
+fn next_reference(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_once("${")?;
+    let mut depth = 0usize;
+    let end = rest.find(|letter| {
+        depth += usize::from(letter == '{');
+        letter == '}' && depth.checked_sub(1).map(|less| depth = less).is_none()
+    })?;
+    Some((before, &rest[..end], &rest[end + 1..]))
 }

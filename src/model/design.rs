@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Change, Entity, Pattern, Step, StepId, Table};
+use super::{Call, Change, Entity, Pattern, Step, StepId, Table};
 use crate::engine::Violation;
 use crate::source::Text;
 
@@ -18,6 +18,8 @@ pub struct Design {
     pub patterns: Vec<Arc<Pattern>>,
     /// Whether these are all of the table's patterns.
     pub complete: bool,
+    /// The indexes that code which was not understood may read.
+    pub maybe_read: Vec<Text>,
     pub horizon_seconds: f64,
     /// A fault of the definition that is to be taken as mended.
     pub repaired: Option<Violation>,
@@ -34,18 +36,34 @@ impl Design {
             entities: Vec::new(),
             patterns: Vec::new(),
             complete: false,
+            maybe_read: Vec::new(),
             horizon_seconds: Self::DEFAULT_HORIZON_SECONDS,
             repaired: None,
             change: None,
         }
     }
 
+    /// Whether an access-pattern file says anything about the table.
+    pub fn is_declared(&self) -> bool {
+        self.complete || self.entities.iter().any(|it| !it.is_inferred)
+    }
+
     pub fn entity(&self, name: &str) -> Option<&Entity> {
         self.entities.iter().map(Arc::as_ref).find(|entity| entity.name == name)
     }
 
-    /// The steps that run on this table, each with its pattern.
+    /// The steps that make up this table's load, each with its pattern.
     pub fn steps(&self) -> impl Iterator<Item = (&Pattern, &Step)> {
+        self.every_step().filter(|(_, step)| step.call.as_ref().is_none_or(|it| !it.is_described))
+    }
+
+    /// The steps that were found in code.
+    pub fn calls(&self) -> impl Iterator<Item = (&Pattern, &Step, &Call)> {
+        self.every_step().filter_map(|(pattern, step)| Some((pattern, step, step.call.as_deref()?)))
+    }
+
+    /// Those steps, and the calls that declared ones stand for.
+    pub fn every_step(&self) -> impl Iterator<Item = (&Pattern, &Step)> {
         self.patterns.iter().flat_map(|pattern| {
             let own = pattern.steps.iter().filter(|step| step.elsewhere.is_none());
             own.map(move |step| (pattern.as_ref(), step))
@@ -54,11 +72,15 @@ impl Design {
 
     /// A step on this table. A fix may add others of the same id, after it.
     pub fn step(&self, id: &StepId) -> Option<(&Pattern, &Step)> {
-        self.steps().find(|(_, step)| step.is(id))
+        self.every_step().find(|(_, step)| step.is(id))
     }
 
     pub fn is_unread(&self, index: &str) -> bool {
-        self.reads_of(index).next().is_none()
+        self.knows_reads_of(index) && self.reads_of(index).next().is_none()
+    }
+
+    pub fn knows_reads_of(&self, index: &str) -> bool {
+        self.maybe_read.iter().all(|it| it != index)
     }
 
     /// The steps that read an index.

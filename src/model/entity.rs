@@ -16,6 +16,8 @@ pub struct Entity {
     pub retention_seconds: Option<f64>,
     pub keys: Vec<KeyRule>,
     pub attributes: Vec<Attribute>,
+    /// Whether it was worked out from code, and so has no sizes.
+    pub is_inferred: bool,
 }
 
 /// A key attribute that is built from other attributes.
@@ -102,6 +104,7 @@ impl Entity {
             retention_seconds: None,
             keys: Vec::new(),
             attributes: Vec::new(),
+            is_inferred: false,
         }
     }
 

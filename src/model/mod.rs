@@ -1,5 +1,6 @@
 //! Tables, entities and access patterns, as plain data with spans.
 
+mod call;
 mod change;
 mod design;
 mod entity;
@@ -9,6 +10,7 @@ mod reads;
 mod table;
 mod template;
 
+pub use call::{Api, Call, Paging, Placeholder, Written};
 pub use change::{Change, Fate, History, Lifecycle, Origin};
 pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
 pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};

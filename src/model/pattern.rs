@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Design, Share};
+use super::{Call, Design, Share};
 use crate::engine::Access;
 use crate::source::{Located, Span, Text};
 
@@ -48,6 +48,8 @@ pub struct Step {
     pub condition: bool,
     /// The position of the earlier read on which this write depends.
     pub depends_on: Option<usize>,
+    /// `None` for a step that is declared.
+    pub call: Option<Arc<Call>>,
 }
 
 /// Names a step in a design and in every fixed form of it.
@@ -95,6 +97,10 @@ impl Pattern {
         Self { name, span, rate: None, peak: None, steps, transaction: false, moves: None }
     }
 
+    pub fn is_declared(&self) -> bool {
+        self.steps.iter().all(|step| step.call.is_none())
+    }
+
     pub fn items_written(&self) -> usize {
         self.steps
             .iter()
@@ -132,6 +138,7 @@ impl Step {
             replaces: 0.0,
             condition: false,
             depends_on: None,
+            call: None,
         }
     }
 

@@ -239,6 +239,15 @@ impl Table {
         format!("{:?}", (&self.id, &self.name.state, key(&self.key), indexes))
     }
 
+    /// Whether an index is a GSI that is known not to hold an attribute.
+    pub fn leaves_out(&self, index: &Index, attribute: &str) -> bool {
+        let is_known = index.projection().is_some() && index.key.is_known() && self.key.is_known();
+        index.is_global()
+            && is_known
+            && !index.holds(attribute)
+            && self.key.names().chain(index.key.names()).all(|it| it != attribute)
+    }
+
     pub fn has_local_index(&self) -> bool {
         self.indexes_of(IndexKind::Local).next().is_some()
     }

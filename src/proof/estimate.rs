@@ -73,8 +73,14 @@ impl Estimate {
                 upkeep.stored_bytes,
             ));
         }
-        let mut patterns: IndexMap<_, _> =
-            design.patterns.iter().map(|it| (&it.name, (it.rate, Vec::new()))).collect();
+        let mut patterns: IndexMap<_, _> = design
+            .patterns
+            .iter()
+            .filter(|it| {
+                it.steps.iter().any(|step| step.call.as_ref().is_none_or(|call| !call.is_described))
+            })
+            .map(|it| (&it.name, (it.rate, Vec::new())))
+            .collect();
         for line in lines {
             if let Some((_, own)) = patterns.get_mut(&line.pattern) {
                 own.push(line);

@@ -9,6 +9,7 @@ use super::transcript::{Call, Exchange, Modelled, Recorder};
 use crate::engine::{
     Consumed, Database, Error, Focus, IndexKind, IndexSchema, Item, KeySchema, Limits, Loaded,
     Name, Offered, Path, Request, Response, Schema, UpdateAction, UpdateTable, Write, WriteAction,
+    wire,
 };
 use crate::model::{Design, Index};
 
@@ -153,6 +154,14 @@ impl Lab {
             Call::Data(request.clone(), result.clone())
         });
         result
+    }
+
+    /// Reads a request as an endpoint would.
+    pub fn decode(&self, call: wire::Call) -> Result<Option<Request>, Error> {
+        let command = wire::decode(call.operation, &call.request).inspect_err(|error| {
+            self.record(None, || Call::Unreadable(call.clone(), error.clone()))
+        })?;
+        Ok(if let wire::Command::Data(it) = command { Some(it.request) } else { None })
     }
 
     pub fn offer(

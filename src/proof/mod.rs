@@ -18,6 +18,7 @@ mod search;
 mod stand_in;
 mod transcript;
 pub mod witness;
+mod written;
 
 use std::sync::Arc;
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::lab::Lab;
 use crate::config::Config;
-use crate::engine::{CreateTable, Error, Limits, Name, Request, Response, Schema, UpdateTable};
+use crate::engine::{
+    CreateTable, Error, Limits, Name, Request, Response, Schema, UpdateTable, wire,
+};
 
 /// What a witness is replayed under.
 pub struct Terms<'a> {
@@ -31,6 +33,8 @@ pub enum Call {
     Update(UpdateTable, Result<Arc<Schema>, Error>),
     Delete(Name, Result<Arc<Schema>, Error>),
     Data(Request, Result<Response, Error>),
+    /// A request that is refused for its text, before it means anything.
+    Unreadable(wire::Call, Error),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,6 +9,7 @@ mod grid;
 mod json;
 mod junit;
 mod markdown;
+pub mod patterns;
 mod printable;
 mod problems;
 pub mod prove;

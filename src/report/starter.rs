@@ -39,9 +39,35 @@ pub fn text(subjects: &[&Subject], directory: &Path) -> String {
             "",
         );
         file.line(2, "# complete: true", "once all of the table's patterns are here");
-        file.design(&outline(subject));
+        file.design(&from_code(&subject.design).unwrap_or_else(|| outline(subject)));
     }
     file.0
+}
+
+/// Each call by itself, since figures apply to calls one at a time. What is wrong with a call is
+/// reported where it is, so it is left out here.
+fn from_code(design: &Design) -> Option<Design> {
+    let table = &design.table;
+    let calls = design.steps().filter(|(_, step)| table.key_of(step.index_name()).is_some());
+    let alone = |(pattern, step): (&Pattern, &Step)| {
+        let mut step = step.clone();
+        step.set.retain(|it| {
+            table
+                .key
+                .names()
+                .chain(
+                    step.entities
+                        .iter()
+                        .filter_map(|name| design.entity(name))
+                        .flat_map(|it| it.fields_of(table.key.names()))
+                        .map(|it| &it.name),
+                )
+                .all(|key| *key != it.attribute)
+        });
+        Arc::new(Pattern { steps: vec![step], ..pattern.clone() })
+    };
+    Some(Design { patterns: calls.map(alone).collect(), ..design.clone() })
+        .filter(|it| !it.patterns.is_empty())
 }
 
 /// One entity with every key attribute, a put and a get of it, and a query of each index.
@@ -110,7 +136,16 @@ impl Yaml {
     fn entity(&mut self, entity: &Entity, design: &Design) {
         self.line(3, format!("{}:", quoted(&entity.name)), "");
         self.line(4, "# count: 1M", "items stored today");
-        if let Some(name) = design.table.key.names().next().filter(|_| entity.keys.is_empty()) {
+        if !entity.keys.is_empty() {
+            self.line(4, "keys:", "");
+            for rule in &entity.keys {
+                self.line(
+                    5,
+                    format!("{}: {}", quoted(&rule.attribute), quoted(&rule.template.to_string())),
+                    &roles(&rule.attribute, design),
+                );
+            }
+        } else if let Some(name) = design.table.key.names().next().filter(|_| !entity.is_inferred) {
             self.line(4, "# keys:", "key attributes that are built from others");
             self.line(
                 4,
@@ -118,11 +153,27 @@ impl Yaml {
                 "and then list userId in its place below",
             );
         }
-        self.line(4, "attributes:", "add `distinct: 10k` or `values: [a, b]` to a key's");
+        self.line(
+            4,
+            if entity.attributes.is_empty() { "# attributes:" } else { "attributes:" },
+            "add `distinct: 10k` or `values: [a, b]` to a key's",
+        );
         for attribute in &entity.attributes {
+            let values: Vec<_> = attribute.values.iter().map(|(it, _)| quoted(it)).collect();
+            let details = [
+                Some(format!("type: {}", attribute.kind.word())),
+                (!values.is_empty()).then(|| format!("values: [{}]", values.join(", "))),
+                (attribute.rising && attribute.kind != AttributeKind::Timestamp)
+                    .then(|| "rising: true".to_owned()),
+                (!attribute.stored).then(|| "stored: false".to_owned()),
+            ];
             self.line(
                 5,
-                format!("{}: {{ type: {} }}", quoted(&attribute.name), attribute.kind.word()),
+                format!(
+                    "{}: {{ {} }}",
+                    quoted(&attribute.name),
+                    details.into_iter().flatten().collect::<Vec<_>>().join(", ")
+                ),
                 &roles(&attribute.name, design),
             );
         }
@@ -135,6 +186,14 @@ impl Yaml {
             self.line(4, format!("{}: {}", step.operation.word(), names(&step.entities)), "");
             if let Some(index) = &step.index {
                 self.line(4, format!("index: {}", quoted(&index.value)), "");
+            }
+            let set: indexmap::IndexSet<_> =
+                step.set.iter().map(|it| quoted(&it.attribute)).collect();
+            if !set.is_empty() {
+                self.line(4, format!("set: [{}]", Vec::from_iter(set).join(", ")), "");
+            }
+            if step.consistent && step.index.is_none() && !step.operation.is_write() {
+                self.line(4, "consistent: true", "");
             }
             if step.operation == Operation::Query {
                 self.line(4, "# items: 10", "read in one run");

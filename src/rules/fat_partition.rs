@@ -31,13 +31,20 @@ pub(super) fn check(context: &mut Context<'_>) {
         .chain(stores)
         .filter(|it| it.key.is_known())
     {
-        if design.entities.is_empty() {
+        // Code that only reads a key, or was not seen to write it, says no more than its name does.
+        let is_written = |entity: &Entity| {
+            design.steps().any(|(_, it)| it.operation.is_write() && it.touches(&entity.name))
+        };
+        let is_known = |entity: &Entity| !entity.is_inferred || is_written(entity);
+        if design.entities.iter().all(|it| it.is_inferred)
+            && !design.members_of(store.name().map(Text::as_str)).any(is_known)
+        {
             guess_from_names(context, store);
         }
         for group in design.collections_of(store.name().map(Text::as_str)) {
             let writes_are_hot = judge(context, store, &group, Access::Write);
             judge(context, store, &group, Access::Read);
-            if !writes_are_hot {
+            if !writes_are_hot && group.iter().any(|it| is_known(it)) {
                 guess_from_entities(context, store, &group);
             }
         }
@@ -259,7 +266,12 @@ fn guess_from_entities(context: &mut Context<'_>, store: Store<'_>, group: &[&En
         && lacks_figures
         && fields.iter().all(is_suspect)
     {
-        guess(context, store, design, group, &format!("{} items", group[0].name));
+        let items = if group[0].is_inferred {
+            "small items".to_owned()
+        } else {
+            format!("{} items", group[0].name)
+        };
+        guess(context, store, design, group, &items);
     }
 }
 
@@ -334,7 +346,10 @@ fn guess(
     )
     .on_index(store.name())
     .about(format!("writes of {}", entity.name))
-    .related(key_label(store, entity).filter(|_| !context.design.entities.is_empty()))
+    .related(
+        key_label(store, entity)
+            .filter(|_| context.design.entities.iter().any(|it| std::ptr::eq(&**it, entity))),
+    )
     .story(story)
     .help(format!(
         "below that rate, nothing needs to change; above it, {} and read every shard",

@@ -28,6 +28,8 @@ pub struct Finding {
     subject: String,
     /// Whether the fix is to do without the index.
     pub(super) drops_index: bool,
+    /// Whether the call that it rests on may be for another table.
+    is_doubtful: bool,
     pub edit: Option<Edit>,
     /// Whether it is at or above its `fail-on`.
     pub fails: bool,
@@ -39,6 +41,7 @@ pub struct Finding {
 pub enum Basis {
     Schema,
     Declared,
+    Code,
     Assumed,
 }
 
@@ -101,6 +104,7 @@ impl Finding {
             stack: None,
             subject: String::new(),
             drops_index: false,
+            is_doubtful: false,
             edit: None,
             fails: false,
         }
@@ -112,7 +116,7 @@ impl Finding {
 
     /// A guess stays a note, whatever is asked.
     pub fn set_severity(&mut self, severity: Severity) {
-        self.severity = if self.basis == Basis::Assumed { Severity::Note } else { severity };
+        self.severity = if self.is_guess() { Severity::Note } else { severity };
     }
 
     pub fn proof(&self) -> Option<&Proof> {
@@ -134,7 +138,12 @@ impl Finding {
     }
 
     pub fn is_guess(&self) -> bool {
-        self.basis == Basis::Assumed
+        self.basis == Basis::Assumed || self.is_doubtful
+    }
+
+    pub(super) fn doubt(&mut self, why: String) {
+        self.help.extend((self.severity > Severity::Note).then_some(why));
+        (self.is_doubtful, self.severity) = (true, Severity::Note);
     }
 
     pub fn is_about(&self, table: &Table) -> bool {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::{Basis, Context, Finding, Label, advice, words};
 use crate::config::Severity;
 use crate::engine::Invalid;
-use crate::model::{Design, Index, Operation, Pattern, Step};
+use crate::engine::parse::Fault;
+use crate::model::{Call, Design, Index, Operation, Pattern, Step};
 use crate::proof::witness::{Refused, Rejection, WholeTransaction};
 use crate::proof::{Amendment, Candidate, Fix};
-use crate::source::{Span, did_you_mean, nearest};
+use crate::source::{Located, Span, did_you_mean, nearest};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
@@ -19,7 +20,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     {
         long_transaction(context, pattern);
     }
-    for (pattern, step) in design.steps().filter(|(_, step)| is_suspect(design, step)) {
+    for (pattern, step) in design.every_step().filter(|(_, step)| is_suspect(design, step)) {
         let amend = |amendment| Fix::Amend { request: step.id(), amendment };
         let meant = step
             .index_name()
@@ -30,8 +31,13 @@ pub(super) fn check(context: &mut Context<'_>) {
             attributes: None,
             fetching: Vec::new(),
         });
-        let amendments =
-            [Amendment::Eventual, Amendment::Unfiltered, Amendment::Target(None), Amendment::Drop];
+        let amendments = [
+            Amendment::Alias,
+            Amendment::Eventual,
+            Amendment::Unfiltered,
+            Amendment::Target(None),
+            Amendment::Drop,
+        ];
         let fixes = meant.into_iter().chain(widen).chain(amendments.map(amend)).collect();
         let Some(proved) =
             context.prover.prove(Candidate { design, witness: Rejection(step.id()), fixes })
@@ -40,7 +46,9 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let Some(refused) = &proved.before else { continue };
         let index = step.index_name().and_then(|name| design.table.index(name));
-        let (fault, span, help) = word(design, step, index, refused);
+        let in_code =
+            step.call.as_ref().and_then(|call| word_for_code(design, step, call, refused));
+        let (fault, span, help) = in_code.unwrap_or_else(|| word(design, step, index, refused));
         let finding = Finding::new(
             proved.proof,
             Severity::Error,
@@ -87,12 +95,17 @@ fn index_names(design: &Design) -> impl Iterator<Item = &str> {
     design.table.indexes.iter().filter_map(|index| index.name.as_str())
 }
 
-/// Only an index or a filter gives a declared request a way to be refused. What is unknown about an
+/// Only an index, a filter or its own text gives a request a way to be refused. What is unknown about an
 /// index is never held against it.
 fn is_suspect(design: &Design, step: &Step) -> bool {
     let indexes = &design.table.indexes;
     match step.index_name().map(|name| design.table.index(name)) {
-        None => !step.filter.is_empty(),
+        None => match &step.call {
+            Some(call) => {
+                call.written.is_some() && step.depends_on.is_none() && design.table.key.is_known()
+            }
+            None => !step.filter.is_empty(),
+        },
         Some(None) => {
             indexes.complete
                 && indexes.iter().all(|it| !it.name.is_unknown())
@@ -104,6 +117,79 @@ fn is_suspect(design: &Design, step: &Step) -> bool {
 
 fn refusal(pattern: &Pattern, step: &Step, fault: &str) -> String {
     format!("DynamoDB refuses the {} in {}: {fault}", step.operation.word(), pattern.name)
+}
+
+/// For the reasons that lie in a request's own text.
+fn word_for_code<'a>(
+    design: &Design,
+    step: &'a Step,
+    call: &'a Call,
+    refused: &Refused,
+) -> Option<(String, &'a Span, Vec<String>)> {
+    let written = call.written.as_ref()?;
+    let at = |field| {
+        written
+            .expressions
+            .iter()
+            .find(|(name, _)| *name == field)
+            .map_or(&step.span, |(_, it)| &it.span)
+    };
+    let store = step
+        .index_name()
+        .map_or_else(|| format!("table {}", design.table.id), |it| format!("index {it}"));
+    let key = design.table.key_of(step.index_name());
+    let (fault, span, help) = match (refused.reason, &written.fault) {
+        (Invalid::Expression, Some(Located { value: fault @ Fault::ReservedWord(word), span })) => {
+            (
+                fault.to_string(),
+                span,
+                format!(
+                    "write `#{word}` in the expression, and add \"#{word}\": \"{word}\" to ExpressionAttributeNames"
+                ),
+            )
+        }
+        (Invalid::Expression, Some(Located { value: fault @ Fault::Undefined(name), span })) => (
+            fault.to_string(),
+            span,
+            format!(
+                "add it to ExpressionAttribute{}",
+                if name.starts_with('#') { "Names" } else { "Values" }
+            ),
+        ),
+        (Invalid::Expression, Some(fault)) => (
+            fault.value.to_string(),
+            &fault.span,
+            "mend the expression; a name with punctuation in it needs a `#` placeholder".to_owned(),
+        ),
+        (Invalid::Expression, None) => {
+            (refused.message.clone(), &step.span, "remove the placeholder, or use it".to_owned())
+        }
+        (Invalid::Key, _) => {
+            let fault = format!(
+                "its Key has {}, but {store} is keyed on {}",
+                words::names(written.key.as_ref()?),
+                words::names(key?.names())
+            );
+            (fault, &step.span, "give exactly those attributes as the Key; to find an item by any others, query an index".to_owned())
+        }
+        (Invalid::KeyCondition, _) => {
+            let partition = words::names(key?.partition().filter_map(|it| it.value()));
+            let help = format!(
+                "{store} is keyed on {}: test {partition} with `=`, and keep keys in the key condition and all else in the filter",
+                words::names(key?.names())
+            );
+            (refused.message.clone(), at("KeyConditionExpression"), help)
+        }
+        (Invalid::Unprojected, _) => (
+            refused.message.clone(),
+            at("ProjectionExpression"),
+            format!(
+                "ask only for what {store} projects, and get the rest from the table by the keys that it returns"
+            ),
+        ),
+        _ => return None,
+    };
+    Some((fault, span, vec![help]))
 }
 
 fn word<'a>(
@@ -135,7 +221,7 @@ fn word<'a>(
             )
         }
         (Invalid::ConsistentIndexRead, _) => {
-            let help = "read it without `consistent`; where the latest data matters, follow with a consistent get from the table";
+            let help = "read it without asking for a consistent read; where the latest data matters, follow with a consistent get from the table";
             (
                 format!("{name} is a GSI, which cannot be read consistently"),
                 at_index,

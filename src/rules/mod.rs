@@ -6,6 +6,7 @@ mod finding;
 mod names;
 #[cfg(test)]
 mod properties;
+mod provenance;
 mod savings;
 pub mod words;
 
@@ -54,6 +55,9 @@ rules! {
     Design "invalid-table" => invalid_table,
     Design "invalid-request" => invalid_request,
     Design "unserved-pattern" => unserved_pattern,
+    Design "unprojected-read" => unprojected_read,
+    Design "unpaginated-read" => unpaginated_read,
+    Design "dropped-batch-items" => dropped_batch_items,
     Design "oversized-item" => oversized_item,
     Design "wrong-sort-order" => wrong_sort_order,
     Design "underprovisioned-index" => underprovisioned_index,
@@ -140,5 +144,6 @@ pub fn check(
             finding.stack = Some(design.table.stack.clone());
         }
     }
+    provenance::mark(&mut context.findings, design);
     Verdict { refuted: context.prover.refuted(), findings: context.findings }
 }

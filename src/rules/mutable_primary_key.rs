@@ -16,9 +16,18 @@ pub(super) fn check(context: &mut Context<'_>) {
             entity.fields_of(design.table.key.names()).iter().map(|it| it.name.clone()).collect();
         let last_field = key_parts.last().cloned();
         key_parts.extend(design.table.key.names().cloned());
-        for (pattern, step) in design.steps().filter(|(_, step)| step.touches(&entity.name)) {
-            let changes: Vec<_> =
-                step.changes().filter(|it| key_parts.contains(&it.attribute)).collect();
+        for (pattern, step) in design.every_step().filter(|(_, step)| {
+            step.touches(&entity.name) && (step.call.is_none() || step.depends_on.is_none())
+        }) {
+            // Code can set a field without rewriting the key that was built from it.
+            let is_key = |name: &Text| {
+                if step.call.is_some() {
+                    design.table.key.names().any(|it| it == name)
+                } else {
+                    key_parts.contains(name)
+                }
+            };
+            let changes: Vec<_> = step.changes().filter(|it| is_key(&it.attribute)).collect();
             let mut fields: Vec<_> = changes.iter().map(|it| it.attribute.clone()).collect();
             let is_move = || {
                 pattern
@@ -58,7 +67,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             }
         }
     }
-    if design.patterns.is_empty() && reported.is_empty() {
+    if design.patterns.iter().all(|it| !it.is_declared()) && reported.is_empty() {
         guess(context);
     }
 }
@@ -168,7 +177,7 @@ fn guess(context: &mut Context<'_>) {
         fields.filter(|name| names::suggests_change(name)).collect()
     };
     let stand_in;
-    let design = if !declared.entities.is_empty() {
+    let design = if declared.entities.iter().any(|it| !it.is_inferred) {
         declared
     } else if declared.table.key.names().any(|name| names::suggests_change(name)) {
         stand_in = with_stand_in_entity(declared, |_| {});

@@ -25,7 +25,9 @@ pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     let before = context.findings.len();
     for index in design.table.indexes.iter() {
-        if let Some(name) = index.name.value().filter(|it| !context.has_condemned(it)) {
+        if let Some(name) =
+            index.name.value().filter(|it| !context.has_condemned(it) && design.knows_reads_of(it))
+        {
             judge(context, index, name);
         }
     }
@@ -207,7 +209,11 @@ fn guess(context: &mut Context<'_>) {
     let full: Vec<_> = table
         .indexes
         .iter()
-        .filter(|it| it.projects_all() && it.key.is_known() && it.name.value().is_some())
+        .filter(|it| {
+            it.projects_all()
+                && it.key.is_known()
+                && it.name.value().is_some_and(|name| context.design.knows_reads_of(name))
+        })
         .collect();
     if full.len() < MANY_FULL_INDEXES {
         return;

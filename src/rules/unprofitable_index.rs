@@ -17,9 +17,13 @@ pub(super) fn check(context: &mut Context<'_>) {
 
 /// Tells whether there was a finding.
 fn judge(context: &mut Context<'_>, index: &Index, scans: bool) -> bool {
-    let (design, Some(name)) =
-        (context.design, index.name.value().filter(|it| !context.has_condemned(it)))
-    else {
+    let (design, Some(name)) = (
+        context.design,
+        index
+            .name
+            .value()
+            .filter(|it| !context.has_condemned(it) && context.design.knows_reads_of(it)),
+    ) else {
         return false;
     };
     let reads: Vec<_> = design.reads_of(name).collect();

@@ -8,7 +8,7 @@ use crate::proof::{Amendment, Candidate, Fix, NewIndex};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
-    for (pattern, step) in design.steps() {
+    for (pattern, step) in design.steps().filter(|(_, it)| it.call.is_none()) {
         let Some((entity, key)) = step
             .entities
             .first()

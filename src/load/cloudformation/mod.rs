@@ -5,12 +5,14 @@ mod conditions;
 mod evaluate;
 mod resource;
 mod strings;
+pub(super) mod wiring;
 
 use std::sync::Arc;
 
 use self::branch::Branch;
 use self::evaluate::{Evaluator, Scoped, Template};
 use self::resource::TableType;
+pub(super) use self::wiring::add_wiring;
 use super::autoscaling::{ScalingTarget, Target};
 use super::reader::{Place, Reader};
 use super::{Claim, Context, Format};

@@ -1,18 +1,24 @@
 //! Serverless Framework services, whose `resources` are CloudFormation once variables are resolved.
 
 mod variables;
+mod wiring;
 
 use std::sync::Arc;
 
 use self::variables::Resolver;
+pub(super) use self::wiring::add_wiring;
 use super::{Claim, Context, Format, cloudformation, mentions};
 use crate::model::{Definition, Stack};
 use crate::source::{Entry, Kind, Map, Node, Problem};
 
 pub(super) const FORMAT: Format = Format { claim, read };
 
+pub(super) fn is_service(text: &str) -> bool {
+    mentions(text, "service") && mentions(text, "provider")
+}
+
 fn claim(text: &str) -> Claim {
-    if !(mentions(text, "service") && mentions(text, "provider") && mentions(text, "resources")) {
+    if !(is_service(text) && mentions(text, "resources")) {
         return Claim::No;
     }
     let indirect = if mentions(text, "${file(") { Claim::Maybe } else { Claim::No };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::load::{Claim, Context, cloudformation};
+use crate::load::{Claim, Context, cloudformation, next_reference};
 use crate::source::{Entry, Kind, MAX_NESTING, Node, Problem, Span, directory_of, parse_documents};
 
 const MAX_STEPS: usize = 5_000_000;
@@ -93,7 +93,7 @@ impl<'a> Resolver<'a> {
 
     fn interpolate(&mut self, text: &str, span: &Span) -> Node {
         let (mut joined, mut rest) = (String::new(), text);
-        while let Some((before, inner, after)) = next_variable(rest) {
+        while let Some((before, inner, after)) = next_reference(rest) {
             let value = self.nested(span, |this| this.variable(inner, span));
             match value.as_str() {
                 _ if before.is_empty() && after.is_empty() && rest.len() == text.len() => {
@@ -217,17 +217,6 @@ fn unknown_at(value: &Node, span: &Span) -> Node {
         Kind::Unknown(reason) => Node::unknown(reason.clone(), span),
         _ => Node::unknown("a list or a map cannot be part of a string", span),
     }
-}
-
-/// The text before, inside and after the first outermost `${...}`.
-fn next_variable(text: &str) -> Option<(&str, &str, &str)> {
-    let (before, rest) = text.split_once("${")?;
-    let mut depth = 0usize;
-    let end = rest.find(|letter| {
-        depth += usize::from(letter == '{');
-        letter == '}' && depth.checked_sub(1).map(|less| depth = less).is_none()
-    })?;
-    Some((before, &rest[..end], &rest[end + 1..]))
 }
 
 /// Splits at the commas that are outside quotes, braces and parentheses.

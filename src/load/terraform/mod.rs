@@ -4,7 +4,7 @@ pub(super) mod export;
 mod shape;
 mod source;
 
-pub use source::{SyntaxCache, is_source, lone_file, looks_like_source, root_module};
+pub use source::{SyntaxCache, is_source, lone_file, looks_like_source, root_module, wiring};
 
 use crate::source::Text;
 

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::indexes_of;
+use crate::engine::Value;
+use crate::engine::parse::{self, Bindings, Fault, ParseError};
 use crate::model::{
-    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Operation, Part, Step, StepId,
-    Template,
+    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Operation, Paging, Part, Step,
+    StepId, Template, Written,
 };
 use crate::source::{Located, Text};
 
@@ -17,6 +19,12 @@ pub enum Amendment {
     Eventual,
     /// Leaves the filter to the caller.
     Unfiltered,
+    /// Gives each reserved word a placeholder.
+    Alias,
+    /// Follows `LastEvaluatedKey`.
+    Paginate,
+    /// Sends again what a batch left undone.
+    Retry,
     /// Does without the request.
     Drop,
 }
@@ -34,6 +42,15 @@ pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment
             }
             Amendment::Eventual => step.consistent = false,
             Amendment::Unfiltered => step.filter.clear(),
+            Amendment::Alias => {
+                step.call.iter_mut().flat_map(|it| &mut Arc::make_mut(it).written).for_each(alias)
+            }
+            Amendment::Paginate => {
+                step.call.iter_mut().for_each(|it| Arc::make_mut(it).paging = Paging::Sound)
+            }
+            Amendment::Retry => {
+                step.call.iter_mut().for_each(|it| Arc::make_mut(it).drops_unprocessed = false)
+            }
             Amendment::Drop => {}
         },
     );
@@ -43,6 +60,29 @@ pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment
     {
         skip(&mut Arc::make_mut(pattern).steps, at);
     }
+}
+
+fn alias(written: &mut Written) {
+    for (field, text) in &mut written.expressions {
+        let mut mended = text.value.to_string();
+        loop {
+            let names = written.names.iter().cloned().collect();
+            let mut bindings = Bindings::new(
+                names,
+                written.values.iter().map(|it| (it.name.clone(), Value::string("S"))).collect(),
+            );
+            let error = match *field {
+                "UpdateExpression" => parse::update(&mended, &mut bindings).err(),
+                "ProjectionExpression" => parse::projection(&mended, &mut bindings).err(),
+                _ => parse::condition(&mended, &mut bindings).err(),
+            };
+            let Some(ParseError { fault: Fault::ReservedWord(word), span }) = error else { break };
+            mended.insert(span.start, '#');
+            written.names.push((format!("#{word}").into(), word));
+        }
+        text.value = mended.into();
+    }
+    written.fault.take_if(|it| matches!(it.value, Fault::ReservedWord(_)));
 }
 
 fn skip(steps: &mut Vec<Step>, read: usize) {

@@ -1,5 +1,6 @@
 //! The experiments by which faults are shown. Each replays a design and reads figures off the engine.
 
+mod answer;
 mod collection;
 mod creation;
 mod deployment;
@@ -12,6 +13,7 @@ mod rejection;
 mod saving;
 mod stale_write;
 
+pub use answer::{BusyBatch, Pages, Projected};
 pub use collection::{CollectionSize, Growth, LargestCollection};
 pub use creation::{Creation, IndexCount};
 pub use deployment::{Deployed, Deployment, Refusal};

@@ -3,11 +3,12 @@
 use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::engine::{ErrorKind, Invalid, Request, WriteAction};
-use crate::model::{Design, StepId};
+use crate::model::{Call, Design, Pattern, Step, StepId};
 use crate::proof::Terms;
 use crate::proof::cohort::Cohort;
+use crate::proof::lab::{Lab, Site};
 use crate::proof::scene::Script;
-use crate::proof::{ProofKind, sample, with_small_stand_in_writes};
+use crate::proof::{ProofKind, sample, with_small_stand_in_writes, written};
 use crate::source::Text;
 
 /// Sends the request of the step at a place. The reading is the reason for which it is refused.
@@ -31,6 +32,9 @@ impl Witness for Rejection {
         let Some((pattern, step)) = design.step(&self.0) else { return Some(None) };
         let mut lab = terms.lab();
         let site = lab.create_around(design, step.index_name())?;
+        if let Some(call) = &step.call {
+            return as_written(&mut lab, &site, (pattern, step), call);
+        }
         let scene = Script::new(&site, pattern, step).smallest_scene()?;
         let error = lab.stage(&site, &scene, |lab| Some(lab.execute(&scene.request).err()))?;
         Some(error.and_then(|error| match error.kind {
@@ -62,6 +66,47 @@ impl Witness for Rejection {
                 .map(|it| it.iter().filter(|it| Some(it.reason) == reason).count() as f64),
         )
     }
+}
+
+/// The values are made up, so only a reason that does not depend on them counts. Of a request that
+/// is not wholly known, only its index's name and a reserved word do.
+fn as_written(
+    lab: &mut Lab,
+    site: &Site<'_>,
+    (pattern, step): (&Pattern, &Step),
+    call: &Call,
+) -> Option<Option<Refused>> {
+    let request = match call.written.as_ref().map(|it| lab.decode(written::request(site, step, it)))
+    {
+        Some(Ok(request)) if call.is_exact => request?,
+        Some(Err(error)) => {
+            let is_in_text = call.written.as_ref()?.fault.is_some()
+                || (call.is_exact && error.kind == ErrorKind::Invalid(Invalid::Expression));
+            return Some(
+                is_in_text
+                    .then_some(Refused { reason: Invalid::Expression, message: error.message }),
+            );
+        }
+        _ => {
+            let bare = Step {
+                index: step.index.clone(),
+                consistent: step.consistent && call.is_exact,
+                ..Step::new(step.operation, step.entities.clone(), &step.span)
+            };
+            Script::new(site, pattern, &bare).smallest_scene()?.request
+        }
+    };
+    Some(lab.send(request).err().and_then(|error| match error.kind {
+        ErrorKind::Invalid(reason @ (Invalid::UnknownIndex | Invalid::ConsistentIndexRead)) => {
+            Some(Refused { reason, message: error.message })
+        }
+        ErrorKind::Invalid(
+            reason @ (Invalid::Unprojected | Invalid::KeyCondition | Invalid::Key),
+        ) if call.is_exact && call.written.is_some() => {
+            Some(Refused { reason, message: error.message })
+        }
+        _ => None,
+    }))
 }
 
 /// A longer transaction is refused as this one is.

@@ -95,6 +95,7 @@ fn step(exchange: &Exchange) -> Option<Step> {
         Call::Create(_, result) | Call::Update(_, result) | Call::Delete(_, result) => {
             result.as_ref().map(|schema| wire::encode_table_response(operation, schema))
         }
+        Call::Unreadable(_, error) => Err(error),
         Call::Data(request, result) => {
             result.as_ref().map(|response| wire::encode_response(request, response))
         }

@@ -16,5 +16,6 @@ fn on_the_wire(call: &Call) -> Option<wire::Call> {
         Call::Update(request, _) => wire::encode_update_table(request),
         Call::Delete(name, _) => Some(wire::encode_delete_table(name)),
         Call::Data(request, _) => wire::encode(request),
+        Call::Unreadable(call, _) => Some(call.clone()),
     }
 }

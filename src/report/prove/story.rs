@@ -61,6 +61,7 @@ fn line(exchange: &Exchange, tables: &[&Schema]) -> String {
             (words::list(update.indexes.iter().map(index_change)), result.as_ref().map(done))
         }
         Call::Delete(name, result) => (name.to_string(), result.as_ref().map(done)),
+        Call::Unreadable(call, error) => (expressions(&call.request), Err(error)),
         Call::Data(request, result) => {
             let expressions = call.as_ref().map(|it| expressions(&it.request)).unwrap_or_default();
             (target(request, tables) + &expressions, result.as_ref().map(|it| answer(request, it)))

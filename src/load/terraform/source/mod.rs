@@ -13,16 +13,18 @@ mod resources;
 mod syntax;
 mod types;
 mod value;
+mod wiring;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use module::SyntaxCache;
 
-use self::instance::Configuration;
+use self::instance::{Configuration, Instance};
 use self::module::Module;
 use super::shape;
 use crate::load::Context;
+use crate::load::code::Wiring;
 use crate::model::{Definition, Stack};
 use crate::source::{Problem, SourceFile};
 
@@ -43,6 +45,13 @@ pub fn looks_like_source(text: &str) -> bool {
 pub fn root_module(directory: &Path, context: &Context<'_>) -> (Vec<Definition>, Vec<Problem>) {
     let configuration = Configuration::new(directory, context);
     tables(&configuration, configuration.module(directory))
+}
+
+/// What a root module says about its code. One that is broken says less.
+pub fn wiring(directory: &Path, context: &Context<'_>) -> Wiring {
+    let (configuration, mut wiring) = (Configuration::new(directory, context), Wiring::default());
+    configuration.add_wiring(&Instance::root(configuration.module(directory)), &mut wiring);
+    wiring
 }
 
 /// The tables of one file, taken as a whole root module.

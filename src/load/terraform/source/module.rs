@@ -6,18 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::syntax::{Block, Body, Expr};
 use super::{is_source, json, native};
 use crate::load::terraform::shape;
-use crate::load::{Context, mentions};
+use crate::load::{Context, map_in_parallel, mentions};
 use crate::source::{Problem, SourceFile, Text, directory_of};
 
 /// Spans in a directory of this name are not the user's to edit.
 pub(super) const INSTALLED_DIRECTORY: &str = ".terraform";
-const PARALLEL_FROM: usize = 8;
 
 /// The files that have been read, which many root modules may share.
 #[derive(Default)]
@@ -107,6 +105,7 @@ impl File {
 
     pub fn body(&self) -> &Result<Body, Problem> {
         let keep = |kind: &str, label: &str| match kind {
+            "resource" | "data" if super::wiring::TYPES.contains(&label) => true,
             "resource" => shape::TYPES.contains(&label),
             _ => matches!(
                 kind,
@@ -204,9 +203,7 @@ impl Module {
         let files: Vec<_> =
             self.files.iter().map(Arc::as_ref).filter(|file| may_have(file)).collect();
         let unparsed: Vec<_> = files.iter().filter(|file| file.body.get().is_none()).collect();
-        if unparsed.len() >= PARALLEL_FROM {
-            unparsed.par_iter().for_each(|file| _ = file.body());
-        }
+        map_in_parallel(&unparsed, |file| _ = file.body());
         files.into_iter().flat_map(move |file| {
             file.body()
                 .iter()
@@ -257,7 +254,11 @@ impl<'a> Contents<'a> {
     }
 
     pub fn resources(&self) -> &Blocks<'a> {
-        self.resources.get_or_init(|| self.module.named_blocks("resource", File::bears_on_tables))
+        self.resources.get_or_init(|| {
+            let mut blocks = self.module.named_blocks("resource", File::bears_on_tables);
+            blocks.retain(|(kind, _), _| shape::TYPES.contains(kind));
+            blocks
+        })
     }
 
     pub fn call(&self, name: &str) -> Option<&Block> {

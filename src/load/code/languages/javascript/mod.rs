@@ -1,0 +1,54 @@
+//! JavaScript and TypeScript.
+
+mod declarations;
+mod expressions;
+mod statements;
+
+use oxc_allocator::Allocator;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::{GetSpan, SourceType};
+
+use super::Language;
+use crate::load::code::syntax::{Depth, Extent, Lowered};
+use crate::source::Text;
+
+#[derive(Default)]
+struct Lowering {
+    depth: Depth,
+}
+
+fn extent(node: &impl GetSpan) -> Extent {
+    Extent { start: node.span().start, end: node.span().end }
+}
+
+pub(super) fn lower(text: &str, language: Language) -> Lowered {
+    let source_type = match language {
+        Language::TypeScript => SourceType::ts(),
+        Language::TypeScriptWithMarkup => SourceType::tsx(),
+        _ => SourceType::unambiguous().with_jsx(true),
+    };
+    let allocator = Allocator::default();
+    let options = ParseOptions {
+        allow_return_outside_function: true,
+        preserve_parens: false,
+        ..ParseOptions::default()
+    };
+    let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
+    if parsed.panicked {
+        return Lowered::default();
+    }
+    let lowering = Lowering::default();
+    lowering.depth.finish(lowering.statements(&parsed.program.body))
+}
+
+pub(super) fn imports(text: &str) -> Vec<Text> {
+    let named_after = |word: &'static str| {
+        memchr::memmem::find_iter(text.as_bytes(), word).filter_map(move |at| {
+            let rest = text[at + word.len()..]
+                .trim_start_matches([' ', '('])
+                .strip_prefix(['"', '\'', '`'])?;
+            rest.split(['"', '\'', '`', '\n']).next().map(Text::from)
+        })
+    };
+    ["from", "require", "import"].into_iter().flat_map(named_after).collect()
+}

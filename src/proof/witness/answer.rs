@@ -1,0 +1,205 @@
+//! What an answer leaves out, and the code does not go back for.
+
+use std::time::Duration;
+
+use super::{Witness, sealed::Sealed};
+use crate::engine::{Focus, Gauge, Get, Read, Request, WriteAction};
+use crate::model::{Attribute, AttributeKind, Design, Operation, Paging, Step, StepId};
+use crate::proof::cohort::Cohort;
+use crate::proof::scene::Script;
+use crate::proof::{ProofKind, Terms, sample, with_small_stand_in_writes, with_stand_in_entity};
+use crate::source::Text;
+
+/// Of 4 KB each, these take several pages.
+const STAND_IN_ITEMS: f64 = 1000.0;
+/// The most that a batch of writes can hold.
+const BATCH_ITEMS: u64 = 25;
+
+/// Reads what a step is after as its code does, and counts what it gets.
+pub struct Pages {
+    pub read: StepId,
+    /// If not, the items are made up.
+    pub uses_declared_sizes: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tally {
+    pub wanted: u64,
+    pub got: u64,
+}
+
+impl Tally {
+    pub fn missing(self) -> u64 {
+        self.wanted.saturating_sub(self.got)
+    }
+}
+
+impl Sealed for Pages {}
+
+impl Witness for Pages {
+    type Reading = Tally;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Tally> {
+        let (pattern, step) = design.step(&self.read)?;
+        let mut step =
+            Step { filter: Vec::new(), returns: None, consistent: false, ..step.clone() };
+        let stand_in = (!self.uses_declared_sizes).then(|| with_stand_in_entity(design, |_| {}));
+        match &stand_in {
+            Some(it) => {
+                (step.entities, step.items, step.requests) =
+                    (vec![it.entities.first()?.name.clone()], Some(vec![STAND_IN_ITEMS]), 1.0)
+            }
+            None => step.items = step.items.take().or_else(|| largest_collection(design, &step)),
+        }
+        let mut lab = terms.lab();
+        let site = lab.create_around(stand_in.as_ref().unwrap_or(design), step.index_name())?;
+        site.key(step.index_name())?;
+        let scene = Script::new(&site, pattern, &step).all_scenes().into_iter().next()?;
+        let Request::Read(read) = &scene.request else { return None };
+        let read = Read {
+            limit: None,
+            every_page: step.call.as_ref()?.paging == Paging::Sound,
+            ..Read::clone(read)
+        };
+        let got = lab.stage(&site, &scene, |lab| lab.send(read).ok())?.page.scanned_count;
+        Some(Tally {
+            wanted: scene.stored.iter().fold(0, |sum, (_, copies)| sum.saturating_add(*copies)),
+            got,
+        })
+    }
+
+    fn shows_fault(&self, tally: &Tally) -> bool {
+        tally.missing() > 0
+    }
+
+    fn measure(&self, before: &Tally, after: &Tally) -> (&'static str, [f64; 2]) {
+        ("items missed", [before, after].map(|it| it.missing() as f64))
+    }
+}
+
+/// For a Query of a whole collection, how many of each entity the largest one holds.
+fn largest_collection(design: &Design, step: &Step) -> Option<Vec<f64>> {
+    let key = design
+        .table
+        .key_of(step.index_name())
+        .filter(|_| step.operation == Operation::Query && step.range.is_none())?;
+    let items = |name: &Text| {
+        let entity = design.entity(name)?;
+        let is_sparse =
+            key.names().filter_map(|it| entity.key_rule(it)).any(|it| !it.when.is_empty());
+        let present: f64 = entity.fields_of(key.names()).iter().map(|it| it.present).product();
+        let shares = entity
+            .fields_of(key.partition().filter_map(|it| it.value()))
+            .into_iter()
+            .map(Attribute::stored_share);
+        Some(entity.count.filter(|_| !is_sparse)? * present * shares.product::<Option<f64>>()?)
+    };
+    step.entities.iter().map(items).collect()
+}
+
+/// Sends a batch while other traffic fills the partition of one of its items. DynamoDB then answers
+/// with success, and names that item as unprocessed.
+pub struct BusyBatch(pub StepId);
+
+impl Sealed for BusyBatch {}
+
+impl Witness for BusyBatch {
+    type Reading = Tally;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Modelled
+    }
+
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Tally> {
+        let step = design.step(&self.0)?.1;
+        let (stand_in, mut lab) = (with_small_stand_in_writes(design), terms.lab());
+        let (site, entity) = (lab.create_around(&stand_in, None)?, stand_in.entities.first()?);
+        let cohort = Cohort::with_key(entity, &site.schema.key);
+        let member = |serial| {
+            let item = sample::item(&site, entity, &cohort.member(|_| serial), serial);
+            match step.operation {
+                Operation::Put => site.write(WriteAction::Put(item)).into(),
+                Operation::Delete => {
+                    site.write(WriteAction::Delete { key: site.key_of(&item) }).into()
+                }
+                _ => Request::Get(Get {
+                    table: site.schema.name.clone(),
+                    key: site.key_of(&item),
+                    ..Get::default()
+                }),
+            }
+        };
+        let mut pending: Vec<Request> = (0..BATCH_ITEMS).map(member).collect();
+        let charge = lab.execute(pending.first()?).ok()?.consumed.0.into_iter().next()?;
+        let (gauge, limit) =
+            (Gauge::Partition(charge.partition), lab.limits().partition_units(charge.access));
+        lab.offer(pending.first()?, limit / charge.units, Focus::Only(&gauge)).ok()?;
+        for _ in 0..if step.call.as_ref()?.drops_unprocessed { 1 } else { 2 } {
+            pending.retain(|request| {
+                !lab.offer(request, 1.0, Focus::Only(&gauge)).is_ok_and(|it| it.admitted > 0.0)
+            });
+            lab.database.advance(Duration::from_secs(1));
+        }
+        Some(Tally { wanted: BATCH_ITEMS, got: BATCH_ITEMS - pending.len() as u64 })
+    }
+
+    fn shows_fault(&self, tally: &Tally) -> bool {
+        tally.missing() > 0
+    }
+
+    fn measure(&self, before: &Tally, after: &Tally) -> (&'static str, [f64; 2]) {
+        ("items lost", [before, after].map(|it| it.missing() as f64))
+    }
+}
+
+/// Stores an item with some attributes, reads it through an index, and counts those that come back.
+pub struct Projected {
+    pub read: StepId,
+    pub attributes: Vec<Text>,
+}
+
+impl Sealed for Projected {}
+
+impl Witness for Projected {
+    type Reading = Tally;
+
+    fn kind(&self) -> ProofKind {
+        ProofKind::Reproduced
+    }
+
+    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Tally> {
+        let (pattern, step) = design.step(&self.read)?;
+        let mut stand_in = with_small_stand_in_writes(design);
+        let entities = vec![stand_in.entities.first()?.name.clone()];
+        stand_in.edit_entities(&entities, |entity| {
+            let new: Vec<_> =
+                self.attributes.iter().filter(|it| entity.attribute(it).is_none()).collect();
+            entity.attributes.extend(
+                new.into_iter()
+                    .map(|name| Attribute::new(name.clone(), AttributeKind::String, &step.span)),
+            );
+        });
+        let step =
+            Step { index: step.index.clone(), ..Step::new(step.operation, entities, &step.span) };
+        let mut lab = terms.lab();
+        let site = lab.create_around(&stand_in, step.index_name())?;
+        let scene = Script::new(&site, pattern, &step).smallest_scene()?;
+        let item = lab.play(&site, &scene)?.page.items.into_iter().next()?;
+        Some(Tally {
+            wanted: self.attributes.len() as u64,
+            got: self.attributes.iter().filter(|it| item.contains_key(*it)).count() as u64,
+        })
+    }
+
+    fn shows_fault(&self, tally: &Tally) -> bool {
+        tally.missing() > 0
+    }
+
+    fn measure(&self, before: &Tally, after: &Tally) -> (&'static str, [f64; 2]) {
+        ("missing values", [before, after].map(|it| it.missing() as f64))
+    }
+}

@@ -1,0 +1,44 @@
+//! Code that ignores what a batch left undone.
+
+use super::words::{counted, figure};
+use super::{Basis, Context, Finding, Label};
+use crate::config::Severity;
+use crate::proof::witness::BusyBatch;
+use crate::proof::{Amendment, Candidate, Fix};
+
+pub(super) fn check(context: &mut Context<'_>) {
+    let design = context.design;
+    for (pattern, step, _) in
+        design.calls().filter(|(_, step, call)| call.drops_unprocessed && step.depends_on.is_none())
+    {
+        let fixes = vec![Fix::Amend { request: step.id(), amendment: Amendment::Retry }];
+        let Some(proved) =
+            context.prover.prove(Candidate { design, witness: BusyBatch(step.id()), fixes })
+        else {
+            continue;
+        };
+        let (left, loss, python) = if step.operation.is_write() {
+            ("UnprocessedItems", "writes are lost", "; boto3's batch_writer does that by itself")
+        } else {
+            ("UnprocessedKeys", "items that exist seem not to", "")
+        };
+        let python =
+            if step.span.path().extension().is_some_and(|it| it == "py") { python } else { "" };
+        let message = format!(
+            "{} ignores {left}, so {loss} with no error whenever a partition of table {} is busy",
+            pattern.name, design.table.id
+        );
+        let story = format!(
+            "with one partition at its limit, a batch of {} left {} undone; sent again a second later, {} were left",
+            counted(proved.before.wanted as f64, "item"),
+            figure(proved.before.missing() as f64),
+            figure(proved.after.missing() as f64)
+        );
+        let finding = Finding::new(proved.proof, Severity::Warning, Basis::Code, message, Label::new(&step.span, "succeeds even if only part of it is done"))
+            .in_pattern(Some(&pattern.name))
+            .about(pattern.name.as_str())
+            .story(story)
+            .help(format!("send the answer's {left} again, waiting longer each time, until it is empty; the SDK's own retries do not cover it{python}"));
+        context.findings.push(finding);
+    }
+}
