@@ -20,7 +20,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         let (left, loss, python) = if step.operation.is_write() {
             ("UnprocessedItems", "writes are lost", "; boto3's batch_writer does that by itself")
         } else {
-            ("UnprocessedKeys", "items that exist seem not to", "")
+            ("UnprocessedKeys", "items are missed", "")
         };
         let python =
             if step.span.path().extension().is_some_and(|it| it == "py") { python } else { "" };

@@ -73,8 +73,13 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
         return;
     };
     let (index, operation) = (pair.index_name(), write.operation.word());
+    let (actor, reader) = if write.call.is_some() {
+        (format!("this {operation}"), name.as_str())
+    } else {
+        (name.to_string(), "it")
+    };
     let message = format!(
-        "{name} acts on what it read from index {index}, which can be out of date at any load"
+        "{actor} acts on what {reader} read from index {index}, which can be out of date at any load"
     );
     let interference = proved
         .before

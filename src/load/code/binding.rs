@@ -220,7 +220,13 @@ impl<'a> Binder<'a> {
                 &self.definitions[at].table,
                 Some(self.fit(at, request)).filter(|it| *it != Fit::No)?,
             );
-            let own: FxHashSet<_> = table.names().flat_map(words).collect();
+            let service = table
+                .stack
+                .directory()
+                .file_name()
+                .and_then(|it| it.to_str())
+                .filter(|_| !self.is_one_application);
+            let own: FxHashSet<_> = table.names().chain(service).flat_map(words).collect();
             let shared = hint.iter().filter(|it| own.contains(*it)).count();
             let is_named = shared > 0 && shared == hint.len();
             (fit == Fit::Yes || is_named || tables.len() == 1)

@@ -24,6 +24,11 @@ pub struct Gap {
 }
 
 impl Gap {
+    pub(super) fn identity(&self) -> impl Ord + use<'_> {
+        let table = self.table.as_ref().map(|it| (it.stack.path(), &it.id));
+        (self.span.order(), self.call.as_ref().map(|(api, _)| api.name()), table, &self.index)
+    }
+
     pub(super) fn in_code(span: &Span, reason: impl Into<String>) -> Self {
         Self {
             span: span.first_line(),
@@ -46,7 +51,10 @@ pub(super) fn unresolved(placed: &[Placed<'_>], definitions: &[&Definition]) -> 
                 format!("no table named `{name}` was found")
             }
             Name::Unknown { hint, .. } if !hint.trim().is_empty() => {
-                format!("no stack says which table `{}` is, and no one table fits", hint.trim())
+                format!(
+                    "no stack says which table `{}` is, and no one table fits",
+                    hint.trim_matches([' ', '$', '{', '}'])
+                )
             }
             _ => "its table is only known at run time, and no one table fits".to_owned(),
         };

@@ -111,8 +111,8 @@ impl Application<'_> {
         gaps.extend(coverage::unresolved(&placed, definitions));
         describe::add_calls(&placed, definitions, designs);
         coverage::mark_possible_reads(&gaps, &placed, &self.scripts, definitions, designs);
-        gaps.sort_by(|a, b| a.span.order().cmp(&b.span.order()));
-        gaps.dedup();
+        gaps.sort_by(|a, b| a.identity().cmp(&b.identity()));
+        gaps.dedup_by(|a, b| a.identity() == b.identity());
         gaps
     }
 }

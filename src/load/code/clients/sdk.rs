@@ -3,6 +3,7 @@
 use super::Client;
 use crate::load::code::machine::Machine;
 use crate::load::code::machine::value::{Arguments, Hole, Role, Site, Value};
+use crate::load::code::syntax::Extent;
 use crate::model::Api;
 
 /// Only a request to DynamoDB has one of these...
@@ -171,7 +172,12 @@ impl Machine<'_> {
                     self.object([(field, arguments.values().next().cloned().unwrap_or_default())]);
                 let write = self.object([(kind, write)]);
                 let request = self.batch(table, &write);
-                self.send(Api::BatchWriteItem, &request, *opened_at);
+                let is_within = site.script == opened_at.script && site.at.end > opened_at.at.end;
+                let at = Extent {
+                    end: if is_within { site.at.end } else { opened_at.at.end },
+                    ..opened_at.at
+                };
+                self.send(Api::BatchWriteItem, &request, Site { at, ..*opened_at });
                 self.outcome.calls.last_mut()?.retries = true;
                 Some(Value::Null)
             }
