@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Basis, Finding, Label};
 use crate::model::Design;
+use crate::source::Span;
 
 const MAX_CALLERS_SHOWN: usize = 2;
 
@@ -19,7 +20,7 @@ pub(super) fn mark(findings: &mut Vec<Finding>, design: &Design) {
             finding.basis = Basis::Code;
         }
         let steps = || pattern.iter().flat_map(|it| &it.steps);
-        let is_shown = |span: &crate::source::Span| {
+        let is_shown = |span: &Span| {
             finding.related.iter().chain([&finding.primary]).any(|it| it.span == span.first_line())
         };
         let mut involved = steps()
@@ -40,8 +41,16 @@ pub(super) fn mark(findings: &mut Vec<Finding>, design: &Design) {
     findings.sort_by_key(|it| std::cmp::Reverse(it.severity()));
     let mut seen = FxHashSet::default();
     findings.retain(|it| {
-        let (path, start, end) = it.primary.span.order();
-        it.pattern.as_ref().is_none_or(|name| !from_code.contains_key(name))
-            || seen.insert((it.rule, path.to_owned(), start, end, it.index.clone()))
+        let Some(pattern) = it.pattern.as_ref().and_then(|name| from_code.get(name)) else {
+            return true;
+        };
+        let key = |span: &Span, what: String| {
+            (it.rule, span.path().to_owned(), span.range(), it.index.clone(), what)
+        };
+        let is_new_place = seen.insert(key(&it.primary.span, String::new()));
+        // The forms of one request can have its fault in texts that are put together at several places.
+        let is_new_fault = pattern.steps.len() > 1
+            || seen.insert(key(&pattern.span, it.message.replace(pattern.name.as_str(), "")));
+        is_new_place && is_new_fault
     });
 }

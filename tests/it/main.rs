@@ -4,6 +4,7 @@
 
 mod changes;
 mod clients;
+mod code;
 mod command;
 mod cost;
 mod discovery;

@@ -2,7 +2,7 @@ import { type ExtensionContext, window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 // By name and not by language, since other extensions give these files languages of their own.
-const FILES = "**/*.{yaml,yml,json,template,tf,tofu,tfvars,tfstate,toml}";
+const FILES = "**/*.{yaml,yml,json,template,tf,tofu,tfvars,tfstate,toml,js,mjs,cjs,jsx,ts,mts,cts,tsx,py,vtl}";
 
 let client: LanguageClient | undefined;
 

@@ -88,6 +88,17 @@ pub(super) fn assign(requests: &[(&Request, &Span)], design: &mut Design) -> Vec
             .or_insert_with(|| Draft { span, attributes: IndexMap::new() })
             .add(request);
     }
+    // The only kind of item that is written, with attributes that are not seen, is what the indexes hold.
+    let is_open = |it: &Request| it.operation() == Some(Operation::Put) && !it.is_key_whole;
+    if let (1, Some((_, only))) = (drafts.len(), drafts.first_mut())
+        && requests.iter().any(|(it, _)| is_open(it))
+    {
+        let keys = requests
+            .iter()
+            .filter_map(|(it, _)| table.index(it.index_name()?))
+            .flat_map(|it| it.key.names());
+        keys.for_each(|name| _ = only.attributes.entry(name).or_default());
+    }
     let drafted: IndexMap<_, _> = drafts
         .into_iter()
         .map(|(signature, draft)| (signature, draft.add_to(design, None)))

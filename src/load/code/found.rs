@@ -114,8 +114,8 @@ impl Found {
                 .iter()
                 .all(|common| it != common)
         });
-        let file =
-            stem.or_else(|| directory_of(path).file_name()).unwrap_or_default().to_string_lossy();
+        let directory = directory_of(path).file_name().filter(|it| *it != "src");
+        let file = stem.or(directory).or(path.file_stem()).unwrap_or_default().to_string_lossy();
         let function = self.stack.iter().map(|(name, _)| name.as_str()).find(|it| !it.is_empty());
         format!("{file}.{}", function.unwrap_or(self.api.name())).into()
     }

@@ -90,7 +90,8 @@ impl Witness for StaleWrite {
         let guard =
             Condition::all(seen.into_iter().map(|(name, value)| Condition::equals(name, value)))
                 .filter(|_| write.condition);
-        let request = if is_same_entity || guard.is_none() {
+        let is_same_item = write.elsewhere.is_none() && site.key_of(act.action.target()) == key;
+        let request = if is_same_item || guard.is_none() {
             act.condition = guard;
             Request::Write(act)
         } else {

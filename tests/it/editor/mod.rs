@@ -280,3 +280,21 @@ fn it_survives_every_prefix_of_a_file_and_shuts_down_in_order() {
     client.notify("exit", Value::Null);
     assert!(client.server.wait().unwrap().success());
 }
+
+#[test]
+fn code_is_checked_as_it_is_typed() {
+    let table = Table::new("id").set("/TableName", "users".into());
+    let code = "const db = new (require('aws-sdk').DynamoDB.DocumentClient)();\ndb.get({ TableName: 'users', Key: { id: 'a' } });\n";
+    let project = Project::of(&table, "").with("app.js", code);
+    let mut client = start(&project);
+    client.open("app.js", &code.replace("id:", "userId:"));
+    let found = client.wait_for("app.js", |found| !found.is_empty());
+    assert_eq!(found[0]["code"], "invalid-request");
+    let at = json!({ "textDocument": { "uri": client.uri("app.js") }, "range": found[0]["range"], "context": { "diagnostics": found } });
+    assert_contains(
+        &client.request("textDocument/codeAction", at).to_string(),
+        "// dynalint: ignore[invalid-request]",
+    );
+    client.change("app.js", &json!({ "text": code }));
+    client.wait_for("app.js", <[_]>::is_empty);
+}

@@ -1,0 +1,132 @@
+//! Which table a call is for.
+
+use super::{TEMPLATE, requests, stack, typescript};
+use crate::support::{Project, Table, assert_contains};
+
+const WRONG_INDEX: &str = "await db.send(new ScanCommand({ TableName, IndexName: 'Nowhere' }));";
+
+#[test]
+fn one_setting_means_a_table_for_each_function() {
+    let function = |name: &str, table: &str| {
+        format!(
+            "  {name}:\n    Type: AWS::Serverless::Function\n    Properties: {{Handler: {name}.handler, Environment: {{Variables: {{TABLE: !Ref {table}}}}}}}\n"
+        )
+    };
+    let template = format!(
+        "Resources:\n{}{}  A: {{Type: 'AWS::Serverless::SimpleTable'}}\n  B: {{Type: 'AWS::Serverless::SimpleTable'}}\n",
+        function("one", "A"),
+        function("two", "B")
+    );
+    let project = Project::new()
+        .with("template.yaml", template)
+        .with(
+            "store.py",
+            "import boto3, os\ntable = boto3.resource('dynamodb').Table(os.environ['TABLE'])\n",
+        )
+        .with("one.py", "from store import table\ndef handler(e, c):\n    table.put_item(Item=e)\n")
+        .with("two.py", "import store\ndef handler(e, c):\n    store.table.scan()\n");
+    assert_eq!(requests(&project), ["PutItem A", "Scan B"]);
+}
+
+#[test]
+fn terraform_and_serverless_give_settings_too() {
+    let code = "const db = new (require('aws-sdk').DynamoDB)();\nexports.handler = () => db.scan({ TableName: process.env.WHERE });";
+    let table = |name: &str| {
+        format!(
+            "resource \"aws_dynamodb_table\" \"{name}\" {{\n name = \"{name}-${{var.stage}}\"\n hash_key = \"id\"\n}}\n"
+        )
+    };
+    let function = "variable \"stage\" {}\nresource \"aws_lambda_function\" \"f\" {\n handler = \"app.handler\"\n environment {\n variables = { WHERE = aws_dynamodb_table.b.name }\n }\n}\n";
+    let project =
+        Project::new().with("main.tf", table("a") + &table("b") + function).with("app.js", code);
+    assert_eq!(requests(&project), ["Scan aws_dynamodb_table.b"]);
+
+    let service = "service: shop\nprovider:\n  name: aws\n  environment: {WHERE: '${self:service}-b-${opt:stage}'}\nfunctions: {f: {handler: app.handler}}\nresources:\n  Resources:
+    A: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: '${self:service}-a-${opt:stage}'}}
+    B: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: '${self:service}-b-${opt:stage}'}}\n";
+    assert_eq!(
+        requests(&Project::new().with("serverless.yml", service).with("app.js", code)),
+        ["Scan B"]
+    );
+}
+
+#[test]
+fn a_literal_name_is_firm() {
+    let table = Table::new("id").set("/TableName", "users".into());
+    let project = Project::new().with("infra/t.json", table.template()).with(
+        "src/a.py",
+        "import boto3\nboto3.resource('dynamodb').Table('users').get_item(Key={'userId': 1})\n",
+    );
+    assert_eq!(project.check().headlines(), ["error[invalid-request]"]);
+}
+
+#[test]
+fn a_guess_is_at_most_a_note_whatever_the_settings_ask() {
+    let body = "await db.send(new UpdateCommand({ TableName: event.where, Key: { PK: event.a, SK: event.b }, UpdateExpression: 'SET status = :s', ExpressionAttributeValues: { ':s': 1 } }));";
+    let project = typescript(body)
+        .with("dynalint.toml", "[rules]\ninvalid-request = 'error'\nunused-index = 'off'\n");
+    assert_eq!(requests(&project), ["UpdateItem Orders?"]);
+    let report = project.check();
+    assert_eq!((report.status, report.headlines()), (0, vec!["note[invalid-request]".to_owned()]));
+    assert_contains(&report.words("invalid-request"), "no stack says which table");
+}
+
+#[test]
+fn a_call_that_fits_no_table_or_several_is_unresolved() {
+    assert_eq!(
+        requests(&typescript(
+            "await db.send(new GetCommand({ TableName: event.where, Key: { id: 1 } }));"
+        )),
+        ["GetItem!"]
+    );
+    let project = typescript(
+        "await db.send(new GetCommand({ TableName: event.where, Key: { PK: 1, SK: 2 } }));",
+    );
+    assert_eq!(
+        requests(
+            &project
+                .with("twin.yaml", TEMPLATE.replace("Orders", "Twin").replace("app.", "other."))
+        ),
+        ["GetItem!"]
+    );
+}
+
+#[test]
+fn an_index_is_not_unused_while_anything_may_read_it() {
+    let writer = || {
+        stack().with(
+            "src/app.js",
+            "exports.handler = (Item) => db.put({ TableName: process.env.TABLE, Item });",
+        )
+    };
+    assert_eq!(writer().check().severity("unused-index"), Some("note"));
+    let doubts = [
+        ("worker/main.go", "import \"github.com/aws/aws-sdk-go-v2/service/dynamodb\"\n"),
+        ("src/broken.py", "import boto3\nboto3.client('dynamodb').query(((\n"),
+        ("src/model.py", "from pynamodb.models import Model\n"),
+        (
+            "src/other.py",
+            "import boto3\ndef f(name, index):\n    boto3.client('dynamodb').query(TableName=name, IndexName=index)\n",
+        ),
+        (
+            "src/sql.py",
+            "import boto3\ndef f(s):\n    boto3.client('dynamodb').execute_statement(Statement=s)\n",
+        ),
+        ("src/orm.js", "orm.find().using('ByEmail');\n"),
+    ];
+    for (name, code) in doubts {
+        let report = writer().with(name, code).check();
+        assert_eq!((report.status, report.headlines()), (0, Vec::new()), "{name}");
+    }
+}
+
+#[test]
+fn a_named_code_file_brings_its_project_but_only_its_own_findings() {
+    let project =
+        typescript(WRONG_INDEX).with("other.json", crate::support::invalid_template()).committed();
+    assert_eq!(project.check_with(&["src/app.ts"]).headlines(), ["error[invalid-request]"]);
+    assert_eq!(
+        stack().with("src/app.ts", "").committed().check_with(&["src/app.ts"]).headlines(),
+        [""; 0]
+    );
+}
