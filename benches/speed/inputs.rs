@@ -125,3 +125,104 @@ pub fn terraform(root: &Path, tables: usize) {
         write(root.join(format!("table_{n}.tf")), text + "}\n");
     }
 }
+
+pub fn many_patterns(root: &Path, repeats: usize) {
+    write(root.join("template.yaml"), template(3..4));
+    // Each repeat has six patterns.
+    write(root.join("app.dynalint.yaml"), format!("tables:\n{}", usage(3, repeats.div_ceil(6))));
+}
+
+/// One table whose every index is written and read.
+pub fn many_indexes(root: &Path, count: usize) {
+    let each = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let definitions = each(|n| format!("        - {{AttributeName: k{n}, AttributeType: S}}\n"));
+    let indexes = each(|n| {
+        format!(
+            "        - {{IndexName: by-k{n}, KeySchema: [{{AttributeName: k{n}, KeyType: HASH}}], Projection: {{ProjectionType: ALL}}}}\n"
+        )
+    });
+    let table = "Resources:\n  Main:\n    Type: AWS::DynamoDB::Table\n    Properties:\n      BillingMode: PAY_PER_REQUEST\n      KeySchema: [{AttributeName: id, KeyType: HASH}]\n      AttributeDefinitions:\n        - {AttributeName: id, AttributeType: S}\n";
+    write(
+        root.join("template.yaml"),
+        format!("{table}{definitions}      GlobalSecondaryIndexes:\n{indexes}"),
+    );
+    let entities = each(|n| {
+        format!(
+            "      E{n}: {{count: 1M, attributes: {{id: id, k{n}: id, body: {{size: 2000}}}}}}\n"
+        )
+    });
+    let patterns = each(|n| {
+        format!(
+            "      put-{n}: {{put: E{n}, rate: 10/s}}\n      by-{n}: {{query: E{n}, index: by-k{n}, items: 5, returns: [id], rate: 5/s}}\n"
+        )
+    });
+    write(
+        root.join("app.dynalint.yaml"),
+        format!("tables:\n  Main:\n    entities:\n{entities}    patterns:\n{patterns}"),
+    );
+}
+
+pub fn many_findings(root: &Path, count: usize) {
+    write(
+        root.join("template.yaml"),
+        template(0..count).replace(
+            "AttributeName: PK\n          AttributeType: S",
+            "AttributeName: PK\n          AttributeType: X",
+        ),
+    );
+}
+
+/// Services of twenty handlers each, which share a module and a table.
+pub fn application(root: &Path, files: usize) {
+    const STORE: &str = "import { DynamoDBDocumentClient, QueryCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
+const db = DynamoDBDocumentClient.from({}), TableName = process.env.TABLE;
+export const find = async (IndexName: string, email: string) => (await db.send(new QueryCommand({
+  TableName, IndexName, Limit: 5, KeyConditionExpression: 'email = :e', ExpressionAttributeValues: { ':e': email } }))).Items;
+export const touch = (PK: string, createdAt: string) => db.send(new UpdateCommand({
+  TableName, Key: { PK, createdAt }, UpdateExpression: 'SET seen = :t', ExpressionAttributeValues: { ':t': Date.now() } }));
+";
+    for service in 0..files / 20 {
+        let directory = root.join(format!("service-{service}"));
+        let mut text = template(2..3).replace("by-email", "ByEmail");
+        for n in 0..20 {
+            _ = write!(
+                text,
+                "  F{n}:\n    Type: AWS::Serverless::Function\n    Properties:\n      CodeUri: src\n      Handler: orders{n}.handler\n      Environment: {{Variables: {{TABLE: !Ref Table2}}}}\n"
+            );
+            let body = format!(
+                "  const [user] = await find('ByEmail', event.email);\n  await touch(`KIND{n}#${{event.id}}`, event.at);\n  return {{ statusCode: 200, body: JSON.stringify(user) }};\n"
+            );
+            write(
+                directory.join(format!("src/orders{n}.ts")),
+                format!(
+                    "import {{ find, touch }} from './store';\nexport async function handler(event: any) {{\n{body}}}\n"
+                ),
+            );
+        }
+        write(directory.join("src/store.ts"), STORE);
+        write(directory.join("template.yaml"), text);
+    }
+}
+
+/// A Terraform plan on one line, in which one resource in a thousand is a table.
+pub fn plan(root: &Path, bytes: usize) {
+    let mut text = String::from(
+        r#"{"format_version":"1.2","terraform_version":"1.9.0","planned_values":{"root_module":{"resources":["#,
+    );
+    let policy = r#"{\"Effect\":\"Allow\",\"Action\":\"s3:GetObject\"},"#.repeat(15);
+    for n in 0.. {
+        let (kind, values) = match n % 1000 {
+            0 => ("aws_dynamodb_table", r#""billing_mode":"PAY_PER_REQUEST","hash_key":"id","attribute":[{"name":"id","type":"S"}]"#.to_owned()),
+            _ => ("aws_iam_policy", format!(r#""policy":"{policy}","tags":{{"team":"a","stage":"b"}}"#)),
+        };
+        _ = write!(
+            text,
+            r#"{{"address":"{kind}.r{n}","mode":"managed","type":"{kind}","name":"r{n}","values":{{"name":"name-{n}",{values}}}}}"#
+        );
+        if text.len() >= bytes {
+            break;
+        }
+        text.push(',');
+    }
+    write(root.join("plan.json"), text + "]}}}");
+}

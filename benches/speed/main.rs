@@ -20,14 +20,18 @@ use self::timing::{Timing, dynalint, median, time};
 
 const TABLES: usize = 500;
 
+type Build = fn(&Path, usize);
 type Group = (&'static str, fn(&Path));
 
 fn main() {
-    let groups: [Group; 5] = [
+    let groups: [Group; 8] = [
         ("templates", templates),
         ("terraform", terraform),
         ("repository", repository),
         ("base", base),
+        ("scaling", scaling),
+        ("commands", commands),
+        ("plan", plan),
         ("editor", editor),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
@@ -127,6 +131,75 @@ fn base(root: &Path) {
     }
 }
 
+/// Each input at some size, and at ten times that.
+fn scaling(root: &Path) {
+    let cases: [(&str, usize, Build); 5] = [
+        ("tables", 200, |root, size| _ = inputs::services(root, 0..size, true)),
+        ("patterns of one table", 50, inputs::many_patterns),
+        ("indexes of one table", 20, inputs::many_indexes),
+        ("findings in one file", 200, inputs::many_findings),
+        ("source files", 200, inputs::application),
+    ];
+    for (work, size, build) in cases {
+        let [small, large] = [size, size * 10].map(|size| {
+            let root = root.join(format!("{size} {work}"));
+            build(&root, size);
+            dynalint(&root, &["check"])
+        });
+        let (time, memory) =
+            (large.milliseconds / small.milliseconds, large.megabytes / small.megabytes);
+        println!(
+            "| {} {work} | {large} | {size}: {small} | {time:.1}x the time, {memory:.1}x the memory |",
+            size * 10
+        );
+    }
+}
+
+fn commands(root: &Path) {
+    inputs::services(&root.join("declared"), 0..TABLES, true);
+    inputs::services(&root.join("bare"), 0..TABLES, false);
+    let formats = [
+        ("check", "short json sarif github gitlab junit"),
+        ("cost", "text json markdown html"),
+        ("prove", "text json"),
+        ("tables", "json"),
+        ("patterns", "json"),
+    ];
+    let plain = dynalint(&root.join("declared"), &["check"]);
+    for (command, format) in formats
+        .iter()
+        .flat_map(|(command, formats)| formats.split(' ').map(move |it| (command, it)))
+    {
+        let timing = dynalint(&root.join("declared"), &[command, "--format", format]);
+        as_long_as(
+            &format!("`{command} --format {format}`, 500 tables"),
+            timing,
+            "plain check",
+            plain,
+        );
+    }
+    as_long_as(
+        "`init --stdout`, 500 tables",
+        dynalint(&root.join("bare"), &["init", "--stdout"]),
+        "plain check",
+        plain,
+    );
+}
+
+fn plan(root: &Path) {
+    inputs::plan(root, 200_000_000);
+    let Some(ripgrep) = time("rg", root, &["--count-matches", "dynamodb", "plan.json"], &[0])
+    else {
+        return;
+    };
+    as_long_as(
+        "A one-line plan of 200 MB",
+        dynalint(root, &["check"]),
+        "`rg --count-matches`",
+        ripgrep,
+    );
+}
+
 fn editor(root: &Path) {
     inputs::services(&root.join("templates"), 0..TABLES, true);
     keystrokes(
@@ -134,6 +207,13 @@ fn editor(root: &Path) {
         &root.join("templates"),
         "service-3/template.yaml",
         ("AttributeType: S", "AttributeType: X"),
+    );
+    inputs::application(&root.join("code"), 500);
+    keystrokes(
+        "500 source files",
+        &root.join("code"),
+        "service-0/src/orders3.ts",
+        ("ByEmail", "ByMail"),
     );
     inputs::terraform(&root.join("terraform"), TABLES);
     keystrokes(
@@ -157,7 +237,10 @@ fn keystrokes(work: &str, root: &Path, file: &str, (right, wrong): (&str, &str))
             let (is_faulty, start) = (at.is_multiple_of(2), Instant::now());
             client.change(file, &json!({ "text": if is_faulty { text.replacen(right, wrong, 1) } else { text.clone() } }));
             client.wait_for(file, |found| {
-                found.iter().any(|it| it["code"] == "invalid-table") == is_faulty
+                found
+                    .iter()
+                    .any(|it| it["code"] == "invalid-table" || it["code"] == "invalid-request")
+                    == is_faulty
             });
             start.elapsed().as_secs_f64() * 1e3
         };

@@ -10,6 +10,7 @@ use super::unit::Unit;
 use super::walk::{Found, Walker};
 use super::{Options, STDIN_NAME};
 use crate::config::Config;
+use crate::load::code::Language;
 use crate::rules::Rule;
 use crate::source::{Files, Problem, directory_of, repository_root};
 
@@ -49,7 +50,7 @@ impl Discovery {
         let named_files =
             options.paths.iter().filter(|path| !path.ends_with(STDIN_NAME) && path.is_file());
         for path in named_files {
-            if matches!(Unit::named(path), Unit::Code(_)) {
+            if Language::of(path).is_some_and(|it| it != Language::Other) {
                 // Code needs its tables, its settings and what it imports, wherever those are.
                 let root = options
                     .inputs

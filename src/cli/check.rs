@@ -48,6 +48,7 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     let Selection { base, new_only, rules } = arguments.selection;
     let options = Options { rules, new_only, fail_on: arguments.fail_on, ..options };
     let (mut session, project, baseline) = load(options, base.as_deref(), &files)?;
+    console.begin("Proving findings");
     let report = session.check(&project, baseline.as_ref(), &files);
     let format = arguments.format.unwrap_or_default();
     console.results(|view, out| format.write(&report, view, out))?;

@@ -1,22 +1,36 @@
 //! Results go to standard output, and everything else to standard error.
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::cell::Cell;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
 use super::Status;
+use super::progress::Progress;
 use crate::report::{self, View, printable};
 use crate::source::{Problem, display_path, normalize};
 
 pub(super) struct Console {
     working_directory: PathBuf,
+    progress: Cell<Option<Progress>>,
 }
 
 impl Console {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { working_directory: std::env::current_dir()? })
+        Ok(Self { working_directory: std::env::current_dir()?, progress: Cell::new(None) })
+    }
+
+    /// Names the work that starts now. A terminal shows that once the run has taken a second.
+    pub fn begin(&self, stage: &'static str) {
+        let start = || {
+            io::stderr()
+                .is_terminal()
+                .then(|| Progress::after(Duration::from_secs(1), io::stderr()))
+        };
+        self.progress.set(self.progress.take().or_else(start).inspect(|it| it.begin(stage)));
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
@@ -31,18 +45,16 @@ impl Console {
         &self,
         write: impl FnOnce(View<'_>, &mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.write_to(io::stdout().lock(), write)
+        self.write_to(io::stdout(), write)
     }
 
     pub fn remark(&self, text: &str) -> io::Result<()> {
-        self.write_to(io::stderr().lock(), |_, out| writeln!(out, "{}", printable(text)))
+        self.write_to(io::stderr(), |_, out| writeln!(out, "{}", printable(text)))
     }
 
     /// Tells what could not be read, or that there was nothing to read.
     pub fn loading_notes(&self, problems: &[Problem], tables: usize) -> io::Result<Status> {
-        self.write_to(io::stderr().lock(), |view, out| {
-            report::write_problems(problems, view, out)
-        })?;
+        self.write_to(io::stderr(), |view, out| report::write_problems(problems, view, out))?;
         if tables == 0 && problems.is_empty() {
             self.remark(
                 "No DynamoDB table was found. For a CDK app, run `cdk synth` and name `cdk.out`.",
@@ -57,6 +69,7 @@ impl Console {
         stream: S,
         write: impl FnOnce(View<'_>, &mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
+        self.progress.take();
         let colour = AutoStream::choice(&stream) != ColorChoice::Never;
         let stream =
             if colour { AutoStream::always(stream) } else { AutoStream::always_ansi(stream) };

@@ -3,7 +3,7 @@ use std::io;
 use super::Status;
 use super::console::Console;
 use super::scope::{Scope, load};
-use crate::check::Costing;
+use crate::check::{Costing, Report};
 use crate::report::cost;
 
 #[derive(clap::Args)]
@@ -33,17 +33,18 @@ enum Format {
 pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
     let (options, files) = arguments.scope.open(console)?;
     let (mut session, project, baseline) = load(options, arguments.base.as_deref(), &files)?;
+    console.begin("Replaying patterns");
     let costing = Costing::new(&project, baseline.as_ref(), &files);
+    let report = if matches!(arguments.format, Format::Html) {
+        session.check(&project, baseline.as_ref(), &files)
+    } else {
+        Report::default()
+    };
     console.results(|view, out| match arguments.format {
         Format::Text => cost::write_text(&costing, view, out),
         Format::Json => cost::write_json(&costing, view, out),
         Format::Markdown => cost::write_markdown(&costing, out),
-        Format::Html => cost::write_html(
-            &costing,
-            &session.check(&project, baseline.as_ref(), &files),
-            view,
-            out,
-        ),
+        Format::Html => cost::write_html(&costing, &report, view, out),
     })?;
     console.loading_notes(&project.problems, costing.tables.len())
 }

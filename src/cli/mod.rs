@@ -5,11 +5,11 @@ mod console;
 mod cost;
 mod explain;
 mod init;
+mod listing;
 mod lsp;
-mod patterns;
+mod progress;
 mod prove;
 mod scope;
-mod tables;
 
 use std::io;
 use std::process::ExitCode;
@@ -18,6 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use self::console::Console;
 use crate::load::patterns::SCHEMA;
+use crate::report::{patterns, tables};
 
 /// Finds faults in DynamoDB designs, and reproduces each one before it is shown.
 #[derive(Parser)]
@@ -32,9 +33,9 @@ enum Command {
     /// Check tables and access patterns for design faults
     Check(check::Arguments),
     /// Show the tables as they are understood
-    Tables(tables::Arguments),
+    Tables(listing::Arguments),
     /// Show the access patterns, declared or found in code, and the calls that are not understood
-    Patterns(patterns::Arguments),
+    Patterns(listing::Arguments),
     /// Show the requests that reproduce each finding, before and after its fix
     Prove(prove::Arguments),
     /// Show the load and the monthly cost of each table, index and pattern
@@ -79,8 +80,12 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
     match command {
         Command::Check(arguments) => check::run(arguments, console),
-        Command::Tables(arguments) => tables::run(arguments, console),
-        Command::Patterns(arguments) => patterns::run(arguments, console),
+        Command::Tables(arguments) => {
+            listing::run(arguments, tables::write_text, tables::write_as_json, console)
+        }
+        Command::Patterns(arguments) => {
+            listing::run(arguments, patterns::write_text, patterns::write_as_json, console)
+        }
         Command::Prove(arguments) => prove::run(arguments, console),
         Command::Cost(arguments) => cost::run(arguments, console),
         Command::Init(arguments) => init::run(arguments, console),

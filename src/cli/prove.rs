@@ -24,6 +24,7 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     let Selection { base, new_only, rules } = arguments.selection;
     let options = Options { rules, new_only, records_proofs: true, ..options };
     let (mut session, project, baseline) = load(options, base.as_deref(), &files)?;
+    console.begin("Proving findings");
     let report = session.check(&project, baseline.as_ref(), &files);
     console.results(|view, out| match arguments.format {
         TextOrJson::Text => prove::write_text(&report, view, out),

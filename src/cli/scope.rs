@@ -65,6 +65,7 @@ impl Settings {
             roots: paths.iter().cloned().chain([console.absolute(Path::new("."))]).collect(),
             needs_history: false,
         };
+        console.begin("Reading files");
         let config = self.config.map(|path| console.absolute(&path));
         Ok(Options { paths, config, inputs, ..Options::default() })
     }

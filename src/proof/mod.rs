@@ -33,6 +33,7 @@ pub use stand_in::{
     STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,
 };
 pub use transcript::{Call, Exchange, Modelled, Terms};
+pub use witness::Growth;
 
 use self::witness::Witness;
 use crate::config::Config;

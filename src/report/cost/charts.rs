@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::sheet::{heat, outlook, store_name};
 use crate::proof::Estimate;
-use crate::proof::witness::Growth;
+use crate::proof::Growth;
 use crate::report::printable;
 use crate::rules::words::{bytes, days, dollars};
 

@@ -4,7 +4,7 @@ use crate::check::{Costing, TableCost};
 use crate::config::PriceOverrides;
 use crate::cost::PRICES_AS_OF;
 use crate::model::Table;
-use crate::proof::witness::Growth;
+use crate::proof::Growth;
 use crate::proof::{Estimate, Figures, Hottest, StoreEstimate};
 use crate::report::grid::Grid;
 use crate::rules::words::{self, bytes, counted, dollars, figure, percent};

@@ -1,10 +1,12 @@
-use std::io;
+//! The commands that show what was loaded.
+
+use std::io::{self, Write};
 
 use super::console::Console;
 use super::scope::Scope;
 use super::{Status, TextOrJson};
-use crate::check::Session;
-use crate::report::tables;
+use crate::check::{Project, Session};
+use crate::report::View;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -15,12 +17,19 @@ pub(super) struct Arguments {
     format: TextOrJson,
 }
 
-pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status> {
+type Writer = fn(&Project, View<'_>, &mut dyn Write) -> io::Result<()>;
+
+pub(super) fn run(
+    arguments: Arguments,
+    as_text: Writer,
+    as_json: Writer,
+    console: &Console,
+) -> io::Result<Status> {
     let (options, files) = arguments.scope.open(console)?;
     let project = Session::new(options).load(&files);
     console.results(|view, out| match arguments.format {
-        TextOrJson::Text => tables::write_text(&project, view, out),
-        TextOrJson::Json => tables::write_as_json(&project, view, out),
+        TextOrJson::Text => as_text(&project, view, out),
+        TextOrJson::Json => as_json(&project, view, out),
     })?;
     console.loading_notes(&project.problems, project.subjects.len())
 }
