@@ -101,6 +101,16 @@ pub enum Outlook {
 
 /// A quick look at a template, a service or a file of Terraform source.
 pub fn outlook(file: &SourceFile) -> Outlook {
+    const WIRED_TYPES: [&str; 8] = [
+        "::Serverless::",
+        "::Lambda::",
+        "::DynamoDB::",
+        "::AppSync::",
+        "::StepFunctions::",
+        "::ApiGateway",
+        "::CloudFormation::Stack",
+        "::SSM::Parameter",
+    ];
     const OWN_REQUESTS: [&str; 7] = [
         "AppSync::",
         "aws_appsync_",
@@ -113,7 +123,7 @@ pub fn outlook(file: &SourceFile) -> Outlook {
     let text = file.text();
     let mentions_any = |words: &[&str]| words.iter().any(|it| mentions(text, it));
     let is_stack = terraform::is_source(file.path())
-        || mentions(text, "AWS::")
+        || (mentions(text, "AWS::") && mentions_any(&WIRED_TYPES))
         || serverless::is_service(text);
     if !is_stack || !mentions_any(&["Table", "TABLE", "ynamo", "_table"]) {
         Outlook::Nothing

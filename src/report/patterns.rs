@@ -64,7 +64,7 @@ fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
         unresolved: Some(reason),
         span,
     }));
-    rows.sort_by_key(|it| (it.span.order(), it.table, it.index, it.operation));
+    rows.sort_by_key(|it| (it.span.order(), it.table, it.index, it.operation, it.guessed));
     rows.dedup_by_key(|it| (it.span.order(), it.table, it.index, it.operation, it.unresolved));
     rows
 }

@@ -65,7 +65,7 @@ impl Pair<'_> {
 }
 
 fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
-    let (name, (read, write)) = (&pair.pattern.name, pair.steps());
+    let (name, (_, write)) = (&pair.pattern.name, pair.steps());
     let witness = StaleWrite { pattern: name.clone(), write: pair.write };
     let fixes = vec![Fix::Guard { pattern: name.clone(), step: pair.write }];
     let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
@@ -86,7 +86,7 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
         .changed
         .map_or("deleted the item".to_owned(), |it| format!("changed the item's `{it}`"));
     let keys = words::names(pair.index.key.names());
-    let help = if write.elsewhere.is_none() && write.entities.iter().all(|it| read.touches(it)) {
+    let help = if proved.before.is_same_item {
         format!(
             "give the {operation} a ConditionExpression that the item still has the {keys} that was read, and read again when it fails"
         )

@@ -60,7 +60,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         .in_pattern(Some(&pattern.name))
         .about(format!("{:?} in {}", refused.reason, pattern.name))
         .related(index.map(|it| Label::new(&it.name.span, "the index")))
-        .story("the request was refused with a ValidationException, and not once this was mended");
+        .story("the request was refused with a ValidationException; mended, it was no longer refused for this");
         context.findings.push(help.into_iter().fold(finding, Finding::help));
     }
 }

@@ -37,7 +37,8 @@ fn judge(
         .index_name()
         .map_or_else(|| format!("table {}", context.design.table.id), |it| format!("index {it}"));
     let (got, wanted) = (figure(tally.got as f64), counted(tally.wanted as f64, "item"));
-    let page = format!("1 MB, or {got} items of {}", words::bytes(STAND_IN_ITEM_BYTES as f64));
+    let page =
+        format!("1 MB ({got} items, if they are of {})", words::bytes(STAND_IN_ITEM_BYTES as f64));
     let (severity, message) = match call.paging {
         Paging::Stuck => (
             Severity::Warning,

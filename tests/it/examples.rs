@@ -20,11 +20,15 @@ fn each_faulty_project_has_its_faults() {
         ["error[mutable-primary-key]", "note[excess-indexes]"]
     );
     assert_eq!(rules_in("inbox/faulty"), ["error[lsi-collection-limit]"]);
+    assert_eq!(
+        rules_in("accounts/faulty"),
+        ["error[invalid-request]", "error[unprojected-read]", "warning[gsi-read-then-write]"]
+    );
 }
 
 #[test]
 fn each_fixed_project_has_none() {
-    for project in ["order-history", "leaderboard", "inbox"] {
+    for project in ["order-history", "leaderboard", "inbox", "accounts"] {
         assert_eq!(rules_in(&format!("{project}/fixed")), [""; 0], "{project}");
     }
 }

@@ -5,29 +5,16 @@ use std::sync::Arc;
 use heck::ToUpperCamelCase;
 use indexmap::IndexMap;
 
-use super::found::{Request, Shape};
+use super::found::{Request, Shape, Skeleton, skeleton};
 use crate::model::{
-    Attribute, AttributeKind, Design, Entity, Fact, KeyRule, Operation, Part, Table, Template,
+    Attribute, AttributeKind, Design, Entity, Fact, KeyRule, Operation, Part, Table,
 };
 use crate::source::{Span, Text};
-
-/// A template's constant parts, with `None` for each run of fields.
-type Skeleton = Vec<Option<Text>>;
 
 /// What the requests about one kind of item say of each attribute. `None` is a value that is not known.
 struct Draft<'a> {
     span: &'a Span,
     attributes: IndexMap<&'a Text, Vec<Option<&'a Shape>>>,
-}
-
-fn skeleton(template: Option<&Template>) -> Skeleton {
-    let parts = template
-        .iter()
-        .flat_map(|it| &it.parts)
-        .map(|part| if let Part::Literal(text) = part { Some(text.clone()) } else { None });
-    let mut skeleton: Vec<_> = parts.collect();
-    skeleton.dedup();
-    if skeleton.is_empty() { vec![None] } else { skeleton }
 }
 
 /// Whether the two can spell the same key, as far as their starts tell.

@@ -145,8 +145,12 @@ impl Request {
 
     /// What tells it from other requests that are made at the same place.
     pub fn identity(&self) -> impl std::hash::Hash + Eq + use<'_> {
-        let shapes: Vec<_> =
-            self.key.iter().chain(&self.assigned).map(|(name, it)| (name, &it.template)).collect();
+        let shapes: Vec<_> = self
+            .key
+            .iter()
+            .chain(&self.assigned)
+            .map(|(name, it)| (name, skeleton(Some(&it.template))))
+            .collect();
         let texts: Vec<_> =
             self.written.iter().flat_map(|it| &it.expressions).map(|(_, it)| &it.value).collect();
         let step = self.step.as_ref().map(|it| (it.operation.word(), it.consistent, it.condition));
@@ -206,4 +210,17 @@ pub(super) fn mark_stuck(calls: &mut [Found], first_pass: Range<usize>, ends_on:
             && repeats.clone().count() > 1
             && !repeats.any(|it| it.requests.iter().any(moves_on));
     }
+}
+
+/// A template's constant parts, with `None` for each run of fields.
+pub(super) type Skeleton = Vec<Option<Text>>;
+
+pub(super) fn skeleton(template: Option<&Template>) -> Skeleton {
+    let parts = template
+        .iter()
+        .flat_map(|it| &it.parts)
+        .map(|part| if let Part::Literal(text) = part { Some(text.clone()) } else { None });
+    let mut skeleton: Vec<_> = parts.collect();
+    skeleton.dedup();
+    if skeleton.is_empty() { vec![None] } else { skeleton }
 }

@@ -44,14 +44,17 @@ const TEST_AND_BUILD_NAMES: [&str; 8] =
     [".test.", ".spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
 
 /// A script without any of these can make no request by itself.
-const SIGNS: [&str; 17] = [
+const SIGNS: [&str; 20] = [
     "ynamo",
     "YNAMO",
     "TableName",
     "RequestItems",
     "TransactItems",
     "electrodb",
-    "_item(",
+    ".get_item(",
+    ".put_item(",
+    ".update_item(",
+    ".delete_item(",
     "KeyCondition",
     "FilterExpression",
     "batch_writer",
@@ -129,8 +132,13 @@ impl Script {
         static FINDER: LazyLock<Option<AhoCorasick>> =
             LazyLock::new(|| AhoCorasick::new(SIGNS).ok());
         let text = embedded.as_deref().unwrap_or(span.text());
-        let (imports, may_make_requests) =
-            (language.imports(text), FINDER.as_ref().is_none_or(|it| it.is_match(text)));
+        let imports = language.imports(text);
+        let imports_any =
+            |names: &[&str]| imports.iter().any(|it| names.iter().any(|name| it.starts_with(name)));
+        // A CDK stack speaks of tables all the time, and sends them nothing.
+        let is_stack = imports_any(&["aws-cdk-lib", "@aws-cdk/", "aws_cdk"])
+            && !imports_any(&["aws-sdk", "@aws-sdk/", "boto3"]);
+        let may_make_requests = !is_stack && FINDER.as_ref().is_none_or(|it| it.is_match(text));
         Self { language, span, embedded, imports, may_make_requests, lowered: OnceLock::new() }
     }
 

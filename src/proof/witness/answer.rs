@@ -10,8 +10,8 @@ use crate::proof::scene::Script;
 use crate::proof::{ProofKind, Terms, sample, with_small_stand_in_writes, with_stand_in_entity};
 use crate::source::Text;
 
-/// Of 4 KB each, these take several pages.
-const STAND_IN_ITEMS: f64 = 1000.0;
+/// These fill more than a page, even where an index holds only their keys.
+const STAND_IN_ITEMS: f64 = 20_000.0;
 /// The most that a batch of writes can hold.
 const BATCH_ITEMS: u64 = 25;
 

@@ -49,7 +49,7 @@ impl Heat {
     }
 
     pub fn is_over_limit(&self) -> bool {
-        self.asked > self.limit
+        self.asked > self.limit && self.served < self.asked
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Staleness {
     pub stale_writes: usize,
     /// The index key attribute that the other writer took away. With none, it deleted the item.
     pub changed: Option<Text>,
+    /// Whether the write is to the item that was read.
+    pub is_same_item: bool,
 }
 
 impl Sealed for StaleWrite {}
@@ -83,7 +85,11 @@ impl Witness for StaleWrite {
             .map(|entry| index_key.pick(&entry))
             .filter(|seen| truth.is_none_or(|it| index_key.pick(&it) != *seen))
         else {
-            return Some(Staleness { stale_writes: 0, changed: changed.cloned() });
+            return Some(Staleness {
+                stale_writes: 0,
+                changed: changed.cloned(),
+                is_same_item: is_same_entity,
+            });
         };
 
         let mut act = dependent_write(write_site, pattern, write, is_same_entity.then_some(&key))?;
@@ -105,7 +111,7 @@ impl Witness for StaleWrite {
             Err(ErrorKind::ConditionFailed | ErrorKind::TransactionCanceled(_)) => 0,
             Err(_) => return None,
         };
-        Some(Staleness { stale_writes, changed: changed.cloned() })
+        Some(Staleness { stale_writes, changed: changed.cloned(), is_same_item })
     }
 
     fn shows_fault(&self, reading: &Staleness) -> bool {

@@ -184,3 +184,13 @@ fn without_figures_it_is_a_note_with_the_break_even() {
     );
     assert_eq!(Project::of(&Table::new("type"), "").check().of(RULE), None);
 }
+
+#[test]
+fn an_update_that_moves_an_entry_within_the_key_pays_twice() {
+    // The old entry is deleted and the new one is put, for a unit each.
+    let report = feed("feed: ALL", "at: number", "bump: {update: Event, set: [at], peak: 600/s}");
+    assert_eq!(
+        report.proved(RULE).map(|(severity, before, _)| (severity, before)),
+        Some(("warning", 1200.0))
+    );
+}
