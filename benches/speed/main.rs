@@ -136,7 +136,7 @@ fn scaling(root: &Path) {
     let cases: [(&str, usize, Build); 5] = [
         ("tables", 200, |root, size| _ = inputs::services(root, 0..size, true)),
         ("patterns of one table", 50, inputs::many_patterns),
-        ("indexes of one table", 20, inputs::many_indexes),
+        ("indexes of one table", 2, inputs::many_indexes),
         ("findings in one file", 200, inputs::many_findings),
         ("source files", 200, inputs::application),
     ];
