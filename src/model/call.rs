@@ -53,7 +53,7 @@ pub struct Written {
     pub expressions: Vec<(&'static str, Located<Text>)>,
     pub names: Vec<(Text, Text)>,
     pub values: Vec<Placeholder>,
-    /// The attributes of `Key`.
+    /// The attributes of `Key`, or of a put's `Item`.
     pub key: Option<Vec<Text>>,
     pub selects_all: bool,
     /// What the parser finds wrong in the expressions.

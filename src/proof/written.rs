@@ -27,7 +27,12 @@ pub(super) fn request(site: &Site<'_>, step: &Step, written: &Written) -> wire::
     }
     if !step.reads_many() {
         let own: Vec<_> = site.schema.key.attributes().map(|it| it.name.clone()).collect();
-        let names = written.key.as_ref().unwrap_or(&own).iter();
+        let names = written
+            .key
+            .as_ref()
+            .unwrap_or(&own)
+            .iter()
+            .filter(|it| step.operation != Operation::Put || own.contains(it));
         add(
             if step.operation == Operation::Put { "Item" } else { "Key" },
             names.map(|name| (name.as_str(), value(Some(name), AttributeKind::String))).collect(),

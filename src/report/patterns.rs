@@ -1,6 +1,7 @@
 //! Every request, declared or found in code, and what could not be understood.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -22,6 +23,8 @@ struct Row<'a> {
     pattern: Option<&'a str>,
     operation: Option<&'static str>,
     table: Option<&'a str>,
+    /// Tells apart the tables that several stacks give one id.
+    table_location: Option<Location>,
     index: Option<&'a str>,
     basis: Basis,
     /// Whether the table is only the one that fits best.
@@ -30,6 +33,8 @@ struct Row<'a> {
     unresolved: Option<&'a str>,
     #[serde(skip)]
     span: &'a Span,
+    #[serde(skip)]
+    stack: Option<&'a Path>,
 }
 
 fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
@@ -44,12 +49,14 @@ fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
                 pattern: Some(&pattern.name),
                 operation: Some(call.map_or(Api::of(step.operation), |it| it.api).name()),
                 table: Some(&design.table.id),
+                table_location: Some(view.location(&design.table.span)),
                 index: step.index_name(),
                 basis: if call.is_some() { Basis::Code } else { Basis::Declared },
                 guessed: call.is_some_and(|it| it.is_guess),
                 location: view.location(&step.span),
                 unresolved: None,
                 span: &step.span,
+                stack: Some(design.table.stack.path()),
             });
         }
     }
@@ -57,15 +64,21 @@ fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
         pattern: call.as_ref().map(|(_, name)| name.as_str()),
         operation: call.as_ref().map(|(api, _)| api.name()),
         table: table.as_ref().map(|it| it.id.as_str()),
+        table_location: table.as_ref().map(|it| view.location(&it.span)),
         index: index.as_deref(),
         basis: Basis::Code,
         guessed: false,
         location: view.location(span),
         unresolved: Some(reason),
+        stack: table.as_ref().map(|it| it.stack.path()),
         span,
     }));
-    rows.sort_by_key(|it| (it.span.order(), it.table, it.index, it.operation, it.guessed));
-    rows.dedup_by_key(|it| (it.span.order(), it.table, it.index, it.operation, it.unresolved));
+    rows.sort_by_key(|it| {
+        (it.span.order(), it.stack, it.table, it.index, it.operation, it.guessed)
+    });
+    rows.dedup_by_key(|it| {
+        (it.span.order(), it.stack, it.table, it.index, it.operation, it.unresolved)
+    });
     rows
 }
 

@@ -164,6 +164,16 @@ fn word_for_code<'a>(
         (Invalid::Expression, None) => {
             (refused.message.clone(), &step.span, "remove the placeholder, or use it".to_owned())
         }
+        (Invalid::Key, _) if step.operation == Operation::Put => {
+            let lacking = words::names(
+                key?.names().filter(|it| !written.key.iter().flatten().any(|given| given == *it)),
+            );
+            (
+                format!("its item has no {lacking}, which {store} is keyed on"),
+                &step.span,
+                format!("give every item {lacking}"),
+            )
+        }
         (Invalid::Key, _) => {
             let fault = format!(
                 "its Key has {}, but {store} is keyed on {}",

@@ -27,6 +27,8 @@ pub(super) struct Found {
     pub supplied: Vec<Text>,
     /// Whether the items go where any of their attributes may be used.
     pub items_escape: bool,
+    /// Whether they have been where they may have been given more.
+    pub items_may_grow: bool,
     /// Whether a library renames the attributes, so that `uses` says nothing of what is stored.
     pub has_own_names: bool,
     /// Whether more than the first item is used.
@@ -101,6 +103,7 @@ impl Found {
             uses: Vec::new(),
             supplied: Vec::new(),
             items_escape: false,
+            items_may_grow: false,
             has_own_names: false,
             uses_many: false,
         }

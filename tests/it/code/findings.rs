@@ -21,6 +21,12 @@ fn refused_requests() {
         "invalid-request",
         python,
         &[
+            (ERROR, "table.put_item(Item={'PK': event['a'], 'b': 1})"),
+            (None, "item = {'PK': event['a']}\ncontext.complete(item)\ntable.put_item(Item=item)"),
+            (
+                None,
+                "values = {':a': 1}\ncontext.complete(values)\ntable.scan(FilterExpression='a = :a AND b = :b', ExpressionAttributeValues=values)",
+            ),
             (
                 ERROR,
                 "table.query(IndexName='ByMail', KeyConditionExpression=Key('email').eq(event))",
@@ -103,6 +109,10 @@ fn a_reserved_word_is_pointed_at_and_proved() {
 #[test]
 fn updates_of_the_key() {
     expect("mutable-primary-key", typescript, &[
+(ERROR, "const names = ['SK', 'a']; await db.send(new UpdateCommand({ TableName, Key: event.key, UpdateExpression: 'SET ' + names.map(k => `${k} = :v`).join(), ExpressionAttributeValues: { ':v': 1 } }));"),
+(None, "const names = ['SK', 'a'].slice(1); await db.send(new UpdateCommand({ TableName, Key: event.key, UpdateExpression: 'SET ' + names.map(k => `${k} = :v`).join(), ExpressionAttributeValues: { ':v': 1 } }));"),
+(None, "const names = ['SK', 'a']; names.shift(); await db.send(new UpdateCommand({ TableName, Key: event.key, UpdateExpression: 'SET ' + names.map(k => `${k} = :v`).join(), ExpressionAttributeValues: { ':v': 1 } }));"),
+(None, "const item = { SK: 1, a: 2 }; delete item[event.sortKey]; const names = Object.keys(item); await db.send(new UpdateCommand({ TableName, Key: event.key, UpdateExpression: 'SET ' + names.map(k => `${k} = :v`).join(), ExpressionAttributeValues: { ':v': 1 } }));"),
         (ERROR, "await db.send(new UpdateCommand({ TableName, Key: event.key, UpdateExpression: 'SET #k = :v', ExpressionAttributeNames: { '#k': 'SK' }, ExpressionAttributeValues: { ':v': event.v } }));"),
         (None, "await db.send(new UpdateCommand({ TableName, Key: { PK: `USER#${event.email}`, SK: 'A' }, UpdateExpression: 'SET email = :v', ExpressionAttributeValues: { ':v': event.v } }));"),
         (None, "const parts = Object.keys({ SK: 1, a: 2 }).filter(k => !event.keys.includes(k)).map(k => `${k} = :v`);
@@ -137,6 +147,7 @@ fn writes_that_trust_a_gsi() {
         ],
     );
     expect("gsi-read-then-write", typescript, &[
+(WARNING, "const { Items } = await db.send(new QueryCommand(byEmail(event.email))); await db.send(new TransactWriteCommand({ TransactItems: Items.map(({ PK, SK }) => ({ Delete: { TableName, Key: { PK, SK } } })) }));"),
         (WARNING, "const { Items = [] } = await db.send(new QueryCommand(byEmail(event.email)));
                    await Promise.all(Items.map(({ PK, SK }) => db.send(new DeleteCommand({ TableName, Key: { PK, SK } }))));"),
         (NOTE, "const [user] = (await db.send(new QueryCommand(byEmail(event.email)))).Items;
@@ -221,6 +232,10 @@ fn batches() {
         &[
             (
                 WARNING,
+                "// UnprocessedItems can wait\nawait db.send(new BatchWriteCommand({ RequestItems: { [TableName]: event.all } }));",
+            ),
+            (
+                WARNING,
                 "await db.send(new BatchWriteCommand({ RequestItems: { [TableName]: event.all.map(Item => ({ PutRequest: { Item } })) } }));",
             ),
             (
@@ -249,6 +264,12 @@ fn attributes_that_the_index_lacks() {
         "unprojected-read",
         python,
         &[
+            (ERROR, "return {**by_email(event)[0]}['price']"),
+            (None, "return {**event, **by_email(event)[0]}['price']"),
+            (None, "user = by_email(event)[0]\nuser.update(event)\nreturn user['price']"),
+            (None, "user = by_email(event)[0]\nuser.setdefault('price', 0)\nreturn user['price']"),
+            (None, "user = by_email(event)[0]\ncontext.enrich(user)\nreturn user['price']"),
+            (None, "user = by_email(event)[0]\nuser[event['field']] = 1\nreturn user['price']"),
             (ERROR, "return [user['price'] for user in by_email(event)]"),
             (ERROR, "return by_email(event)[0].get('price')"),
             (

@@ -149,9 +149,7 @@ impl Form<'_, '_> {
 
         let select = self.field(request, "Select");
         let select = self.peek(&select).literal().cloned().unwrap_or_default();
-        let is_keyed =
-            matches!(step.operation, Operation::Get | Operation::Update | Operation::Delete);
-        let key = (is_keyed && found.is_key_whole)
+        let key = (!step.reads_many() && found.is_key_whole)
             .then(|| found.key.iter().map(|(name, _)| name.clone()).collect());
         let is_legacy =
             step.operation == Operation::Query && !has_key_condition && bindings.fault.is_none();

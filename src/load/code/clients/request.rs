@@ -16,7 +16,7 @@ pub(super) struct Form<'m, 'a> {
     pub machine: &'m mut Machine<'a>,
     pub span: Span,
     answers: Vec<(Choice, bool)>,
-    /// Whether any choice bore on the request.
+    /// Whether any choice, or any code that is not read, bore on the request.
     pub has_choices: bool,
 }
 
@@ -80,6 +80,7 @@ impl Form<'_, '_> {
             let answer = known.unwrap_or(makes_forms || !either.sides[0].is_nothing());
             value = either.sides[usize::from(!answer)].clone();
         }
+        self.has_choices |= self.machine.heap.object(&value).is_some_and(|it| it.is_exposed);
         value
     }
 
@@ -132,7 +133,7 @@ impl Form<'_, '_> {
                     self.machine
                         .heap
                         .object(it)
-                        .is_none_or(|it| it.entries.contains_key("ConditionCheck"))
+                        .map_or(!it.is_nothing(), |it| it.entries.contains_key("ConditionCheck"))
                 });
                 let is_guarded =
                     has_check || requests.iter().flat_map(|it| &it.step).any(|it| it.condition);

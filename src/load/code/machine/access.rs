@@ -240,7 +240,10 @@ impl Machine<'_> {
                     object.entries.insert(name.clone(), where_absent(value, &old));
                 }
                 source.items.iter().for_each(|it| object.push(it.clone()));
-                object.rest = source.rest.clone().or(object.rest.take());
+                object.is_exposed |= source.is_exposed;
+                if let Some(rest) = source.rest.clone() {
+                    self.add_rest(object, rest);
+                }
             }
             Value::Either(it) => {
                 let [yes, no] = it.sides.each_ref().map(|side| {
@@ -251,20 +254,46 @@ impl Machine<'_> {
                 *object = Object::either(it.choice, yes, &no);
             }
             Value::Unknown(hole) => {
-                self.note_escape(hole);
-                object.rest = Some(value.clone());
+                self.note_copy(hole);
+                self.add_rest(object, value.clone());
             }
             _ => {}
         }
     }
 
+    /// Of two unknown sources, either may give what the other lacks.
+    fn add_rest(&mut self, object: &mut Object, rest: Value) {
+        if let Some(earlier) = object.rest.replace(rest.clone()).filter(|it| !it.is_same(&rest)) {
+            [earlier, rest].iter().flat_map(Value::holes).for_each(|hole| self.note_escape(hole));
+        }
+    }
+
+    /// Notes that any of an object's entries or elements may have been taken out.
+    pub(super) fn thin_out(&mut self, id: Id) {
+        let mut object = self.heap.get(id).clone();
+        let elements = if object.is_list() { object.items.as_mut_slice() } else { &mut [] };
+        for value in object.entries.values_mut().chain(elements) {
+            *value = Value::either(self.new_choice(), value.clone(), Value::Absent);
+        }
+        self.spend(object.entries.len() + object.items.len());
+        *self.heap.edit(id) = object;
+    }
+
     pub fn store(&mut self, object: &Value, key: &Value, value: Value) {
         self.distribute(object, &mut |this, object| {
             match (object, key.literal()) {
+                (Value::Object(id), name)
+                    if matches!(value, Value::Absent)
+                        && !matches!(key, Value::Absent)
+                        && (name.is_none() || this.heap.get(*id).is_list()) =>
+                {
+                    this.thin_out(*id)
+                }
                 (Value::Object(id), _) => this.heap.edit(*id).set(key, value.clone()),
                 (Value::Unknown(hole), name) => {
                     if let Some((call, Role::Item)) = hole.role {
                         this.outcome.calls[call].supplied.extend(name.cloned());
+                        this.outcome.calls[call].items_may_grow |= name.is_none();
                     }
                     this.release([&value]);
                 }

@@ -70,11 +70,15 @@ impl Machine<'_> {
                 part(Some(Role::Item))
             }
             (Role::Item, Some(name)) => {
-                found.uses.extend(span.map(|span| Use {
-                    attribute: name.into(),
-                    span,
-                    must_exist,
-                }));
+                // Every object has these.
+                let is_built_in = name == "constructor" || name.starts_with("__");
+                found.uses.extend(
+                    span.filter(|_| !is_built_in && !found.items_may_grow).map(|span| Use {
+                        attribute: name.into(),
+                        span,
+                        must_exist,
+                    }),
+                );
                 part(None)
             }
             (Role::Item, None) => {
@@ -103,6 +107,14 @@ impl Machine<'_> {
 
     /// Notes that a part of an answer goes where anything may be done with it.
     pub(super) fn note_escape(&mut self, hole: &Hole) {
+        self.note_copy(hole);
+        if let Some((call, _)) = hole.role.filter(|(_, role)| *role != Role::Marker) {
+            self.outcome.calls[call].items_may_grow = true;
+        }
+    }
+
+    /// The same, where the part itself stays as it is.
+    pub(super) fn note_copy(&mut self, hole: &Hole) {
         let Some((call, role)) = hole.role else { return };
         let found = &mut self.outcome.calls[call];
         found.items_escape |= role != Role::Marker;

@@ -33,6 +33,7 @@ impl Machine<'_> {
             arguments.values().filter(|it| matches!(it, Value::Function(_))).cloned().collect();
         functions.extend(arguments.values().chain([callee]).filter(|it| matches!(it, Value::Client(client) if matches!(**client, Client::Wrapper(_)))).cloned());
         self.release(arguments.values());
+        arguments.values().for_each(|it| self.expose(it));
         if self.is_at_top() && !functions.is_empty() {
             return Client::Wrapper(functions).into();
         }
@@ -63,6 +64,26 @@ impl Machine<'_> {
                             .flat_map(Value::holes)
                             .for_each(|hole| this.note_escape(hole));
                     });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn expose(&mut self, value: &Value) {
+        let mut pending = vec![value.clone()];
+        while let Some(value) = pending.pop().filter(|_| self.spend(1)) {
+            match value {
+                Value::Either(it) => pending.extend_from_slice(&it.sides),
+                Value::Object(id)
+                    if matches!(
+                        self.heap.get(id),
+                        Object { kind: Kind::Plain, is_exposed: false, .. }
+                    ) =>
+                {
+                    let object = self.heap.edit(id);
+                    object.is_exposed = true;
+                    pending.extend(object.entries.values().cloned());
                 }
                 _ => {}
             }

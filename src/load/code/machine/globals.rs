@@ -181,7 +181,7 @@ impl Machine<'_> {
                 sources.iter().for_each(|it| this.merge_into(&mut object, it));
                 *this.heap.edit(*id) = object;
             } else {
-                this.release(sources);
+                this.release(sources.iter().chain([target]));
             }
             Value::Absent
         });

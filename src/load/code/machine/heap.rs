@@ -23,6 +23,8 @@ pub struct Object {
     pub items: Vec<Value>,
     /// Where any other entries come from.
     pub rest: Option<Value>,
+    /// Whether code that is not read has had it, and may have changed it.
+    pub is_exposed: bool,
 }
 
 #[derive(Clone, Default)]
@@ -114,7 +116,11 @@ impl Object {
         let only_no =
             no.items[shared..].iter().map(|it| Value::either(choice, Value::Absent, it.clone()));
         only_yes.chain(only_no).for_each(|it| yes.push(it));
-        Self { rest: yes.rest.take().or(no.rest.clone()), ..yes }
+        Self {
+            rest: yes.rest.take().or(no.rest.clone()),
+            is_exposed: yes.is_exposed || no.is_exposed,
+            ..yes
+        }
     }
 }
 

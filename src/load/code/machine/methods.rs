@@ -243,7 +243,7 @@ impl Machine<'_> {
                 } else {
                     found
                 };
-                if name != "get" && self.heap.object(receiver).is_some() {
+                if name == "setdefault" || (name == "pop" && self.heap.object(receiver).is_some()) {
                     self.store(
                         receiver,
                         &first,
@@ -251,6 +251,13 @@ impl Machine<'_> {
                     );
                 }
                 found
+            }
+            "remove" | "discard" | "clear" | "popitem"
+                if let Value::Object(id) = receiver
+                    && matches!(self.heap.get(*id).kind, Kind::Plain) =>
+            {
+                self.thin_out(*id);
+                self.unknown()
             }
             "hasOwnProperty" => self.contains(receiver, &first),
             "update" if self.heap.object(receiver).is_some() => {
@@ -336,7 +343,21 @@ impl Machine<'_> {
                 self.call(&first, &Arguments::of([element.clone(), element]), site);
                 receiver.clone()
             }
+            "slice" | "splice" | "copy" if let Some(id) = list => {
+                let copy = self.heap.add(self.heap.get(id).clone());
+                if !arguments.positional.is_empty() {
+                    self.thin_out(copy);
+                }
+                if name == "splice" {
+                    self.thin_out(id);
+                }
+                Value::Object(copy)
+            }
             "slice" | "splice" | "copy" if is_items => receiver.clone(),
+            "remove" | "discard" | "delete" | "clear" if let Some(id) = list => {
+                self.thin_out(id);
+                self.unknown()
+            }
             "concat" if is_items => {
                 let all: Vec<_> = std::iter::once(receiver)
                     .chain(&arguments.positional)
@@ -346,6 +367,7 @@ impl Machine<'_> {
             }
             "pop" | "shift" | "at" if is_items => {
                 let elements = self.elements(receiver);
+                list.filter(|_| name != "at").into_iter().for_each(|id| self.thin_out(id));
                 self.any_of(elements)
             }
             "join" if list.is_some() => self.join(

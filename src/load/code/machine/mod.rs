@@ -142,17 +142,21 @@ impl<'a> Machine<'a> {
         frames.map_while(|frame| Some((&frame.closure.as_ref()?.function.name, frame.called_from)))
     }
 
-    /// Whether the text of a function that is running has a word in it.
+    /// Whether a function that is running has a word in it, outside its comments.
     pub fn is_near(&self, word: &str) -> bool {
         let closures =
             std::iter::once(&self.frame).chain(&self.callers).filter_map(|it| it.closure.as_ref());
         closures.into_iter().any(|it| {
             let Extent { start, end } = it.function.at;
-            self.program
-                .script(it.script)
-                .text()
-                .get(start as usize..end as usize)
-                .is_some_and(|text| crate::load::mentions(text, word))
+            self.program.script(it.script).text().get(start as usize..end as usize).is_some_and(
+                |text| {
+                    text.lines().any(|line| {
+                        line.split_once(word).is_some_and(|(before, _)| {
+                            !before.contains(['#', '*']) && !before.contains("//")
+                        })
+                    })
+                },
+            )
         })
     }
 
