@@ -100,7 +100,7 @@ impl Project {
                 })
             };
             if standing.is_reported || is_called() {
-                project.patterns += design.patterns.iter().filter(|it| !it.is_declared()).count();
+                project.patterns += design.steps().filter(|(_, it)| it.call.is_some()).count();
                 project.subjects.push(Subject {
                     is_named: standing.is_reported,
                     definition: definition.clone(),

@@ -64,7 +64,12 @@ fn from_code(design: &Design) -> Option<Design> {
                 )
                 .all(|key| *key != it.attribute)
         });
-        Arc::new(Pattern { steps: vec![step], ..pattern.clone() })
+        // The call keeps its own name, by which a base knows its findings.
+        Arc::new(Pattern {
+            name: pattern.name.replace('.', "-").into(),
+            steps: vec![step],
+            ..pattern.clone()
+        })
     };
     Some(Design { patterns: calls.map(alone).collect(), ..design.clone() })
         .filter(|it| !it.patterns.is_empty())

@@ -40,8 +40,8 @@ pub(super) struct Binder<'a> {
     by_name: FxHashMap<&'a str, Vec<usize>>,
     /// The tables at or below each directory.
     below: FxHashMap<&'a Path, Vec<usize>>,
-    /// The tables that a setting of each name stands for, each with the stack that says so.
-    by_setting: FxHashMap<&'a str, Vec<(&'a Path, usize)>>,
+    /// The functions that have a setting of each name, each with the table that it stands for.
+    by_setting: FxHashMap<&'a str, Vec<(&'a Entry<'a>, Option<usize>)>>,
     is_one_application: bool,
 }
 
@@ -85,11 +85,9 @@ impl<'a> Binder<'a> {
         }
         for entry in entries {
             for (name, setting) in entry.environment.iter() {
-                if let Setting::Known(text) = setting
-                    && let Some(at) = table_of(text).and_then(|it| binder.by_id.get(&it).copied())
-                {
-                    binder.by_setting.entry(name).or_default().push((entry.stack, at));
-                }
+                let text = if let Setting::Known(text) = setting { text.as_str() } else { "" };
+                let table = table_of(text).and_then(|it| binder.by_id.get(&it).copied());
+                binder.by_setting.entry(name).or_default().push((entry, table));
             }
         }
         binder
@@ -175,12 +173,11 @@ impl<'a> Binder<'a> {
                 text
             }
             Name::Unknown { hint, fallback } => {
-                let named = fallback
-                    .as_ref()
-                    .and_then(|it| self.named(it, file))
-                    .or_else(|| self.set_as(hint, file));
-                if let Some(at) = named.filter(|at| self.fit(*at, request) != Fit::No) {
-                    return Some(guess(at));
+                let named = self
+                    .set_as(hint, file)
+                    .or_else(|| self.named(fallback.as_ref()?, file).map(guess));
+                if let Some(home) = named.filter(|it| self.fit(it.definition, request) != Fit::No) {
+                    return Some(home);
                 }
                 hint
             }
@@ -195,17 +192,17 @@ impl<'a> Binder<'a> {
         }))
     }
 
-    /// The table that the stacks around a file all give under a setting's name.
-    fn set_as(&self, hint: &str, file: &Path) -> Option<usize> {
+    /// The table that the functions around a file all get under a setting's name. That is no guess in
+    /// a single application whose build hides which file such a function comes from, as CDK's does.
+    fn set_as(&self, hint: &str, file: &Path) -> Option<Home> {
         let scope = self.scope(file)?.0;
-        let tables: FxHashSet<_> = self
-            .by_setting
-            .get(hint)?
-            .iter()
-            .filter(|(stack, _)| stack.starts_with(scope))
-            .map(|(_, at)| *at)
-            .collect();
-        only_best(tables.into_iter().map(|at| ((), at)))
+        let mut near =
+            self.by_setting.get(hint)?.iter().filter(|(entry, _)| entry.stack.starts_with(scope));
+        let is_hidden =
+            self.is_one_application && near.clone().any(|(entry, _)| entry.script.is_none());
+        let definition = near.next()?.1?;
+        near.all(|(_, table)| *table == Some(definition))
+            .then_some(Home { definition, is_guess: !is_hidden })
     }
 
     /// The smallest directory around a file that has tables, with those.

@@ -66,7 +66,10 @@ pub(super) fn assign(requests: &[(&Request, &Span)], design: &mut Design) -> Vec
             .collect::<Vec<_>>()
     };
     let mut drafts = IndexMap::<_, Draft<'_>>::new();
-    for (request, span) in requests
+    // A put names an item's fields best.
+    let mut puts_first = requests.to_vec();
+    puts_first.sort_by_key(|(it, _)| it.operation() != Some(Operation::Put));
+    for (request, span) in puts_first
         .iter()
         .filter(|(it, _)| is_single(it) && met(&design.entities, &table, it).is_empty())
     {

@@ -93,7 +93,11 @@ pub fn is_application_code(path: &Path) -> bool {
     let is_elsewhere = path
         .iter()
         .any(|part| TEST_AND_BUILD_DIRECTORIES.iter().any(|it| part.eq_ignore_ascii_case(it)));
+    // CDK copies each function's code into its output.
+    let is_copy =
+        path.iter().any(|part| part.as_encoded_bytes().starts_with(b"asset.") && part.len() > 40);
     !is_elsewhere
+        && !is_copy
         && !name.starts_with("test_")
         && !TEST_AND_BUILD_NAMES.iter().any(|it| name.contains(it))
 }

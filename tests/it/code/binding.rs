@@ -130,3 +130,19 @@ fn a_named_code_file_brings_its_project_but_only_its_own_findings() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_cdk_app_is_bound_by_the_setting_that_its_bundles_get() {
+    let function = serde_json::json!({ "Type": "AWS::Lambda::Function", "Properties": {
+        "Handler": "index.handler", "Code": { "S3Key": "a.zip" }, "Environment": { "Variables": { "USERS": { "Ref": "Main" } } } } });
+    let template = serde_json::json!({ "Resources": { "Main": Table::new("id").resource(), "Get": function } });
+    let code = "export const handler = (e) => db.get({ TableName: process.env.USERS, Key: e, ProjectionExpression: 'name' });";
+    let project = Project::new()
+        .with(".gitignore", "cdk.out")
+        .with("cdk.out/App.template.json", template.to_string())
+        .with(&format!("cdk.out/asset.{}/index.js", "0".repeat(64)), code)
+        .with("lambda/get-user.ts", code);
+    let report = project.check_with(&[".", "cdk.out"]);
+    assert_eq!(report.headlines(), ["error[invalid-request]"]);
+    assert_eq!(crate::support::place(&report.findings()[0]), "lambda/get-user.ts:1");
+}
