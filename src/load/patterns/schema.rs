@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::paths::LocationSegment;
-use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use crate::source::{Kind, Node, Problem, Span, did_you_mean, nearest};
@@ -26,23 +26,16 @@ const OTHER_WORDS: [(&[&str], &str); 4] = [
 ];
 
 static PARSED: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(SCHEMA).unwrap_or_default());
-static VALIDATOR: LazyLock<Result<Validator, String>> =
-    LazyLock::new(|| jsonschema::draft7::new(&PARSED).map_err(|error| error.to_string()));
+
+/// Built at compile time, since building it takes as long as the rest of a small check.
+#[jsonschema::validator(path = "src/load/patterns/schema.json", methods = { validate = false, evaluate = false })]
+struct Validator;
 
 pub(super) fn validate(root: &Node) -> Vec<Problem> {
-    let validator = match &*VALIDATOR {
-        Ok(validator) => validator,
-        Err(error) => {
-            return vec![Problem::new(
-                format!("the built-in schema is broken: {error}"),
-                &root.span,
-            )];
-        }
-    };
     let mut problems = Vec::new();
     let value = to_json(root, &mut problems);
-    if !validator.is_valid(&value) {
-        validator.iter_errors(&value).for_each(|error| explain(&error, root, &mut problems));
+    if !Validator::is_valid(&value) {
+        Validator::iter_errors(&value).for_each(|error| explain(&error, root, &mut problems));
     }
     problems.sort_by_key(|problem| problem.span.range().start);
     problems.dedup_by_key(|problem| problem.span.range().start);
