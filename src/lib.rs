@@ -15,3 +15,9 @@ mod proof;
 mod report;
 mod rules;
 mod source;
+
+/// What the targets in `fuzz/` drive.
+#[cfg(fuzzing)]
+pub mod internals {
+    pub use crate::{check::*, report::*, source::*};
+}
