@@ -96,6 +96,11 @@ impl Application<'_> {
                 });
             }
             runs = analyses.update(&program, &entries);
+            // A script that makes its requests through another hides them too if it is broken.
+            let callers = self.scripts.iter().enumerate();
+            let callers =
+                callers.filter(|(at, it)| program.leads_to_requests(*at) && !it.may_make_requests);
+            gaps.extend(callers.filter_map(|(_, it)| Some(Gap::in_code(&it.span, it.flaw()?))));
         }
         gaps.extend(
             self.scripts.iter().filter_map(|it| Some(Gap::in_code(&it.span, it.obstacle()?))),

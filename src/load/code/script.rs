@@ -102,9 +102,9 @@ impl Script {
     /// `None` for a bundle, and for a file in a language that is not read which is no concern.
     pub fn of_file(file: &Arc<SourceFile>, language: Language) -> Option<Self> {
         let text = file.text();
-        let is_bundled = text.len() > 4096
-            && text.len() / (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1)
-                > MAX_MEAN_LINE_BYTES;
+        let mean_line = |end| text.len() / (memchr::memchr_iter(end, text.as_bytes()).count() + 1);
+        let is_bundled =
+            text.len() > 4096 && b"\n\r".iter().all(|end| mean_line(*end) > MAX_MEAN_LINE_BYTES);
         let is_relevant = language != Language::Other || mentions(text, "ynamo");
         (is_relevant && (!is_bundled || language == Language::States))
             .then(|| Self::new(language, Span::new(file, 0..text.len()), None))
@@ -174,12 +174,17 @@ impl Script {
         match (self.language, mapper) {
             (Language::Other, _) => Some("its language is not read".to_owned()),
             (_, Some(library)) => Some(format!("calls through {library} are not followed")),
-            _ if !self.may_make_requests || self.lowered().is_whole => None,
-            _ if self.text().len() > MAX_BYTES => {
-                Some("it is larger than the limit of 512 KB".to_owned())
-            }
-            _ => Some("it does not parse, or is nested too deeply".to_owned()),
+            _ if self.may_make_requests => self.flaw().map(str::to_owned),
+            _ => None,
         }
+    }
+
+    /// Why not all of the text is read, if it is not.
+    pub(super) fn flaw(&self) -> Option<&'static str> {
+        (!self.lowered().is_whole).then(|| match self.text().len() {
+            ..=MAX_BYTES => "it does not parse, or is nested too deeply",
+            _ => "it is larger than the limit of 512 KB",
+        })
     }
 
     pub(super) fn locate(&self, at: Extent) -> Span {

@@ -7,6 +7,8 @@ use crate::source::Text;
 
 /// The most placeholders in one condition.
 const MAX_PLACEHOLDERS: usize = 200;
+/// Twice what DynamoDB takes, since these placeholders are longer than boto3's.
+const MAX_TEXT_BYTES: usize = 8192;
 
 #[derive(Clone)]
 pub struct Test {
@@ -63,6 +65,7 @@ impl Machine<'_> {
 
     pub fn negate(&mut self, client: &Client) -> Value {
         match client {
+            Client::Test(test) if test.text.len() > MAX_TEXT_BYTES => self.unknown(),
             Client::Test(test) => {
                 Client::Test(Test { text: format!("(NOT {})", test.text), ..test.clone() }).into()
             }

@@ -15,6 +15,10 @@ use super::machine::value::{Arguments, Site, Value};
 use super::syntax::{CONSTRUCTOR, Service};
 use crate::model::Api;
 
+const MAX_WRAPPED: usize = 64;
+/// Sending a command releases what its item holds, which may be the command itself.
+const MAX_OPEN_RELEASES: usize = 4;
+
 /// A value that a library gives, and whose methods are known.
 pub enum Client {
     /// boto3's, with the table's name.
@@ -34,6 +38,35 @@ pub enum Client {
         base: Value,
         this: Value,
     },
+}
+
+impl Client {
+    /// What a library makes of some values. A wrapper among them gives up its own functions, so that
+    /// wrapping again and again adds no depth.
+    pub fn wrapping<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
+        let inside = |value: &'v Value| match value {
+            Value::Client(client) if let Self::Wrapper(functions) = &**client => &functions[..],
+            Value::Function(_) | Value::Client(_) => std::slice::from_ref(value),
+            _ => &[],
+        };
+        let mut functions = Vec::<Value>::new();
+        for function in values.into_iter().flat_map(inside) {
+            if functions.len() < MAX_WRAPPED && !functions.iter().any(|it| it.is_same(function)) {
+                functions.push(function.clone());
+            }
+        }
+        Self::Wrapper(functions)
+    }
+}
+
+impl Drop for Client {
+    /// Code can put a client inside a client without end, and dropping them recurses.
+    fn drop(&mut self) {
+        if stacker::remaining_stack().is_some_and(|bytes| bytes < 128 << 10) {
+            let client = std::mem::replace(self, Self::Paginator(Api::Scan));
+            stacker::grow(1 << 20, || drop(client));
+        }
+    }
 }
 
 impl Machine<'_> {
@@ -75,17 +108,11 @@ impl Machine<'_> {
                 self.test(attribute, name, arguments, site)
             }
             (Client::Electro(chain), _) => Some(self.electro_call(chain, method, arguments, site)),
-            (Client::Wrapper(functions), _) if self.is_at_top() => Some(
-                Client::Wrapper(
-                    functions.iter().chain(arguments.values()).take(16).cloned().collect(),
-                )
-                .into(),
-            ),
+            (Client::Wrapper(functions), _) if self.is_at_top() => {
+                Some(Client::wrapping(functions.iter().chain(arguments.values())).into())
+            }
             (Client::Wrapper(functions), _) => {
-                let callable = functions
-                    .iter()
-                    .filter(|it| matches!(it, Value::Function(_) | Value::Client(_)));
-                let results = callable.map(|it| self.call(it, arguments, site)).collect();
+                let results = functions.iter().map(|it| self.call(it, arguments, site)).collect();
                 Some(self.any_of(results))
             }
             (Client::Resolver(results), None) => {
@@ -101,8 +128,13 @@ impl Machine<'_> {
 
     /// A command that is handed to code which is not read is there to be sent.
     pub fn release_client(&mut self, client: &Client) {
-        if let Client::Command(api, request, site) = client {
+        if let Client::Command(api, request, site) = client
+            && self.open_releases < MAX_OPEN_RELEASES
+            && self.spend(1)
+        {
+            self.open_releases += 1;
             let answer = self.send(*api, request, *site);
+            self.open_releases -= 1;
             self.release([&answer]);
         }
     }

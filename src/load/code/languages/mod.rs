@@ -2,6 +2,7 @@
 
 mod javascript;
 mod python;
+mod stack;
 pub(super) mod states;
 mod velocity;
 
@@ -10,10 +11,6 @@ use std::path::Path;
 pub(super) use self::python::submodule;
 use super::syntax::Lowered;
 use crate::source::Text;
-
-/// The parsers recurse once for each level of nesting, and a level can be a single character.
-const STACK_BYTES_PER_CHARACTER: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
-const STACK_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -64,13 +61,13 @@ impl Language {
     }
 
     pub(super) fn lower(self, text: &str) -> Lowered {
-        let stack = STACK_BYTES + text.len() * STACK_BYTES_PER_CHARACTER;
-        stacker::maybe_grow(stack, stack, || match self {
+        let lowered = stack::with_room_for(text, || match self {
             Self::Python => python::lower(text),
             Self::Velocity => velocity::lower(text),
             Self::States => states::lower(text),
             Self::Other => Lowered::default(),
             _ => javascript::lower(text, self),
-        })
+        });
+        lowered.unwrap_or_default()
     }
 }

@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
         loop {
             self.take_while(|it| it.is_whitespace() || it == ',');
             if self.eat("##") {
-                self.take_while(|it| it != '\n');
+                self.take_while(|it| it != '\n' && it != '\r');
             } else if self.eat("#*") {
                 self.at += self.rest().find("*#").map_or(self.rest().len(), |end| end + 2);
             } else if self.eat("#") {

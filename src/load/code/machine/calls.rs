@@ -34,7 +34,7 @@ impl Machine<'_> {
         functions.extend(arguments.values().chain([callee]).filter(|it| matches!(it, Value::Client(client) if matches!(**client, Client::Wrapper(_)))).cloned());
         self.release(arguments.values());
         if self.is_at_top() && !functions.is_empty() {
-            return Client::Wrapper(functions).into();
+            return Client::wrapping(&functions).into();
         }
         Hole { sources, ..self.hole("") }.into()
     }

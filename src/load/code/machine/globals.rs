@@ -140,11 +140,13 @@ impl Machine<'_> {
                 self.any_of(results)
             }
             _ if WRAPPERS.contains(&path) => {
+                // Each once, or a text that is made of itself would double every time.
+                let mut seen = rustc_hash::FxHashSet::default();
                 let holes = self
                     .contents([&first])
                     .iter()
                     .flat_map(Value::holes)
-                    .filter(|it| !it.sources.is_empty())
+                    .filter(|it| !it.sources.is_empty() && seen.insert(it.id))
                     .map(|it| Piece::Hole(Rc::clone(it)))
                     .collect::<Vec<_>>();
                 let pieces = [Piece::Hole(self.hole("").into()), Piece::Literal(" ".into())]

@@ -1,5 +1,7 @@
 //! Variables, and the modules that they come from. A module is run when a name of it is first used.
 
+use rustc_hash::FxHashSet;
+
 use super::heap::{Id, Kind, Object};
 use super::value::{Hole, Value};
 use super::{Frame, Machine, ROOT_STEPS};
@@ -135,6 +137,17 @@ impl Machine<'_> {
     }
 
     pub(super) fn exported(&mut self, scope: Id, name: &str, hops: usize) -> Option<Value> {
+        self.search_exports(scope, name, hops, &mut FxHashSet::default())
+    }
+
+    /// Modules may take over one another's names in a circle, so each is `searched` only once.
+    fn search_exports(
+        &mut self,
+        scope: Id,
+        name: &str,
+        hops: usize,
+        searched: &mut FxHashSet<Id>,
+    ) -> Option<Value> {
         let common = self.common_exports(scope);
         let assigned = common.as_ref().and_then(|it| {
             if let Value::Object(id) = it { self.own_or_inherited(*id, name) } else { None }
@@ -153,6 +166,9 @@ impl Machine<'_> {
         let Kind::Module { script, wholly_imported } = self.heap.get(scope).kind.clone() else {
             return None;
         };
+        if wholly_imported.is_empty() || !searched.insert(scope) {
+            return None;
+        }
         let mut others: Vec<_> = wholly_imported
             .iter()
             .filter(|_| hops < MAX_HOPS)
@@ -166,7 +182,7 @@ impl Machine<'_> {
         });
         others.into_iter().find_map(|other| {
             let scope = self.load(other).filter(|_| self.spend(1))?;
-            self.exported(scope, name, hops + 1)
+            self.search_exports(scope, name, hops + 1, searched)
         })
     }
 }

@@ -54,6 +54,8 @@ pub(super) struct Machine<'a> {
     closures: Vec<Rc<Closure>>,
     /// A function in which no test is taken as decided.
     doubted: Option<Site>,
+    /// How many commands are being sent, one inside another, because they were handed on.
+    pub open_releases: usize,
     pub outcome: Outcome,
 }
 
@@ -111,6 +113,7 @@ impl<'a> Machine<'a> {
             root_limit: ROOT_STEPS,
             closures: Vec::new(),
             doubted: None,
+            open_releases: 0,
             outcome: Outcome::default(),
         }
     }
@@ -157,7 +160,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Counts work, and tells whether there is room for it.
-    fn spend(&mut self, steps: usize) -> bool {
+    pub fn spend(&mut self, steps: usize) -> bool {
         self.steps += steps;
         self.steps <= self.limit
     }

@@ -46,12 +46,16 @@ impl<'c, 'a> Evaluator<'c, 'a> {
 
     pub fn evaluate(&mut self, expression: &Expr) -> Evaluated {
         self.budget().spend(1)?;
+        self.deeper(&expression.span, |this| this.evaluate_form(&expression.form, &expression.span))
+    }
+
+    fn deeper(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Evaluated) -> Evaluated {
         let depth = &self.configuration.depth;
         if depth.get() >= MAX_DEPTH {
-            return Ok(Node::unknown("its references are nested too deeply", &expression.span));
+            return Ok(Node::unknown("its references are nested too deeply", span));
         }
         depth.set(depth.get() + 1);
-        let result = self.evaluate_form(&expression.form, &expression.span);
+        let result = work(self);
         depth.set(depth.get() - 1);
         result
     }
@@ -120,8 +124,9 @@ impl<'c, 'a> Evaluator<'c, 'a> {
                     let alone = if value.is_null() { &[] } else { std::slice::from_ref(&value) };
                     let members = value::elements(&value).unwrap_or(alone);
                     self.budget().spend(members.len())?;
-                    let members =
-                        members.iter().map(|member| self.access(member.clone(), each, span));
+                    let members = members.iter().map(|member| {
+                        self.deeper(span, |this| this.access(member.clone(), each, span))
+                    });
                     Node::list(members.collect::<Result<Vec<_>, _>>()?, span)
                 }
             };

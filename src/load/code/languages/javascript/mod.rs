@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod angles;
 mod declarations;
 mod expressions;
 mod statements;
@@ -27,6 +28,9 @@ pub(super) fn lower(text: &str, language: Language) -> Lowered {
         Language::TypeScriptWithMarkup => SourceType::tsx(),
         _ => SourceType::unambiguous().with_jsx(true),
     };
+    if source_type.is_typescript() && angles::are_nested_too_deeply(text) {
+        return Lowered::default();
+    }
     let allocator = Allocator::default();
     let options = ParseOptions {
         allow_return_outside_function: true,
@@ -45,7 +49,7 @@ pub(super) fn imports(text: &str) -> Vec<Text> {
     let named_after = |word: &'static str| {
         memchr::memmem::find_iter(text.as_bytes(), word).filter_map(move |at| {
             let rest = text[at + word.len()..]
-                .trim_start_matches([' ', '('])
+                .trim_start_matches(|it: char| it == '(' || it.is_whitespace())
                 .strip_prefix(['"', '\'', '`'])?;
             rest.split(['"', '\'', '`', '\n']).next().map(Text::from)
         })

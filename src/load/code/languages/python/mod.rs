@@ -31,28 +31,39 @@ pub(super) fn lower(text: &str) -> Lowered {
 pub(super) fn imports(text: &str) -> Vec<Text> {
     let mut modules = Vec::new();
     let mut covered = 0;
-    for at in memchr::memmem::find_iter(text.as_bytes(), "import ") {
-        if at < covered {
+    for at in memchr::memmem::find_iter(text.as_bytes(), "import") {
+        let after = &text[at + "import".len()..];
+        if at < covered || !after.starts_with(|it: char| it.is_whitespace() || "(*".contains(it)) {
             continue;
         }
-        let (before, after) = (
-            text[..at].rsplit('\n').next().unwrap_or_default().trim(),
-            text[at + "import ".len()..].trim_start_matches(' '),
-        );
-        let list =
-            after.split(if after.starts_with('(') { ')' } else { '\n' }).next().unwrap_or_default();
+        let list = names_after_import(after);
         covered = at + list.len();
-        let names =
-            list.trim_start_matches('(').split(',').filter_map(|it| it.split_whitespace().next());
-        match before.strip_prefix("from ").map(str::trim) {
-            Some(package) => {
+        let names = list.split(',').filter_map(|it| words(it).next());
+        let before = text[..at].rsplit(['\n', '\r', ';', ':']).next().unwrap_or_default();
+        match words(before).take(3).collect::<Vec<_>>()[..] {
+            ["from", package] => {
                 modules.extend(names.map(|name| submodule(package, name)).chain([package.into()]))
             }
-            None if before.is_empty() => modules.extend(names.map(Text::from)),
-            None => {}
+            [] => modules.extend(names.map(Text::from)),
+            _ => {}
         }
     }
     modules
+}
+
+/// Brackets, or a backslash, carry the list on to further lines.
+fn names_after_import(text: &str) -> &str {
+    let is_bracketed = text.trim_start().starts_with('(');
+    let ends = |(at, letter): &(usize, char)| match letter {
+        _ if is_bracketed => *letter == ')',
+        '\n' | '\r' => !text[..*at].strip_suffix('\r').unwrap_or(&text[..*at]).ends_with('\\'),
+        _ => *letter == ';',
+    };
+    &text[..text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)]
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| it.is_whitespace() || "(\\".contains(it)).filter(|it| !it.is_empty())
 }
 
 pub(in crate::load::code) fn submodule(package: &str, name: &str) -> Text {
