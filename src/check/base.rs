@@ -41,7 +41,7 @@ impl Files for Past<'_> {
                         note(error)
                     }
                 })?;
-                Ok(SourceFile::from_bytes(path, &bytes))
+                Ok(SourceFile::from_bytes(path, bytes))
             }
             _ if self.is_new(path) => Err(io::ErrorKind::NotFound.into()),
             _ => self.present.read(path),

@@ -107,7 +107,8 @@ impl Unit {
                 }
             }
             Self::Code(path) => {
-                let file = context.read(path).ok().zip(Language::of(path));
+                let file = context.read(path).map_err(|problem| loaded.problems.push(problem));
+                let file = file.ok().zip(Language::of(path));
                 loaded.script = file
                     .and_then(|(file, language)| Script::of_file(&file, language))
                     .map(Arc::new);

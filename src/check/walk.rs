@@ -113,7 +113,7 @@ impl Walker<'_> {
                 && (entry.file_type().is_dir() || (self.is_wanted)(entry.path()))
         };
         let candidates: Vec<_> = entries.iter().filter(is_candidate).collect();
-        if let Some(path) = own(".gitignore").filter(|_| !candidates.is_empty()) {
+        if let Some(path) = own(".gitignore").filter(|it| !candidates.is_empty() && it.is_file()) {
             let gitignore = read_gitignore(directory, path);
             let hides_all = is_root
                 && gitignore.matched(directory.join("-"), false).is_ignore()

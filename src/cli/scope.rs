@@ -47,7 +47,9 @@ impl Scope {
                 files.buffers.insert(file.path().to_owned(), file);
             }
         }
-        Ok((self.settings.options(paths, console)?, files))
+        let options = self.settings.options(paths, console)?;
+        options.paths.iter().chain(&options.config).try_for_each(|it| files.take_in_stream(it))?;
+        Ok((options, files))
     }
 }
 
@@ -94,7 +96,7 @@ pub(super) fn load(
 
 fn standard_input(console: &Console) -> io::Result<Arc<SourceFile>> {
     let bytes = read_limited(io::stdin().lock(), 0)?;
-    Ok(SourceFile::from_bytes(console.absolute(Path::new(STDIN_NAME)), &bytes))
+    Ok(SourceFile::from_bytes(console.absolute(Path::new(STDIN_NAME)), bytes))
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

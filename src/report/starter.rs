@@ -33,11 +33,11 @@ pub fn text(subjects: &[&Subject], directory: &Path) -> String {
         }
         let source = display_path(table.stack.path(), directory);
         file.line(1, format!("{}:", quoted(&table.id)), "");
-        file.line(
-            2,
-            format!("source: {}", quoted(if source.is_empty() { "." } else { &source })),
-            "",
-        );
+        // A path that is not UTF-8 cannot be written in YAML. The nearest table then wins.
+        if !source.contains(char::REPLACEMENT_CHARACTER) {
+            let source = quoted(if source.is_empty() { "." } else { &source });
+            file.line(2, format!("source: {source}"), "");
+        }
         file.line(2, "# complete: true", "once all of the table's patterns are here");
         file.design(&from_code(&subject.design).unwrap_or_else(|| outline(subject)));
     }

@@ -1,6 +1,5 @@
 //! One file's text, and the way from byte offsets to lines and columns.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -38,8 +37,13 @@ impl SourceFile {
     }
 
     /// Decodes UTF-8, or UTF-16 that starts with a byte order mark.
-    pub fn from_bytes(path: impl Into<PathBuf>, bytes: &[u8]) -> Arc<Self> {
-        let text: Cow<'_, str> = encoding_rs::UTF_8.decode(bytes).0;
+    pub fn from_bytes(path: impl Into<PathBuf>, bytes: Vec<u8>) -> Arc<Self> {
+        let decode = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.into_owned();
+        // Plain UTF-8 is kept as it is, since a copy would double what a large file takes.
+        let text = match encoding_rs::Encoding::for_bom(&bytes) {
+            Some(_) => decode(&bytes),
+            None => String::from_utf8(bytes).unwrap_or_else(|error| decode(error.as_bytes())),
+        };
         Self::new(path, text)
     }
 

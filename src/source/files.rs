@@ -1,7 +1,7 @@
 //! Where file contents come from.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,9 +22,11 @@ struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        Ok(SourceFile::from_bytes(path, &read_limited(file, size)?))
+        let metadata = path.metadata()?;
+        if is_stream(&metadata) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        Ok(SourceFile::from_bytes(path, read_limited(File::open(path)?, metadata.len())?))
     }
 
     fn list(&self, directory: &Path) -> Vec<PathBuf> {
@@ -44,6 +46,19 @@ pub struct Overlay {
     pub buffers: BTreeMap<PathBuf, Arc<SourceFile>>,
 }
 
+impl Overlay {
+    /// Reads a path if it is a stream, as `<(command)` is. Only one that the user names is read.
+    pub fn take_in_stream(&mut self, path: &Path) -> io::Result<()> {
+        if path.metadata().is_ok_and(|it| is_stream(&it)) && !self.buffers.contains_key(path) {
+            let bytes = File::open(path).and_then(|it| read_limited(it, 0)).map_err(|error| {
+                io::Error::other(format!("{} cannot be read: {error}", path.display()))
+            })?;
+            self.buffers.insert(path.to_owned(), SourceFile::from_bytes(path, bytes));
+        }
+        Ok(())
+    }
+}
+
 impl Files for Overlay {
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         self.buffers.get(path).map_or_else(|| Disk.read(path), |file| Ok(Arc::clone(file)))
@@ -56,6 +71,11 @@ impl Files for Overlay {
         paths.dedup();
         paths
     }
+}
+
+/// A pipe or a device, which may never end.
+fn is_stream(metadata: &Metadata) -> bool {
+    !metadata.is_file() && !metadata.is_dir()
 }
 
 /// Reads a stream to its end, refusing one that is past the size limit.

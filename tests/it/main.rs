@@ -18,6 +18,7 @@ mod init;
 mod pattern_files;
 mod prove;
 mod reports;
+mod robustness;
 mod rules;
 mod settings;
 mod support;

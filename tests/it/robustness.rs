@@ -1,0 +1,186 @@
+//! Input that is far too deep, large or circular, and files that cannot be read.
+
+use crate::support::{Project, Table, assert_contains, terraform_table, text};
+
+const CLIENT: &str = "const { PutCommand } = require('@aws-sdk/lib-dynamodb');
+const db = new (require('aws-sdk').DynamoDB.DocumentClient)();\n";
+const GET: &str = "\ndb.get({ TableName: 'things', Key: { id: x } });\n";
+const BOTO: &str = "import boto3\ntable = boto3.resource('dynamodb').Table('things')\n";
+const GET_ITEM: &str = "\ntable.get_item(Key={'id': x})\n";
+const TOO_DEEP: &str = "it does not parse, or is nested too deeply";
+
+fn project() -> Project {
+    Project::of(&Table::new("id").set("/TableName", "things".into()), "")
+}
+
+fn typescript(code: &str) -> Project {
+    project().with("app.ts", [CLIENT, code, GET].concat())
+}
+
+fn python(code: &str) -> Project {
+    project().with("app.py", [BOTO, code, GET_ITEM].concat())
+}
+
+/// In lines short enough not to be taken for a bundle.
+fn repeated(piece: &str, hundreds: usize) -> String {
+    (piece.repeat(100) + "\n").repeat(hundreds)
+}
+
+/// Each request's operation, or why it is unresolved.
+#[track_caller]
+fn requests(project: &Project) -> Vec<String> {
+    let listing = project.run(&["patterns", "--format", "json"]).json();
+    let line = |it: &serde_json::Value| {
+        it["unresolved"].as_str().unwrap_or_else(|| text(&it["operation"])).to_owned()
+    };
+    listing["requests"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn endless_nesting_is_a_gap() {
+    for piece in ["(", "!", "a<"] {
+        assert_eq!(requests(&typescript(&repeated(piece, 500))), [TOO_DEEP], "{piece}");
+    }
+    assert_eq!(requests(&python(&repeated("(", 4000))), [TOO_DEEP]);
+}
+
+#[test]
+fn nested_type_arguments_are_a_gap_but_comparisons_are_not() {
+    assert_eq!(requests(&typescript(&("f<(a = ".repeat(40) + "1" + &")".repeat(40)))), [TOO_DEEP]);
+    let ordinary = "if (a < b && c < d) e = f<G<H>>(i < j)\nfor (; k < l; ) {}\n".repeat(40);
+    assert_eq!(requests(&typescript(&ordinary)), ["GetItem"]);
+}
+
+#[test]
+fn a_command_may_hold_itself() {
+    let code = "r = { TableName: 'things' }; c = new PutCommand(r); r.Item = c; send(c);";
+    assert_eq!(requests(&typescript(code)), ["PutItem", "GetItem"]);
+}
+
+#[test]
+fn values_that_are_made_of_themselves_do_not_double() {
+    let wrapped = format!("w = () => 1;\n{}function f() {{ w() }}", "w = wrap(w, w);\n".repeat(80));
+    assert_eq!(requests(&typescript(&wrapped)), ["GetItem"]);
+    let printed = "s = db.get({ TableName: 'things' }).Item.a;\n".to_owned()
+        + &"s = JSON.stringify([s, s]);\n".repeat(80);
+    assert_eq!(requests(&typescript(&printed)), ["GetItem", "GetItem"]);
+}
+
+#[test]
+fn a_long_chain_of_clients_is_dropped() {
+    let wrap = "c = new PutCommand(".to_owned() + &"new PutCommand(".repeat(9) + "c))))))))));\n";
+    let code = format!("function f() {{\n{}}}\n{}", wrap.repeat(20), "f();\n".repeat(250));
+    let project = typescript(&format!("let c;\n{code}"));
+    // Enough other scripts put the work on threads, whose stacks are smaller.
+    (0..9).for_each(|it| project.write(&format!("other{it}.ts"), CLIENT));
+    assert_eq!(requests(&project), ["GetItem"]);
+}
+
+#[test]
+fn modules_may_all_take_over_each_others_names() {
+    let (project, modules) = (project(), 0..12);
+    let imports: String = modules.clone().map(|it| format!("from m{it} import *\n")).collect();
+    modules.for_each(|it| project.write(&format!("m{it}.py"), [&imports, BOTO, GET_ITEM].concat()));
+    assert_eq!(requests(&project), ["GetItem"; 12]);
+}
+
+#[test]
+fn an_import_is_followed_however_it_is_laid_out() {
+    let store = "import boto3\ndef find(name):\n  boto3.client('dynamodb').scan(TableName=name)\n";
+    for import in [
+        "import os\rfrom store import find\r",
+        "from\tstore\timport\tfind\n",
+        "from store import(find)\n",
+        "import os; from store import find\n",
+        "if True: from store import find\n",
+        "import os, \\\r\n  store\r\nfind = store.find\r\n",
+    ] {
+        let code = format!("{import}find('things')");
+        let project = project().with("store.py", store);
+        let listing = project.with("app.py", code).run(&["patterns", "--format", "json"]).json();
+        assert_eq!(listing["requests"][0]["guessed"], false, "{import:?}");
+    }
+}
+
+#[test]
+fn a_broken_caller_of_other_code_is_a_gap() {
+    let project = python("").with("caller.py", "from\u{a0}app\u{a0}import\u{a0}table\n");
+    assert_eq!(requests(&project), ["GetItem", TOO_DEEP]);
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let code = [BOTO, &"# a comment\n".repeat(500), GET_ITEM].concat().replace('\n', "\r");
+    assert_eq!(requests(&project().with("app.py", code)), ["GetItem"]);
+    let resolver = "## a comment\r{\"operation\": \"GetItem\", \"key\": {\"id\": $id}}";
+    assert_eq!(requests(&project().with("get.vtl", resolver)), ["GetItem"]);
+}
+
+#[test]
+fn code_that_cannot_be_read_is_a_problem() {
+    let run = project().run(&["check", ".", "missing.py"]);
+    assert_eq!(run.status, 2);
+    assert_contains(&run.stderr, "missing.py: cannot be read");
+}
+
+#[test]
+fn code_that_is_new_or_gone_since_the_base_is_no_problem() {
+    let project = python("").committed();
+    project.git("mv app.py moved.py");
+    let run = project.run(&["check", "--base", "HEAD"]);
+    assert_eq!(run.status, 0, "{}", run.stderr);
+}
+
+#[test]
+fn a_long_chain_of_splats_is_unknown() {
+    let table = terraform_table("things", &format!("name = [1]{}", "[*]".repeat(20_000)));
+    assert_eq!(Project::new().with("main.tf", table).tables(&[]).len(), 1);
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+    use crate::support::Run;
+
+    /// Runs a script in which `$0` is the command.
+    fn shell(project: &Project, script: &str) -> Run {
+        Run::of(project.command("bash").args(["-c", script, env!("CARGO_BIN_EXE_dynalint")]))
+    }
+
+    #[test]
+    fn large_code_fits_in_little_address_space() {
+        let script = "ulimit -v 2000000; RAYON_NUM_THREADS=2 \"$0\" patterns";
+        let run = shell(&typescript(&"// incomprehensibilities\n".repeat(16_000)), script);
+        assert_contains(&run.stdout, "GetItem");
+        assert_contains(&shell(&typescript(&repeated("!", 4000)), script).stdout, TOO_DEEP);
+    }
+
+    #[test]
+    fn a_pipe_is_read_only_if_it_is_named() {
+        let project = project().with("app.dynalint.yaml", "tables: {Main: {source: pipe.yaml}}");
+        let run = shell(&project, "mkfifo .gitignore pipe.yaml; \"$0\" check");
+        assert_contains(&run.stderr, "pipe.yaml: cannot be read: it is not a regular file");
+        let run = shell(&project, "\"$0\" tables --config /dev/null <(cat template.json)");
+        assert_contains(&run.stdout, "things");
+    }
+
+    #[test]
+    fn a_full_disk_is_an_error_and_leaves_no_half_file() {
+        let project = project();
+        assert_eq!(shell(&project, "\"$0\" tables > /dev/full").status, 2);
+        assert_eq!(shell(&project, "trap '' XFSZ; ulimit -f 0; \"$0\" init").status, 2);
+        assert!(!project.path().join("patterns.dynalint.yaml").exists());
+    }
+
+    #[test]
+    fn a_starter_file_fits_a_template_whose_name_is_not_text() {
+        let project = project();
+        let name = project.path().join(OsStr::from_bytes(b"caf\xe9.json"));
+        std::fs::rename(project.path().join("template.json"), name).unwrap();
+        assert_eq!(project.run(&["init"]).status, 0);
+        assert_eq!(project.check().status, 0);
+    }
+}
