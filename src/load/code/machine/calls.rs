@@ -35,7 +35,7 @@ impl Machine<'_> {
         self.release(arguments.values());
         arguments.values().for_each(|it| self.expose(it));
         if self.is_at_top() && !functions.is_empty() {
-            return Client::Wrapper(functions).into();
+            return Client::wrapping(&functions).into();
         }
         Hole { sources, ..self.hole("") }.into()
     }
