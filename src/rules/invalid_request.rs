@@ -1,15 +1,16 @@
 //! A request that DynamoDB refuses.
 
+mod in_code;
+
 use std::sync::Arc;
 
 use super::{Basis, Context, Finding, Label, advice, words};
 use crate::config::Severity;
 use crate::engine::Invalid;
-use crate::engine::parse::Fault;
-use crate::model::{Call, Design, Index, Operation, Pattern, Step};
+use crate::model::{Design, Index, Operation, Pattern, Step};
 use crate::proof::witness::{Refused, Rejection, WholeTransaction};
 use crate::proof::{Amendment, Candidate, Fix};
-use crate::source::{Located, Span, did_you_mean, nearest};
+use crate::source::{Span, did_you_mean, nearest};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
@@ -47,7 +48,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         let Some(refused) = &proved.before else { continue };
         let index = step.index_name().and_then(|name| design.table.index(name));
         let in_code =
-            step.call.as_ref().and_then(|call| word_for_code(design, step, call, refused));
+            step.call.as_ref().and_then(|call| in_code::word(design, step, call, refused));
         let (fault, span, help) = in_code.unwrap_or_else(|| word(design, step, index, refused));
         let finding = Finding::new(
             proved.proof,
@@ -117,89 +118,6 @@ fn is_suspect(design: &Design, step: &Step) -> bool {
 
 fn refusal(pattern: &Pattern, step: &Step, fault: &str) -> String {
     format!("DynamoDB refuses the {} in {}: {fault}", step.operation.word(), pattern.name)
-}
-
-/// For the reasons that lie in a request's own text.
-fn word_for_code<'a>(
-    design: &Design,
-    step: &'a Step,
-    call: &'a Call,
-    refused: &Refused,
-) -> Option<(String, &'a Span, Vec<String>)> {
-    let written = call.written.as_ref()?;
-    let at = |field| {
-        written
-            .expressions
-            .iter()
-            .find(|(name, _)| *name == field)
-            .map_or(&step.span, |(_, it)| &it.span)
-    };
-    let store = step
-        .index_name()
-        .map_or_else(|| format!("table {}", design.table.id), |it| format!("index {it}"));
-    let key = design.table.key_of(step.index_name());
-    let (fault, span, help) = match (refused.reason, &written.fault) {
-        (Invalid::Expression, Some(Located { value: fault @ Fault::ReservedWord(word), span })) => {
-            (
-                fault.to_string(),
-                span,
-                format!(
-                    "write `#{word}` in the expression, and add \"#{word}\": \"{word}\" to ExpressionAttributeNames"
-                ),
-            )
-        }
-        (Invalid::Expression, Some(Located { value: fault @ Fault::Undefined(name), span })) => (
-            fault.to_string(),
-            span,
-            format!(
-                "add it to ExpressionAttribute{}",
-                if name.starts_with('#') { "Names" } else { "Values" }
-            ),
-        ),
-        (Invalid::Expression, Some(fault)) => (
-            fault.value.to_string(),
-            &fault.span,
-            "mend the expression; a name with punctuation in it needs a `#` placeholder".to_owned(),
-        ),
-        (Invalid::Expression, None) => {
-            (refused.message.clone(), &step.span, "remove the placeholder, or use it".to_owned())
-        }
-        (Invalid::Key, _) if step.operation == Operation::Put => {
-            let lacking = words::names(
-                key?.names().filter(|it| !written.key.iter().flatten().any(|given| given == *it)),
-            );
-            (
-                format!("its item has no {lacking}, which {store} is keyed on"),
-                &step.span,
-                format!("give every item {lacking}"),
-            )
-        }
-        (Invalid::Key, _) => {
-            let fault = format!(
-                "its Key has {}, but {store} is keyed on {}",
-                words::names(written.key.as_ref()?),
-                words::names(key?.names())
-            );
-            (fault, &step.span, "give exactly those attributes as the Key; to find an item by any others, query an index".to_owned())
-        }
-        (Invalid::KeyCondition, _) => {
-            let partition = words::names(key?.partition().filter_map(|it| it.value()));
-            let help = format!(
-                "{store} is keyed on {}: test {partition} with `=`, and keep keys in the key condition and all else in the filter",
-                words::names(key?.names())
-            );
-            (refused.message.clone(), at("KeyConditionExpression"), help)
-        }
-        (Invalid::Unprojected, _) => (
-            refused.message.clone(),
-            at("ProjectionExpression"),
-            format!(
-                "ask only for what {store} projects, and get the rest from the table by the keys that it returns"
-            ),
-        ),
-        _ => return None,
-    };
-    Some((fault, span, vec![help]))
 }
 
 fn word<'a>(

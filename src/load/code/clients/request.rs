@@ -257,10 +257,7 @@ impl Form<'_, '_> {
             .filter(|it| it.entries.len() == 1)
             .and_then(|it| TYPE_CODES.iter().find_map(|code| it.entries.get(*code)));
         let value = self.machine.narrow(typed.unwrap_or(value).clone());
-        let value = self
-            .answers
-            .iter()
-            .fold(value, |value, (choice, answer)| value.given(*choice, *answer));
+        let value = value.given_all(&self.answers);
         let (span, mut fields) = (self.span_of(&value), Vec::new());
         let pieces = if let Value::Bool(flag) = value {
             vec![Piece::Literal(flag.to_string().into())]

@@ -24,8 +24,7 @@ impl Truth {
 impl Machine<'_> {
     /// A value, less the alternatives that the way here rules out.
     pub fn narrow(&self, value: Value) -> Value {
-        let answers = self.assumed.iter().take_while(|_| matches!(value, Value::Either(_)));
-        answers.fold(value.clone(), |value, (choice, answer)| value.given(*choice, *answer))
+        if matches!(value, Value::Either(_)) { value.given_all(&self.assumed) } else { value }
     }
 
     pub(super) fn truth(&mut self, value: &Value) -> Truth {

@@ -298,20 +298,22 @@ impl Value {
 
     /// The value once a choice is made.
     pub fn given(&self, choice: Choice, answer: bool) -> Self {
-        match self {
-            Self::Either(it) if it.choice == choice => {
-                it.sides[usize::from(!answer)].given(choice, answer)
-            }
-            Self::Either(it) => {
-                let [yes, no] = it.sides.each_ref().map(|side| side.given(choice, answer));
-                if yes.is_same(&it.sides[0]) && no.is_same(&it.sides[1]) {
-                    self.clone()
-                } else {
-                    Self::either(it.choice, yes, no)
-                }
-            }
-            other => other.clone(),
+        self.given_all(&[(choice, answer)])
+    }
+
+    pub fn given_all(&self, answers: &[(Choice, bool)]) -> Self {
+        self.decided(answers).unwrap_or_else(|| self.clone())
+    }
+
+    /// `None` if none of the answers bears on the value.
+    fn decided(&self, answers: &[(Choice, bool)]) -> Option<Self> {
+        let Self::Either(it) = self else { return None };
+        if let Some((_, answer)) = answers.iter().find(|(choice, _)| *choice == it.choice) {
+            return Some(it.sides[usize::from(!answer)].given_all(answers));
         }
+        let [yes, no] = it.sides.each_ref().map(|side| side.decided(answers));
+        let side = |new: Option<Self>, at: usize| new.unwrap_or_else(|| it.sides[at].clone());
+        (yes.is_some() || no.is_some()).then(|| Self::either(it.choice, side(yes, 0), side(no, 1)))
     }
 }
 
