@@ -31,8 +31,9 @@ fn main() {
         ("base", base),
         ("scaling", scaling),
         ("commands", commands),
-        ("plan", plan),
         ("editor", editor),
+        // Last, since a process starts out with the peak memory of this one.
+        ("plan", plan),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
     println!("| Work | dynalint | Beside | Ratio |\n|---|---|---|---|");
@@ -207,6 +208,7 @@ fn editor(root: &Path) {
         &root.join("templates"),
         "service-3/template.yaml",
         ("AttributeType: S", "AttributeType: X"),
+        10_000,
     );
     inputs::application(&root.join("code"), 500);
     keystrokes(
@@ -214,6 +216,7 @@ fn editor(root: &Path) {
         &root.join("code"),
         "service-0/src/orders3.ts",
         ("ByEmail", "ByMail"),
+        1000,
     );
     inputs::terraform(&root.join("terraform"), TABLES);
     keystrokes(
@@ -221,11 +224,12 @@ fn editor(root: &Path) {
         &root.join("terraform"),
         "table_3.tf",
         ("type = \"S\"", "type = \"X\""),
+        1000,
     );
 }
 
 /// Types a fault into a file and takes it out again, many times.
-fn keystrokes(work: &str, root: &Path, file: &str, (right, wrong): (&str, &str)) {
+fn keystrokes(work: &str, root: &Path, file: &str, (right, wrong): (&str, &str), edits: usize) {
     let text = std::fs::read_to_string(root.join(file)).unwrap();
     let mut client = Client::start(
         root,
@@ -247,7 +251,7 @@ fn keystrokes(work: &str, root: &Path, file: &str, (right, wrong): (&str, &str))
         let milliseconds = median((0..count).map(keystroke).collect());
         Timing { milliseconds, megabytes: resident_megabytes(client.server.id()) }
     };
-    let (early, late) = (type_keys(200), type_keys(10_000));
+    let (early, late) = (type_keys(200), type_keys(edits));
     as_long_as(
         &format!("Keystroke to diagnostics, {work}"),
         early,
@@ -255,7 +259,7 @@ fn keystrokes(work: &str, root: &Path, file: &str, (right, wrong): (&str, &str))
         dynalint(root, &["check"]),
     );
     println!(
-        "| The same after 10,000 edits | {late} | | {:.2}x the memory |",
+        "| The same after {edits} edits | {late} | | {:.2}x the memory |",
         late.megabytes / early.megabytes
     );
 }

@@ -30,6 +30,8 @@ pub struct Summary {
     pub files: usize,
     pub tables: usize,
     pub patterns: usize,
+    /// Calls, and files of code, that were not understood.
+    pub unresolved: usize,
     pub refuted: usize,
     pub suppressed: usize,
     /// Findings that are hidden because the base had them too.
@@ -48,6 +50,7 @@ impl Report {
             files: project.files,
             tables: project.subjects.len(),
             patterns: project.patterns,
+            unresolved: project.gaps.len(),
             ..Summary::default()
         };
         let mut report = Self { problems: project.problems.clone(), summary, ..Self::default() };

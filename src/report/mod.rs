@@ -151,8 +151,15 @@ pub fn summary(report: &Report) -> String {
         0 => String::new(),
         patterns => format!(" and {}", counted(patterns as f64, "access pattern")),
     };
+    let gaps = match report.summary.unresolved {
+        0 => String::new(),
+        count => format!(
+            " `dynalint patterns` lists {} in code that could not be followed.",
+            counted(count as f64, "place")
+        ),
+    };
     format!(
-        "Checked {}{patterns}: {}.",
+        "Checked {}{patterns}: {}.{gaps}",
         counted(report.summary.tables as f64, "table"),
         parts.join(", ")
     )
