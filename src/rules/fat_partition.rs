@@ -61,8 +61,7 @@ impl<'a> Store<'a> {
     }
 
     fn describe(&self, design: &Design) -> String {
-        self.name()
-            .map_or_else(|| format!("table {}", design.table.id), |name| format!("index {name}"))
+        words::store(&design.table, self.name().map(Text::as_str))
     }
 
     fn label(&self, text: String) -> Label {

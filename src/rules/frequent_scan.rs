@@ -1,6 +1,6 @@
 //! A Scan that costs more than an index would.
 
-use super::words::{counted, figure};
+use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label, savings};
 use crate::config::Severity;
 use crate::model::Operation;
@@ -28,9 +28,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         else {
             continue;
         };
-        let store = step
-            .index_name()
-            .map_or_else(|| format!("table {}", design.table.id), |name| format!("index {name}"));
+        let store = words::store(&design.table, step.index_name());
         let message = format!(
             "{} scans {store} for {} read units a run, which costs {} a month more than an index would",
             pattern.name,

@@ -33,9 +33,7 @@ fn judge(
         return false;
     };
     let (name, read, tally) = (&pattern.name, call.api.name(), proved.before);
-    let store = step
-        .index_name()
-        .map_or_else(|| format!("table {}", context.design.table.id), |it| format!("index {it}"));
+    let store = words::store(&context.design.table, step.index_name());
     let (got, wanted) = (figure(tally.got as f64), counted(tally.wanted as f64, "item"));
     let page =
         format!("1 MB ({got} items, if they are of {})", words::bytes(STAND_IN_ITEM_BYTES as f64));

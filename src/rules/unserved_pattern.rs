@@ -113,9 +113,7 @@ fn names_a_lookup(step: &Step) -> bool {
 }
 
 fn word(design: &Design, step: &Step, entity: &Entity, answer: &Answer) -> (String, Label, String) {
-    let store = step
-        .index_name()
-        .map_or_else(|| format!("table {}", design.table.id), |name| format!("index {name}"));
+    let store = words::store(&design.table, step.index_name());
     let key = design.table.key_of(step.index_name()).unwrap_or(&design.table.key);
     if answer.is_missing {
         let lacking = words::names(key.names().filter(|name| entity.template_of(name).is_none()));

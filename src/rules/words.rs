@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::engine::Access;
+use crate::model::Table;
 use crate::proof::Proof;
 
 const MAX_LISTED: usize = 20;
@@ -29,6 +30,11 @@ pub fn counted(count: f64, noun: &str) -> String {
         _ => "s",
     };
     format!("{} {noun}{ending}", figure(count))
+}
+
+/// What a request addresses: an index, or the table for `None`.
+pub fn store(table: &Table, index: Option<&str>) -> String {
+    index.map_or_else(|| format!("table {}", table.id), |name| format!("index {name}"))
 }
 
 pub fn access(access: Access) -> &'static str {

@@ -22,9 +22,7 @@ pub(super) fn word<'a>(
             .find(|(name, _)| *name == field)
             .map_or(&step.span, |(_, it)| &it.span)
     };
-    let store = step
-        .index_name()
-        .map_or_else(|| format!("table {}", design.table.id), |it| format!("index {it}"));
+    let store = words::store(&design.table, step.index_name());
     let key = design.table.key_of(step.index_name());
     let (fault, span, help) = match (refused.reason, &written.fault) {
         (Invalid::Expression, Some(Located { value: fault @ Fault::ReservedWord(word), span })) => {
