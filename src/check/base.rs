@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::git::Revision;
 use super::unit::Unit;
@@ -15,6 +15,14 @@ pub struct Baseline {
     pub(super) project: Project,
     /// Tables in changed files outside the paths that were named, where one may have moved to.
     pub(super) elsewhere: Project,
+    renames: FxHashMap<PathBuf, PathBuf>,
+}
+
+impl Baseline {
+    /// Where a file of the base is now, if it was renamed.
+    pub(super) fn renamed(&self, former: &Path) -> Option<&Path> {
+        self.renames.get(former).map(PathBuf::as_path)
+    }
 }
 
 /// The work tree with a revision's changes undone.
@@ -118,8 +126,9 @@ impl Session {
         let project = Project::load(&discovery, &mut units, &past, &self.options);
         let elsewhere =
             Session::new(Options { paths: elsewhere, ..self.options.clone() }).load(files);
-        past.failure
-            .into_inner()
-            .map_or(Ok(Baseline { project, elsewhere }), |failure| Err(io::Error::other(failure)))
+        past.failure.into_inner().map_or(
+            Ok(Baseline { project, elsewhere, renames: revision.renames.clone() }),
+            |failure| Err(io::Error::other(failure)),
+        )
     }
 }

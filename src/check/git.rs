@@ -21,6 +21,8 @@ pub struct Revision {
     root: PathBuf,
     /// For each tracked file that may differ, its blob in the revision if it is there.
     pub(super) changed: FxHashMap<PathBuf, Option<String>>,
+    /// From each renamed file's former path to its present one.
+    pub(super) renames: FxHashMap<PathBuf, PathBuf>,
     /// The files in the index, from the root.
     tracked: FxHashSet<Vec<u8>>,
     submodules: Vec<PathBuf>,
@@ -40,6 +42,7 @@ impl Revision {
         let mut revision = Self {
             root: root.to_owned(),
             changed: FxHashMap::default(),
+            renames: FxHashMap::default(),
             tracked: FxHashSet::default(),
             submodules: Vec::new(),
             blobs: Mutex::default(),
@@ -82,6 +85,12 @@ impl Revision {
                 root.join(path.to_path_lossy()),
                 blob.map(|it| it.to_str_lossy().into_owned()),
             );
+        }
+        let renames = ["diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z"];
+        let renames = succeed(git(root).args(renames).args([&commit, "--"]).output())?;
+        for entry in renames.split_str("\0").collect::<Vec<_>>().chunks_exact(3) {
+            let [from, to] = [entry[1], entry[2]].map(|it| root.join(it.to_path_lossy()));
+            revision.renames.insert(from, to);
         }
         Ok(revision)
     }

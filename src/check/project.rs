@@ -12,7 +12,7 @@ use super::unit::{Loaded, Unit, Units};
 use super::{Options, code, once};
 use crate::config::Config;
 use crate::load::code::Gap;
-use crate::load::patterns;
+use crate::load::{Unchecked, patterns};
 use crate::model::{Definition, Design, History, Table};
 use crate::source::{Files, Problem, Span, directory_of};
 
@@ -21,6 +21,7 @@ pub struct Project {
     pub subjects: Vec<Subject>,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
+    pub(super) unchecked: Vec<(Unchecked, Arc<Config>)>,
     pub(super) comments: Vec<(Comment, Arc<Config>)>,
     /// All settings in use, each once.
     pub(super) configs: Vec<Arc<Config>>,
@@ -113,6 +114,9 @@ impl Project {
         let reported = || loaded.iter().filter(|(_, standing)| standing.is_reported);
         for (unit, standing) in reported() {
             project.problems.extend_from_slice(&unit.problems);
+            project
+                .unchecked
+                .extend(unit.unchecked.iter().map(|it| (it.clone(), Arc::clone(&standing.config))));
             project
                 .comments
                 .extend(unit.comments.iter().map(|it| (it.clone(), Arc::clone(&standing.config))));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::base::Baseline;
@@ -11,9 +11,9 @@ use super::lineage::{self, Lineage};
 use super::suppress::Suppressions;
 use super::{Options, Project, Subject};
 use crate::config::{Config, Severity};
-use crate::load::map_in_parallel;
+use crate::load::{Unchecked, map_in_parallel};
 use crate::model::{Deployer, Fate, Stack, Table};
-use crate::rules::{Finding, Label, Verdict};
+use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict};
 use crate::source::{Files, Problem};
 
 #[derive(Debug, Default)]
@@ -60,12 +60,15 @@ impl Report {
             .unwrap_or_default();
         let mut known = baseline
             .filter(|_| options.new_only)
-            .map(|it| Known::new(&it.project, &lineages, options, verdicts.clone()))
+            .map(|it| Known::new(it, &lineages, options, verdicts.clone()))
             .unwrap_or_default();
 
         let mut suppressions = Suppressions::new(project);
         for (subject, verdict) in project.subjects.iter().zip(&current) {
             report.take(verdict, subject, &mut suppressions, &mut known, options);
+        }
+        for (unchecked, config) in distinct(&project.unchecked) {
+            report.take_unchecked(unchecked, config, &mut suppressions, &mut known, options);
         }
         let planned = lineage::trace(&project.before_plans, project, None, files);
         // What a plan or a state held at the base says nothing of what is deployed from it.
@@ -126,6 +129,25 @@ impl Report {
         }
     }
 
+    fn take_unchecked<'a>(
+        &mut self,
+        unchecked: &Unchecked,
+        config: &'a Config,
+        suppressions: &mut Suppressions<'a>,
+        known: &mut Known,
+        options: &Options,
+    ) {
+        if !options.runs(UNCHECKED_TABLE, config) {
+            return;
+        }
+        let finding = unchecked_finding(unchecked);
+        if suppressions.hide_unchecked(&finding, config) {
+            self.summary.suppressed += 1;
+        } else {
+            self.add(finding, config, known, options);
+        }
+    }
+
     fn add(&mut self, mut finding: Finding, config: &Config, known: &mut Known, options: &Options) {
         if known.take(&finding) {
             self.summary.already_in_base += 1;
@@ -139,6 +161,17 @@ impl Report {
     }
 }
 
+fn unchecked_finding(Unchecked { span, cause, way_round }: &Unchecked) -> Finding {
+    let label = Label::new(span, "not checked");
+    Finding::about_file(UNCHECKED_TABLE, cause.clone(), label, way_round.clone()).about(cause)
+}
+
+/// Each environment and each caller of a module meets the same cause again.
+fn distinct<T>(entries: &[(Unchecked, T)]) -> impl Iterator<Item = &(Unchecked, T)> {
+    let mut seen = FxHashSet::default();
+    entries.iter().filter(move |(it, _)| seen.insert((it.span.order(), &it.cause)))
+}
+
 fn is_export(table: &Table) -> bool {
     table.deployer == Deployer::Terraform && matches!(table.stack, Stack::File(_))
 }
@@ -149,11 +182,12 @@ struct Known(FxHashMap<String, Vec<Severity>>);
 
 impl Known {
     fn new(
-        base: &Project,
+        baseline: &Baseline,
         lineages: &[Lineage<'_>],
         options: &Options,
         mut verdicts: Verdicts,
     ) -> Self {
+        let base = &baseline.project;
         let successors: FxHashMap<_, _> = lineages
             .iter()
             .filter_map(|it| Some((std::ptr::from_ref(it.before), it.after?)))
@@ -173,10 +207,17 @@ impl Known {
                 }
             }
         }
-        for (finding, _) in suppressions.unused(options) {
+        let mut about_files: Vec<_> = distinct(&base.unchecked)
+            .map(|(it, config)| (unchecked_finding(it), config))
+            .filter(|(finding, config)| !suppressions.hide_unchecked(finding, config))
+            .map(|(finding, _)| finding)
+            .collect();
+        about_files.extend(suppressions.unused(options).into_iter().map(|(finding, _)| finding));
+        for finding in about_files {
+            let path = finding.primary.span.path();
             known
                 .0
-                .entry(key(&finding, finding.primary.span.path(), ""))
+                .entry(key(&finding, baseline.renamed(path).unwrap_or(path), ""))
                 .or_default()
                 .push(finding.severity());
         }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Options, Project, Subject};
 use crate::config::{Config, Ignore};
 use crate::load::code::Language;
-use crate::rules::{Edit, Finding, Judges, Label, Rule, UNUSED_SUPPRESSION};
+use crate::rules::{Edit, Finding, Judges, Label, Rule, UNCHECKED_TABLE, UNUSED_SUPPRESSION};
 use crate::source::{Located, SourceFile, Span, did_you_mean};
 
 const MARKER: &str = "dynalint:";
@@ -133,15 +133,30 @@ impl<'a> Suppressions<'a> {
 
     /// Whether a finding is suppressed. Every suppression that covers it counts as used.
     pub fn hide(&mut self, finding: &Finding, subject: &'a Subject) -> bool {
-        let ignores = subject
-            .config
-            .ignores
-            .iter()
-            .filter(|it| covers(it, finding, subject))
-            .map(|it| &it.rule);
-        let mut rules: Vec<&'a Located<String>> = ignores.collect();
+        let ignores = subject.config.ignores.iter().filter(|it| covers(it, finding, subject));
+        self.hide_by(finding, ignores, anchors(finding, subject))
+    }
+
+    /// As [`Self::hide`], for a table that was not read. An entry's `table` is matched against the
+    /// text that the finding points at.
+    pub fn hide_unchecked(&mut self, finding: &Finding, config: &'a Config) -> bool {
+        let span = &finding.primary.span;
+        let ignores = config.ignores.iter().filter(|it| {
+            it.rule.value == finding.rule
+                && it.table.as_deref().is_none_or(|name| span.text().contains(name))
+        });
+        self.hide_by(finding, ignores, std::iter::once(span))
+    }
+
+    fn hide_by<'s>(
+        &mut self,
+        finding: &Finding,
+        ignores: impl Iterator<Item = &'a Ignore>,
+        anchors: impl Iterator<Item = &'s Span>,
+    ) -> bool {
+        let mut rules: Vec<&'a Located<String>> = ignores.map(|it| &it.rule).collect();
         if !self.by_line.is_empty() {
-            for span in anchors(finding, subject) {
+            for span in anchors {
                 let line = span.file().line_of(span.range().start);
                 let comments = self
                     .by_line
@@ -160,7 +175,7 @@ impl<'a> Suppressions<'a> {
                 && comment.line == span.file().line_of(span.range().start)
         };
         !rules.is_empty()
-            || (finding.is_about_change()
+            || ((finding.is_about_change() || finding.rule == UNCHECKED_TABLE)
                 && Comment::all_in(span.file()).iter().any(is_acknowledged))
     }
 

@@ -9,7 +9,7 @@ use super::suppress::Comment;
 use crate::load::code::{self, Analyses, Language, Script, Wiring};
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
-use crate::load::{self, Context, Inputs, Outlook, map_in_parallel};
+use crate::load::{self, Context, Inputs, Outlook, Unchecked, map_in_parallel};
 use crate::model::{Definition, History};
 use crate::source::{Files, Problem, SourceFile, Text, directory_of};
 
@@ -34,6 +34,7 @@ pub(super) struct Loaded {
     pub outlook: Outlook,
     pub wiring: Wiring,
     pub problems: Vec<Problem>,
+    pub unchecked: Vec<Unchecked>,
     pub comments: Vec<Comment>,
     /// The paths of other units that are part of this one.
     pub included: Vec<PathBuf>,
@@ -137,9 +138,16 @@ impl Unit {
             loaded.outlook =
                 seen.files.iter().map(|it| load::outlook(it)).max().unwrap_or_default();
         }
+        loaded.unchecked = seen.unchecked;
+        if loaded.definitions.is_empty() && loaded.unchecked.is_empty() {
+            loaded.unchecked.extend(seen.files.first().and_then(load::unread_table));
+        }
         let has_code = loaded.script.as_ref().is_some_and(|it| it.is_read())
             || loaded.outlook == Outlook::Requests;
-        if has_code || !(loaded.definitions.is_empty() && loaded.sections.is_empty()) {
+        if has_code
+            || !loaded.unchecked.is_empty()
+            || !(loaded.definitions.is_empty() && loaded.sections.is_empty())
+        {
             let mut scanned = FxHashSet::default();
             loaded.comments = seen
                 .files

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::terraform::SyntaxCache;
 use crate::model::History;
-use crate::source::{Files, Problem, SourceFile, normalize, repository_root};
+use crate::source::{Files, Problem, SourceFile, Span, normalize, repository_root};
 
 /// The values that a deployment would be given.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,18 @@ pub struct Seen {
     /// Files and modules that are part of what was loaded, and so do not stand on their own.
     pub included: Vec<PathBuf>,
     pub history: History,
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// A table that could not be read or compared. It becomes an `unchecked-table` finding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unchecked {
+    pub span: Span,
+    /// The finding's message. With the file, it identifies the finding across revisions, so it holds
+    /// no line number.
+    pub cause: String,
+    /// The finding's help.
+    pub way_round: String,
 }
 
 impl<'a> Context<'a> {
@@ -46,6 +58,12 @@ impl<'a> Context<'a> {
 
     pub fn finish(self) -> Seen {
         self.seen.into_inner()
+    }
+
+    /// Reports a table that is defined at `span` and cannot be read. Repeats are reported once.
+    pub fn unchecked(&self, span: &Span, cause: impl Into<String>, way_round: impl Into<String>) {
+        let (span, cause, way_round) = (span.clone(), cause.into(), way_round.into());
+        self.seen.borrow_mut().unchecked.push(Unchecked { span, cause, way_round });
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, Problem> {

@@ -11,13 +11,15 @@ pub mod patterns;
 mod reader;
 mod serverless;
 pub mod terraform;
+mod unread;
 mod workbench;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub use context::{Context, Inputs};
+pub use context::{Context, Inputs, Unchecked};
 pub use parallel::map_in_parallel;
+pub use unread::unread_table;
 
 use crate::model::Definition;
 use crate::source::{Node, Problem, SourceFile, Text, parse_documents};

@@ -16,6 +16,7 @@ use crate::config::{Config, Severity};
 use crate::model::Design;
 use crate::proof::Prover;
 
+pub const UNCHECKED_TABLE: &str = "unchecked-table";
 pub const UNUSED_SUPPRESSION: &str = "unused-suppression";
 
 pub struct Rule {
@@ -40,6 +41,7 @@ macro_rules! rules {
         $(mod $module;)*
         pub const RULES: &[Rule] = &[
             $(Rule { id: $id, page: include_str!(concat!("../../rules/", $id, ".md")), subject: Judges::$subject, check: $module::check },)*
+            Rule { id: UNCHECKED_TABLE, page: include_str!("../../rules/unchecked-table.md"), subject: Judges::File, check: |_| {} },
             Rule { id: UNUSED_SUPPRESSION, page: include_str!("../../rules/unused-suppression.md"), subject: Judges::File, check: |_| {} },
         ];
     };
