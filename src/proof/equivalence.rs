@@ -1,8 +1,8 @@
 //! What a cheaper design must show before its saving counts.
 
-use super::Terms;
+use super::ReplayContext;
+use super::caller_read::CallerRead;
 use super::fix::{PASSES, verdict_name};
-use super::inquiry::Inquiry;
 use super::sample::{self, Values};
 use super::witness::{Heat, HotKey, LargestCollection, Witness};
 use crate::engine::{Access, Value};
@@ -15,8 +15,8 @@ const BUCKETS: u64 = 2;
 /// Whether a read finds the same items in both designs, among some that it wants and others that
 /// each differ in one thing that it asks for.
 pub(super) fn returns_the_same(
-    (original, before): (&Design, &Terms<'_>),
-    (fixed, after): (&Design, &Terms<'_>),
+    (original, before): (&Design, &ReplayContext<'_>),
+    (fixed, after): (&Design, &ReplayContext<'_>),
     read: &StepId,
 ) -> bool {
     let Some((_, step)) = original.step(read) else { return false };
@@ -40,21 +40,21 @@ pub(super) fn returns_the_same(
 /// Which of the items a design's form of the read finds, each by its number.
 fn found_in(
     design: &Design,
-    terms: &Terms<'_>,
+    context: &ReplayContext<'_>,
     original: &Step,
     asked: &[&Text],
 ) -> Option<Vec<usize>> {
     let (_, step) = design.step(&original.id())?;
-    let mut lab = terms.lab();
-    let site = lab.create_around(design, step.index_name())?;
-    let mut inquiry = Inquiry::new(&site, step)?;
-    let first = inquiry.wanted(0);
+    let mut sandbox = context.sandbox();
+    let test_table = sandbox.create_around(design, step.index_name())?;
+    let mut caller_read = CallerRead::new(&test_table, step)?;
+    let first = caller_read.wanted(0);
     let buckets = if original.across.is_empty() { 1 } else { BUCKETS };
-    let like_first = |inquiry: &Inquiry<'_>, serial: u64, bucket: u64| {
-        let mut values = inquiry.wanted(serial);
-        for attribute in &inquiry.entity.attributes {
+    let like_first = |caller_read: &CallerRead<'_>, serial: u64, bucket: u64| {
+        let mut values = caller_read.wanted(serial);
+        for attribute in &caller_read.entity.attributes {
             let is_time = attribute.rising || attribute.kind == AttributeKind::Timestamp;
-            let value = match inquiry.get(&first, &attribute.name) {
+            let value = match caller_read.get(&first, &attribute.name) {
                 _ if original.across.contains(&attribute.name) => {
                     Some(sample::nth(attribute, bucket))
                 }
@@ -62,38 +62,43 @@ fn found_in(
                 // Time moves on with the bucket.
                 _ => is_time.then(|| sample::nth(attribute, 20 * bucket + serial)),
             };
-            value.into_iter().for_each(|value| inquiry.set(&mut values, &attribute.name, value));
+            value
+                .into_iter()
+                .for_each(|value| caller_read.set(&mut values, &attribute.name, value));
         }
         values
     };
 
     let mut items: Vec<Values> = Vec::new();
     for (at, name) in asked.iter().enumerate() {
-        let mut values = like_first(&inquiry, at as u64 + 1, 0);
-        let other =
-            sample::other_than(inquiry.entity.attribute(name)?, inquiry.get(&first, name)?, 1);
-        inquiry.set(&mut values, name, other);
-        inquiry.set(&mut values, &verdict_name(name), Value::string(format!("not {PASSES}")));
+        let mut values = like_first(&caller_read, at as u64 + 1, 0);
+        let other = sample::other_than(
+            caller_read.entity.attribute(name)?,
+            caller_read.get(&first, name)?,
+            1,
+        );
+        caller_read.set(&mut values, name, other);
+        caller_read.set(&mut values, &verdict_name(name), Value::string(format!("not {PASSES}")));
         items.push(values);
     }
     let wanted: Vec<_> =
-        (0..buckets).map(|bucket| like_first(&inquiry, 12 + bucket, bucket)).collect();
+        (0..buckets).map(|bucket| like_first(&caller_read, 12 + bucket, bucket)).collect();
     let beyond = step
         .range
         .as_ref()
         .or(original.across.iter().find(|name| design.is_bucket(original, name)));
-    items.extend(beyond.map(|_| like_first(&inquiry, 15, buckets)));
+    items.extend(beyond.map(|_| like_first(&caller_read, 15, buckets)));
     items.splice(0..0, wanted.iter().cloned());
-    items.iter().try_for_each(|values| inquiry.add(&mut lab, values.clone()))?;
+    items.iter().try_for_each(|values| caller_read.add(&mut sandbox, values.clone()))?;
 
     let requests = if step.across.is_empty() { &wanted[..1] } else { &wanted[..] };
     let mut found = Vec::new();
     for values in requests {
-        let places = inquiry.ask(&mut lab, values, wanted.last()).ok()?;
+        let places = caller_read.ask(&mut sandbox, values, wanted.last()).ok()?;
         found.extend(places.into_iter().filter_map(|at| {
-            items
-                .iter()
-                .position(|it| Some(it) == inquiry.population().nth(at).map(|(values, _)| values))
+            items.iter().position(|it| {
+                Some(it) == caller_read.population().nth(at).map(|(values, _)| values)
+            })
         }));
     }
     found.sort_unstable();
@@ -106,7 +111,7 @@ pub(super) fn is_within_limits(
     original: &Design,
     fixed: &Design,
     stores: &[Option<Text>],
-    terms: &Terms<'_>,
+    context: &ReplayContext<'_>,
 ) -> bool {
     let is_cool = |index: &Option<Text>| {
         let global =
@@ -121,13 +126,18 @@ pub(super) fn is_within_limits(
             let is_hotter = |access| {
                 let witness = HotKey { index: global.clone(), entities: entities.clone(), access };
                 is_worse(&|design| {
-                    Some(witness.replay(design, terms).filter(Heat::is_over_limit)?.asked)
+                    Some(witness.replay(design, context).filter(Heat::is_over_limit)?.asked)
                 })
             };
             let witness = LargestCollection { entities: entities.clone() };
             let is_fuller = || {
                 is_worse(&|design| {
-                    Some(witness.replay(design, terms).filter(|it| it.full_on_day.is_some())?.bytes)
+                    Some(
+                        witness
+                            .replay(design, context)
+                            .filter(|it| it.full_on_day.is_some())?
+                            .bytes,
+                    )
                 })
             };
             !is_hotter(Access::Read)

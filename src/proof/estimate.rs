@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::ledger::{self, Line, per_second};
+use super::ledger::{self, Charge, per_second};
 use super::witness::{Growth, HotKey, LargestCollection, Witness};
-use super::{Terms, tidy};
+use super::{ReplayContext, tidy};
 use crate::config::Config;
 use crate::cost::{Tariff, Usage, billed_units};
 use crate::engine::Access;
@@ -44,7 +44,7 @@ pub struct PatternEstimate {
     pub runs_per_second: Option<f64>,
     /// Its dollars are those of the units that it uses, and so leave out idle capacity.
     pub figures: Figures,
-    lines: Vec<Line>,
+    lines: Vec<Charge>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,18 +55,18 @@ pub struct Hottest {
 
 impl Estimate {
     pub fn of(design: &Design, config: &Config) -> Self {
-        let (table, terms) = (&design.table, &Terms::new(config));
+        let (table, context) = (&design.table, &ReplayContext::new(config));
         let tariff = Tariff::of(table, &config.prices);
         let indexes = table.indexes.iter().filter(|index| table.is_addressable(index));
-        let mut lines = ledger::reads(design, terms, |_| true);
+        let mut lines = ledger::reads(design, context, |_| true);
         let mut stores = Vec::new();
         for index in std::iter::once(None).chain(indexes.map(Some)) {
             let name = index.and_then(|it| it.name.as_str());
-            let upkeep = ledger::upkeep(design, terms, name).unwrap_or_default();
+            let upkeep = ledger::upkeep(design, context, name).unwrap_or_default();
             lines.extend(upkeep.writes);
             stores.push(StoreEstimate::new(
                 design,
-                terms,
+                context,
                 &tariff,
                 index,
                 &lines,
@@ -94,7 +94,7 @@ impl Estimate {
             design.collections_of(None).into_iter().filter(|_| table.has_local_index());
         let growths = collections.filter_map(|group| {
             LargestCollection { entities: group.iter().map(|it| it.name.clone()).collect() }
-                .growth(design, terms)
+                .growth(design, context)
         });
         Self {
             stores,
@@ -128,10 +128,10 @@ impl Estimate {
 impl StoreEstimate {
     fn new(
         design: &Design,
-        terms: &Terms<'_>,
+        context: &ReplayContext<'_>,
         tariff: &Tariff,
         index: Option<&Index>,
-        lines: &[Line],
+        lines: &[Charge],
         stored_bytes: Option<f64>,
     ) -> Self {
         let name = index.and_then(|index| index.name.value());
@@ -180,14 +180,14 @@ impl StoreEstimate {
                 || own().any(|it| it.runs_per_second.is_none()),
             hottest: index
                 .is_none_or(Index::is_global)
-                .then(|| hottest(design, terms, name))
+                .then(|| hottest(design, context, name))
                 .flatten(),
         }
     }
 }
 
 impl PatternEstimate {
-    fn new(name: &Text, runs_per_second: Option<f64>, lines: Vec<Line>, tariff: &Tariff) -> Self {
+    fn new(name: &Text, runs_per_second: Option<f64>, lines: Vec<Charge>, tariff: &Tariff) -> Self {
         let units = |access| per_second(lines.iter().filter(|it| it.access == access));
         let usage = Usage {
             write_units_per_second: units(Access::Write),
@@ -212,12 +212,13 @@ impl PatternEstimate {
     }
 }
 
-fn hottest(design: &Design, terms: &Terms<'_>, index: Option<&Text>) -> Option<Hottest> {
+fn hottest(design: &Design, context: &ReplayContext<'_>, index: Option<&Text>) -> Option<Hottest> {
     let groups = design.collections_of(index.map(Text::as_str));
     let heats = groups.iter().flat_map(|group| {
         [Access::Write, Access::Read].map(|access| {
             let entities = group.iter().map(|entity| entity.name.clone()).collect();
-            let heat = HotKey { index: index.cloned(), entities, access }.replay(design, terms)?;
+            let heat =
+                HotKey { index: index.cloned(), entities, access }.replay(design, context)?;
             (heat.asked > 0.0)
                 .then_some(Hottest { access, share_of_limit: heat.asked / heat.limit })
         })

@@ -2,17 +2,17 @@
 
 use indexmap::IndexMap;
 
-use super::cohort::{Cohort, Effect, Turn};
-use super::lab::{Lab, Site};
-use super::scene::Script;
-use super::{Terms, sample, tidy};
+use super::item_group::{Effect, ItemGroup, Serials};
+use super::sandbox::{Sandbox, TestTable};
+use super::scenario::ScenarioBuilder;
+use super::{ReplayContext, sample, tidy};
 use crate::engine::Access;
 use crate::model::{Design, Pattern, Step};
 use crate::source::Text;
 
 /// The units that one run of a pattern takes from one store.
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct Charge {
     pub pattern: Text,
     /// An index, or `None` for the table.
     pub store: Option<Text>,
@@ -24,12 +24,12 @@ pub struct Line {
 /// What it takes to keep a table or an index up.
 #[derive(Default)]
 pub(super) struct Upkeep {
-    pub writes: Vec<Line>,
+    pub writes: Vec<Charge>,
     /// `None` if no entity in the store has a `count`.
     pub stored_bytes: Option<f64>,
 }
 
-impl Line {
+impl Charge {
     /// `None` if nothing is charged.
     fn new(
         pattern: &Pattern,
@@ -49,34 +49,38 @@ impl Line {
 }
 
 /// The units a second of those lines that have a rate.
-pub(super) fn per_second<'a>(lines: impl IntoIterator<Item = &'a Line>) -> f64 {
+pub(super) fn per_second<'a>(lines: impl IntoIterator<Item = &'a Charge>) -> f64 {
     tidy(
         lines.into_iter().filter_map(|line| Some(line.units_per_run * line.runs_per_second?)).sum(),
     )
 }
 
 /// `None` if the design has no such index.
-pub(super) fn upkeep(design: &Design, terms: &Terms<'_>, store: Option<&str>) -> Option<Upkeep> {
-    let mut lab = terms.lab();
-    let site = lab.create_around(design, store)?;
-    let key = site.key(store)?;
-    let billed_as = store.and_then(|name| Some(site.index(name)?.name.clone()));
+pub(super) fn upkeep(
+    design: &Design,
+    context: &ReplayContext<'_>,
+    store: Option<&str>,
+) -> Option<Upkeep> {
+    let mut sandbox = context.sandbox();
+    let test_table = sandbox.create_around(design, store)?;
+    let key = test_table.key(store)?;
+    let billed_as = store.and_then(|name| Some(test_table.index(name)?.name.clone()));
     let mut upkeep = Upkeep::default();
     for entity in design.members_of(store) {
-        let cohort = [Cohort::with_key(entity, key).with_cost_variety(&site.schema)];
+        let group = [ItemGroup::with_key(entity, key).with_cost_variety(&test_table.schema)];
         for (pattern, step) in
             design.steps().filter(|(_, it)| it.operation.is_write() && it.touches(&entity.name))
         {
-            let scenes = Script::new(&site, pattern, step).scenes(&cohort);
-            let units = scenes
+            let scenarios = ScenarioBuilder::new(&test_table, pattern, step).scenarios(&group);
+            let units = scenarios
                 .iter()
-                .map(|it| lab.charges(&site, it).on(billed_as.as_deref()) * it.weight)
+                .map(|it| sandbox.charges(&test_table, it).on(billed_as.as_deref()) * it.weight)
                 .sum();
-            upkeep.writes.extend(Line::new(pattern, store, Access::Write, units));
+            upkeep.writes.extend(Charge::new(pattern, store, Access::Write, units));
         }
         if let Some(count) = entity.count {
             *upkeep.stored_bytes.get_or_insert(0.0) +=
-                count * mean_bytes(&mut lab, &site, &cohort[0], billed_as.as_deref());
+                count * mean_bytes(&mut sandbox, &test_table, &group[0], billed_as.as_deref());
         }
     }
     Some(upkeep)
@@ -85,9 +89,9 @@ pub(super) fn upkeep(design: &Design, terms: &Terms<'_>, store: Option<&str>) ->
 /// The lines of the reads for which `counts` holds. A read of an LSI may have one on the table too.
 pub(super) fn reads(
     design: &Design,
-    terms: &Terms<'_>,
+    context: &ReplayContext<'_>,
     counts: impl Fn(&Step) -> bool,
-) -> Vec<Line> {
+) -> Vec<Charge> {
     let mut by_store: IndexMap<_, Vec<_>> = IndexMap::new();
     for (pattern, step) in
         design.steps().filter(|(_, step)| !step.operation.is_write() && counts(step))
@@ -96,17 +100,17 @@ pub(super) fn reads(
     }
     let mut lines = Vec::new();
     for (store, steps) in by_store {
-        let mut lab = terms.lab();
-        let Some(site) = lab.create_around(design, store) else { continue };
+        let mut sandbox = context.sandbox();
+        let Some(test_table) = sandbox.create_around(design, store) else { continue };
         for (pattern, step) in steps {
             let (mut on_table, mut on_index) = (0.0, 0.0);
-            for scene in Script::new(&site, pattern, step).all_scenes() {
-                let consumed = lab.charges(&site, &scene);
-                on_table += consumed.on(None) * scene.weight;
-                on_index += (consumed.total() - consumed.on(None)) * scene.weight;
+            for scenario in ScenarioBuilder::new(&test_table, pattern, step).all_scenarios() {
+                let consumed = sandbox.charges(&test_table, &scenario);
+                on_table += consumed.on(None) * scenario.weight;
+                on_index += (consumed.total() - consumed.on(None)) * scenario.weight;
             }
             lines.extend(
-                Line::new(pattern, store, Access::Read, on_index).into_iter().chain(Line::new(
+                Charge::new(pattern, store, Access::Read, on_index).into_iter().chain(Charge::new(
                     pattern,
                     None,
                     Access::Read,
@@ -119,12 +123,18 @@ pub(super) fn reads(
 }
 
 /// What one of an entity's items adds to a store, on average.
-fn mean_bytes(lab: &mut Lab, site: &Site<'_>, cohort: &Cohort<'_>, store: Option<&str>) -> f64 {
+fn mean_bytes(
+    sandbox: &mut Sandbox,
+    test_table: &TestTable<'_>,
+    group: &ItemGroup<'_>,
+    store: Option<&str>,
+) -> f64 {
     let weighed =
-        cohort.cases(Turn::nth(0), false, |_| Effect::default()).into_iter().map(|case| {
-            let item = sample::item(site, cohort.entity, &case.before, 0);
-            let bytes =
-                lab.holding(site, &item, |lab| lab.database.stored_bytes(&site.schema.name, store));
+        group.cases(Serials::nth(0), false, |_| Effect::default()).into_iter().map(|case| {
+            let item = sample::item(test_table, group.entity, &case.before, 0);
+            let bytes = sandbox.holding(test_table, &item, |sandbox| {
+                sandbox.database.stored_bytes(&test_table.schema.name, store)
+            });
             bytes.unwrap_or(0) as f64 * case.weight
         });
     weighed.sum()

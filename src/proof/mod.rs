@@ -1,19 +1,19 @@
 //! Replays a candidate's witness on the engine, before and after a fix. Only this module can make
 //! a [`Proof`], and no finding about a table exists without one.
 
-mod blueprint;
-mod cohort;
+mod caller_read;
+mod create_request;
 mod difference;
 mod equivalence;
 mod estimate;
 mod fix;
-mod inquiry;
-mod lab;
+mod item_group;
 mod ledger;
 mod repair;
 mod rollout;
 mod sample;
-mod scene;
+mod sandbox;
+mod scenario;
 mod search;
 mod stand_in;
 mod transcript;
@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use blueprint::{defects, is_certain};
+pub use create_request::{defects, is_certain};
 pub use difference::{Cause, Difference, keys_differ};
 pub use estimate::{Estimate, Figures, Hottest, PatternEstimate, StoreEstimate};
 pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS};
@@ -32,7 +32,7 @@ pub use rollout::{Deploy, deploys};
 pub use stand_in::{
     STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,
 };
-pub use transcript::{Call, Exchange, Modelled, Terms};
+pub use transcript::{Exchange, Interaction, Modelled, ReplayContext};
 pub use witness::Growth;
 
 use self::witness::Witness;
@@ -133,12 +133,12 @@ impl<'a> Prover<'a> {
 
     fn attempt<W: Witness>(&self, candidate: Candidate<'_, W>) -> Option<Proved<W::Reading>> {
         let Candidate { design, witness, fixes } = candidate;
-        let terms = || Terms::recording_if(self.records, self.config);
-        let first_run = terms();
+        let context = || ReplayContext::recording_if(self.records, self.config);
+        let first_run = context();
         let before = witness.replay(design, &first_run).filter(|it| witness.shows_fault(it))?;
         let mut working = fixes.into_iter().filter_map(|fix| {
             let clears = |parameter| {
-                let (fixed, runs) = (fix.apply(design, parameter)?, [terms(), terms()]);
+                let (fixed, runs) = (fix.apply(design, parameter)?, [context(), context()]);
                 let after = witness.replay(&fixed, &runs[1])?;
                 let works = witness.is_cured(&before, &after, self.config)
                     && witness.permits((design, &runs[0]), (&fixed, &runs[1]));
@@ -162,7 +162,10 @@ impl<'a> Prover<'a> {
             before: tidy(from),
             after: tidy(to),
             transcripts: [
-                [first_run, comparison].into_iter().flat_map(Terms::into_transcript).collect(),
+                [first_run, comparison]
+                    .into_iter()
+                    .flat_map(ReplayContext::into_transcript)
+                    .collect(),
                 last_run.into_transcript().into(),
             ],
             #[cfg(test)]

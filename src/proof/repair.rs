@@ -1,6 +1,6 @@
 //! Mends the reasons for which CreateTable is refused, so that a proof shows one fault at a time.
 
-use super::blueprint::{Blueprint, valid_name};
+use super::create_request::{CreateRequest, valid_name};
 use crate::engine::{
     AttributeDefinition, CreateTable, Flaw, IndexDefinition, IndexKind, KeyElement, Limits, Name,
     Throughput, Violation,
@@ -12,7 +12,7 @@ const MAX_ROUNDS: usize = 12;
 /// The default quota for a table or a GSI, so that a repair never throttles.
 const AMPLE_UNITS: f64 = 40_000.0;
 
-impl Blueprint {
+impl CreateRequest {
     /// Repairs every violation but `spared`, changing as little as it can.
     pub fn repair(&mut self, limits: &Limits, spared: Option<&Violation>) {
         for _ in 0..MAX_ROUNDS {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::lab::Site;
+use super::sandbox::TestTable;
 use crate::engine::{Item, Name, Number, Path, Scalar, ScalarType, UpdateAction, Value};
 use crate::model::{Attribute, AttributeKind, Entity, KeyRule, Part, Template};
 
@@ -132,7 +132,12 @@ pub(super) fn spell(value: &Value) -> Cow<'_, str> {
 }
 
 /// The item that holds some values, with every key that can be built from them.
-pub(super) fn item(site: &Site<'_>, entity: &Entity, values: &Values, serial: u64) -> Item {
+pub(super) fn item(
+    test_table: &TestTable<'_>,
+    entity: &Entity,
+    values: &Values,
+    serial: u64,
+) -> Item {
     let present = entity.attributes.iter().zip(values).filter(|(attribute, _)| attribute.stored);
     let mut item: Item = present
         .filter_map(|(attribute, value)| Some((attribute.name.clone(), value.clone()?)))
@@ -144,11 +149,11 @@ pub(super) fn item(site: &Site<'_>, entity: &Entity, values: &Values, serial: u6
         }
     }
     // Only a key attribute whose name is unknown can be missing here.
-    for attribute in site.schema.key.attributes() {
+    for attribute in test_table.schema.key.attributes() {
         item.entry(attribute.name.clone())
             .or_insert_with(|| Value::string(filler(serial, ID_BYTES)));
     }
-    for attribute in site.schema.key_attributes() {
+    for attribute in test_table.schema.key_attributes() {
         if let Some(value) = item
             .get_mut(&attribute.name)
             .filter(|it| it.as_scalar().map(Scalar::kind) != Some(attribute.kind))

@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::lab::Lab;
+use super::sandbox::Sandbox;
 use crate::config::Config;
 use crate::engine::{
     CreateTable, Error, Limits, Name, Request, Response, Schema, UpdateTable, wire,
 };
 
 /// What a witness is replayed under.
-pub struct Terms<'a> {
+pub struct ReplayContext<'a> {
     pub(super) config: &'a Config,
     recorder: Option<Recorder>,
 }
@@ -20,7 +20,7 @@ pub(super) type Recorder = Rc<RefCell<Vec<Exchange>>>;
 
 #[derive(Debug)]
 pub struct Exchange {
-    pub call: Call,
+    pub interaction: Interaction,
     /// Why an endpoint may answer otherwise, if it may.
     pub modelled: Option<Modelled>,
     /// Whether it only clears away what the replay put there.
@@ -28,13 +28,13 @@ pub struct Exchange {
 }
 
 #[derive(Debug)]
-pub enum Call {
+pub enum Interaction {
     Create(CreateTable, Result<Arc<Schema>, Error>),
     Update(UpdateTable, Result<Arc<Schema>, Error>),
     Delete(Name, Result<Arc<Schema>, Error>),
     Data(Request, Result<Response, Error>),
     /// A request that is refused for its text, before it means anything.
-    Unreadable(wire::Call, Error),
+    Unreadable(wire::RawRequest, Error),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +53,7 @@ pub enum Modelled {
     Aftermath,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> ReplayContext<'a> {
     pub(super) fn new(config: &'a Config) -> Self {
         Self::recording_if(false, config)
     }
@@ -62,13 +62,13 @@ impl<'a> Terms<'a> {
         Self { config, recorder: records.then(Recorder::default) }
     }
 
-    /// A lab with no quota on GSIs, since that is a fault with a proof of its own.
-    pub(super) fn lab(&self) -> Lab {
-        self.lab_with(Limits { global_indexes: usize::MAX, ..Limits::default() })
+    /// A sandbox with no quota on GSIs, since that is a fault with a proof of its own.
+    pub(super) fn sandbox(&self) -> Sandbox {
+        self.sandbox_with(Limits { global_indexes: usize::MAX, ..Limits::default() })
     }
 
-    pub(super) fn lab_with(&self, limits: Limits) -> Lab {
-        Lab::new(limits, self.recorder.clone())
+    pub(super) fn sandbox_with(&self, limits: Limits) -> Sandbox {
+        Sandbox::new(limits, self.recorder.clone())
     }
 
     pub(super) fn into_transcript(self) -> Vec<Exchange> {

@@ -2,14 +2,18 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::lab::Site;
+use super::sandbox::TestTable;
 use crate::engine::{ScalarType, wire};
 use crate::model::{Api, AttributeKind, Operation, Step, Written};
 use crate::source::Text;
 
-pub(super) fn request(site: &Site<'_>, step: &Step, written: &Written) -> wire::Call {
+pub(super) fn request(
+    test_table: &TestTable<'_>,
+    step: &Step,
+    written: &Written,
+) -> wire::RawRequest {
     let value = |attribute: Option<&Text>, kind| {
-        let key = site.schema.key_attributes().find(|it| Some(&it.name) == attribute);
+        let key = test_table.schema.key_attributes().find(|it| Some(&it.name) == attribute);
         match (key.map(|it| it.kind), kind) {
             (Some(ScalarType::Binary), _) => json!({"B": "AQ=="}),
             (Some(ScalarType::Number), _) | (_, AttributeKind::Number) => json!({"N": "1"}),
@@ -21,12 +25,12 @@ pub(super) fn request(site: &Site<'_>, step: &Step, written: &Written) -> wire::
     };
     let mut request = Map::new();
     let mut add = |name: &str, value: Json| _ = request.insert(name.to_owned(), value);
-    add("TableName", site.schema.name.as_str().into());
+    add("TableName", test_table.schema.name.as_str().into());
     if let Some(name) = step.index_name() {
-        add("IndexName", site.index(name).map_or(name, |it| &it.name).into());
+        add("IndexName", test_table.index(name).map_or(name, |it| &it.name).into());
     }
     if !step.reads_many() {
-        let own: Vec<_> = site.schema.key.attributes().map(|it| it.name.clone()).collect();
+        let own: Vec<_> = test_table.schema.key.attributes().map(|it| it.name.clone()).collect();
         let names = written
             .key
             .as_ref()
@@ -62,5 +66,5 @@ pub(super) fn request(site: &Site<'_>, step: &Step, written: &Written) -> wire::
         add("Select", "ALL_ATTRIBUTES".into());
     }
     add("ReturnConsumedCapacity", "INDEXES".into());
-    wire::Call { operation: Api::of(step.operation).name(), request: request.into() }
+    wire::RawRequest { operation: Api::of(step.operation).name(), request: request.into() }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::print::Printer;
-use super::{Call, encode_item, object};
+use super::{RawRequest, encode_item, object};
 use crate::engine::{Get, Path, Read, Request, Select, Write, WriteAction};
 
 /// The request as DynamoDB takes it, asking for the capacity used on each index. A read of every
@@ -12,7 +12,7 @@ use crate::engine::{Get, Path, Read, Request, Select, Write, WriteAction};
 /// `None` if the wire has no way to say it: a condition check outside a transaction, a batch with
 /// an update or a condition, gets of one table in a batch that differ in their options, or a
 /// projection of nothing.
-pub fn encode(request: &Request) -> Option<Call> {
+pub fn encode(request: &Request) -> Option<RawRequest> {
     let (operation, mut json) = match request {
         Request::Get(get) => ("GetItem", single_get(get, get.consistent)?),
         Request::Write(write) => {
@@ -45,7 +45,7 @@ pub fn encode(request: &Request) -> Option<Call> {
         }
     };
     json["ReturnConsumedCapacity"] = json!("INDEXES");
-    Some(Call { operation, request: json })
+    Some(RawRequest { operation, request: json })
 }
 
 /// Groups members by their table, in the order in which the tables first come.

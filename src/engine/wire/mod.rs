@@ -26,7 +26,7 @@ pub use self::value::encode_item;
 
 /// A request as it is sent.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Call {
+pub struct RawRequest {
     pub operation: &'static str,
     pub request: Json,
 }

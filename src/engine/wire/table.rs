@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::fields::{Fields, invalid, list, name};
-use super::{Call, object};
+use super::{RawRequest, object};
 use crate::engine::{
     AttributeDefinition, CreateTable, Error, IndexDefinition, IndexKind, IndexUpdate, KeyElement,
     Name, Schema, Throughput, UpdateTable,
@@ -48,16 +48,16 @@ impl Rates {
 }
 
 /// The engine keeps no vector indexes, so the definitions that only they use are left out.
-pub fn encode_create_table(table: &CreateTable) -> Call {
+pub fn encode_create_table(table: &CreateTable) -> RawRequest {
     let mut request = definition(table, encode_index);
     if let Some(mode) = &table.billing_mode {
         request["BillingMode"] = mode.as_str().into();
     }
-    Call { operation: "CreateTable", request }
+    RawRequest { operation: "CreateTable", request }
 }
 
 /// `None` if the wire has no way to say it: a new LSI, or a vector index known only by its name.
-pub fn encode_update_table(update: &UpdateTable) -> Option<Call> {
+pub fn encode_update_table(update: &UpdateTable) -> Option<RawRequest> {
     let changes = update.indexes.iter().map(|change| match change {
         IndexUpdate::Create(index) if index.kind == IndexKind::Global => {
             Some(json!({"Create": encode_index(index)}))
@@ -70,11 +70,11 @@ pub fn encode_update_table(update: &UpdateTable) -> Option<Call> {
         ("AttributeDefinitions", update.attributes.iter().map(encode_attribute).collect()),
         ("GlobalSecondaryIndexUpdates", changes.collect::<Option<_>>()?),
     ]);
-    Some(Call { operation: "UpdateTable", request })
+    Some(RawRequest { operation: "UpdateTable", request })
 }
 
-pub fn encode_delete_table(name: &str) -> Call {
-    Call { operation: "DeleteTable", request: json!({"TableName": name}) }
+pub fn encode_delete_table(name: &str) -> RawRequest {
+    RawRequest { operation: "DeleteTable", request: json!({"TableName": name}) }
 }
 
 /// The answer to CreateTable, UpdateTable or DeleteTable.

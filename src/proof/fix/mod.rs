@@ -13,7 +13,7 @@ pub use self::indexes::NewIndex;
 pub(super) use self::indexes::{PASSES, verdict_name};
 pub use self::keys::PADDED_DIGITS;
 pub use self::reads::Amendment;
-use super::blueprint::Blueprint;
+use super::create_request::CreateRequest;
 use super::rollout;
 use crate::engine::{IndexKind, Limits, Violation};
 use crate::model::{
@@ -194,8 +194,9 @@ impl Fix {
                 indexes.iter().try_for_each(|index| {
                     indexes::project(&mut design, index, attributes.as_deref(), fetching)
                 })?;
-                let flaws =
-                    |table| Blueprint::new(table, |_| true).violations(&Limits::default()).len();
+                let flaws = |table| {
+                    CreateRequest::new(table, |_| true).violations(&Limits::default()).len()
+                };
                 if attributes.as_ref().is_some_and(|it| !it.is_empty())
                     && flaws(&design.table) > flaws(&original.table)
                 {

@@ -148,7 +148,7 @@ fn from_table(design: &Design, step: &Step, scans: bool) -> Option<Step> {
             .iter()
             .map(|it| entity.attribute(&it.name)?.value_count().map(f64::recip))
             .collect::<Option<_>>()?;
-        let share: f64 = crate::proof::cohort::nested_shares(&collection, |field| {
+        let share: f64 = crate::proof::item_group::nested_shares(&collection, |field| {
             collection.iter().position(|it| it.name == field.name).map_or(1.0, |at| shares[at])
         })
         .iter()

@@ -5,9 +5,11 @@ use std::time::Duration;
 use super::{Witness, sealed::Sealed};
 use crate::engine::{Focus, Gauge, Get, Read, Request, WriteAction};
 use crate::model::{Attribute, AttributeKind, Design, Operation, Paging, Step, StepId};
-use crate::proof::cohort::Cohort;
-use crate::proof::scene::Script;
-use crate::proof::{ProofKind, Terms, sample, with_small_stand_in_writes, with_stand_in_entity};
+use crate::proof::item_group::ItemGroup;
+use crate::proof::scenario::ScenarioBuilder;
+use crate::proof::{
+    ProofKind, ReplayContext, sample, with_small_stand_in_writes, with_stand_in_entity,
+};
 use crate::source::Text;
 
 /// These fill more than a page, even where an index holds only their keys.
@@ -43,7 +45,7 @@ impl Witness for Pages {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Tally> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Tally> {
         let (pattern, step) = design.step(&self.read)?;
         let mut step =
             Step { filter: Vec::new(), returns: None, consistent: false, ..step.clone() };
@@ -55,19 +57,24 @@ impl Witness for Pages {
             }
             None => step.items = step.items.take().or_else(|| largest_collection(design, &step)),
         }
-        let mut lab = terms.lab();
-        let site = lab.create_around(stand_in.as_ref().unwrap_or(design), step.index_name())?;
-        site.key(step.index_name())?;
-        let scene = Script::new(&site, pattern, &step).all_scenes().into_iter().next()?;
-        let Request::Read(read) = &scene.request else { return None };
+        let mut sandbox = context.sandbox();
+        let test_table =
+            sandbox.create_around(stand_in.as_ref().unwrap_or(design), step.index_name())?;
+        test_table.key(step.index_name())?;
+        let scenario =
+            ScenarioBuilder::new(&test_table, pattern, &step).all_scenarios().into_iter().next()?;
+        let Request::Read(read) = &scenario.request else { return None };
         let read = Read {
             limit: None,
             every_page: step.call.as_ref()?.paging == Paging::Sound,
             ..Read::clone(read)
         };
-        let got = lab.stage(&site, &scene, |lab| lab.send(read).ok())?.page.scanned_count;
+        let got = sandbox
+            .stage(&test_table, &scenario, |sandbox| sandbox.send(read).ok())?
+            .page
+            .scanned_count;
         Some(Tally {
-            wanted: scene.stored.iter().fold(0, |sum, (_, copies)| sum.saturating_add(*copies)),
+            wanted: scenario.stored.iter().fold(0, |sum, (_, copies)| sum.saturating_add(*copies)),
             got,
         })
     }
@@ -114,35 +121,36 @@ impl Witness for BusyBatch {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Tally> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Tally> {
         let step = design.step(&self.0)?.1;
-        let (stand_in, mut lab) = (with_small_stand_in_writes(design), terms.lab());
-        let (site, entity) = (lab.create_around(&stand_in, None)?, stand_in.entities.first()?);
-        let cohort = Cohort::with_key(entity, &site.schema.key);
+        let (stand_in, mut sandbox) = (with_small_stand_in_writes(design), context.sandbox());
+        let (test_table, entity) =
+            (sandbox.create_around(&stand_in, None)?, stand_in.entities.first()?);
+        let group = ItemGroup::with_key(entity, &test_table.schema.key);
         let member = |serial| {
-            let item = sample::item(&site, entity, &cohort.member(|_| serial), serial);
+            let item = sample::item(&test_table, entity, &group.member(|_| serial), serial);
             match step.operation {
-                Operation::Put => site.write(WriteAction::Put(item)).into(),
+                Operation::Put => test_table.write(WriteAction::Put(item)).into(),
                 Operation::Delete => {
-                    site.write(WriteAction::Delete { key: site.key_of(&item) }).into()
+                    test_table.write(WriteAction::Delete { key: test_table.key_of(&item) }).into()
                 }
                 _ => Request::Get(Get {
-                    table: site.schema.name.clone(),
-                    key: site.key_of(&item),
+                    table: test_table.schema.name.clone(),
+                    key: test_table.key_of(&item),
                     ..Get::default()
                 }),
             }
         };
         let mut pending: Vec<Request> = (0..BATCH_ITEMS).map(member).collect();
-        let charge = lab.execute(pending.first()?).ok()?.consumed.0.into_iter().next()?;
+        let charge = sandbox.execute(pending.first()?).ok()?.consumed.0.into_iter().next()?;
         let (gauge, limit) =
-            (Gauge::Partition(charge.partition), lab.limits().partition_units(charge.access));
-        lab.offer(pending.first()?, limit / charge.units, Focus::Only(&gauge)).ok()?;
+            (Gauge::Partition(charge.partition), sandbox.limits().partition_units(charge.access));
+        sandbox.offer(pending.first()?, limit / charge.units, Focus::Only(&gauge)).ok()?;
         for _ in 0..if step.call.as_ref()?.drops_unprocessed { 1 } else { 2 } {
             pending.retain(|request| {
-                !lab.offer(request, 1.0, Focus::Only(&gauge)).is_ok_and(|it| it.admitted > 0.0)
+                !sandbox.offer(request, 1.0, Focus::Only(&gauge)).is_ok_and(|it| it.admitted > 0.0)
             });
-            lab.database.advance(Duration::from_secs(1));
+            sandbox.database.advance(Duration::from_secs(1));
         }
         Some(Tally { wanted: BATCH_ITEMS, got: BATCH_ITEMS - pending.len() as u64 })
     }
@@ -171,7 +179,7 @@ impl Witness for Projected {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Tally> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Tally> {
         let (pattern, step) = design.step(&self.read)?;
         let mut stand_in = with_small_stand_in_writes(design);
         let entities = vec![stand_in.entities.first()?.name.clone()];
@@ -185,10 +193,10 @@ impl Witness for Projected {
         });
         let step =
             Step { index: step.index.clone(), ..Step::new(step.operation, entities, &step.span) };
-        let mut lab = terms.lab();
-        let site = lab.create_around(&stand_in, step.index_name())?;
-        let scene = Script::new(&site, pattern, &step).smallest_scene()?;
-        let item = lab.play(&site, &scene)?.page.items.into_iter().next()?;
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(&stand_in, step.index_name())?;
+        let scenario = ScenarioBuilder::new(&test_table, pattern, &step).smallest_scenario()?;
+        let item = sandbox.play(&test_table, &scenario)?.page.items.into_iter().next()?;
         Some(Tally {
             wanted: self.attributes.len() as u64,
             got: self.attributes.iter().filter(|it| item.contains_key(*it)).count() as u64,

@@ -2,11 +2,11 @@
 
 use super::{Witness, sealed::Sealed};
 use crate::model::{Attribute, DAY_SECONDS, Design, Entity, Heat, Operation};
-use crate::proof::Terms;
-use crate::proof::cohort::{
-    Cohort, Effect, Turn, is_among, nested_shares, partition_fields, sort_fields,
+use crate::proof::ReplayContext;
+use crate::proof::item_group::{
+    Effect, ItemGroup, Serials, is_among, nested_shares, partition_fields, sort_fields,
 };
-use crate::proof::lab::Site;
+use crate::proof::sandbox::TestTable;
 use crate::proof::{ProofKind, sample, search};
 use crate::source::Text;
 
@@ -64,10 +64,10 @@ impl Witness for LargestCollection {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<CollectionSize> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<CollectionSize> {
         let last_day = (design.horizon_seconds / DAY_SECONDS).ceil() as u64;
         let on_day = |day: u64| {
-            self.fill(design, terms, (day as f64 * DAY_SECONDS).min(design.horizon_seconds))
+            self.fill(design, context, (day as f64 * DAY_SECONDS).min(design.horizon_seconds))
         };
         let (today, last) = (on_day(0)?, on_day(last_day)?);
         let grows = last.bytes > today.bytes;
@@ -109,11 +109,15 @@ impl Filling {
 
 impl LargestCollection {
     /// `None` if no figure says how large the collection is or gets.
-    pub(in crate::proof) fn growth(&self, design: &Design, terms: &Terms<'_>) -> Option<Growth> {
-        let size = self.replay(design, terms).filter(|it| it.bytes > 0.0)?;
+    pub(in crate::proof) fn growth(
+        &self,
+        design: &Design,
+        context: &ReplayContext<'_>,
+    ) -> Option<Growth> {
+        let size = self.replay(design, context).filter(|it| it.bytes > 0.0)?;
         let point = |step| {
             let seconds = design.horizon_seconds * f64::from(step) / f64::from(Growth::STEPS);
-            Some((seconds / DAY_SECONDS, self.fill(design, terms, seconds)?.bytes))
+            Some((seconds / DAY_SECONDS, self.fill(design, context, seconds)?.bytes))
         };
         Some(Growth {
             points: (0..=Growth::STEPS).map(point).collect::<Option<_>>()?,
@@ -123,35 +127,35 @@ impl LargestCollection {
     }
 
     /// The collection as it is `seconds` from now.
-    fn fill(&self, design: &Design, terms: &Terms<'_>, seconds: f64) -> Option<Filling> {
-        let mut lab = terms.lab();
-        let site = lab.create_around(design, None)?;
-        let limit = lab.limits().collection_bytes as f64;
+    fn fill(&self, design: &Design, context: &ReplayContext<'_>, seconds: f64) -> Option<Filling> {
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(design, None)?;
+        let limit = sandbox.limits().collection_bytes as f64;
         let mut filling = Filling { bytes: 0.0, items: 0.0, stored_items: 0.0, limit };
         let lead = design.entity(self.entities.first()?)?;
-        let shared: Vec<_> = partition_fields(lead, &site.schema.key)
+        let shared: Vec<_> = partition_fields(lead, &test_table.schema.key)
             .into_iter()
             .map(|it| (&it.name, sample::nth(it, 0)))
             .collect();
         let (mut rows, mut partition) = (0, None);
         for entity in self.entities.iter().filter_map(|name| design.entity(name)) {
-            let mut cohort = Cohort::with_key(entity, &site.schema.key);
+            let mut group = ItemGroup::with_key(entity, &test_table.schema.key);
             for (name, value) in &shared {
-                cohort.narrow(entity.attribute(name)?, value.clone(), 1.0);
+                group.narrow(entity.attribute(name)?, value.clone(), 1.0);
             }
-            let cohort = cohort.given().with_cost_variety(&site.schema);
-            let items = items_at(&site, entity, seconds);
-            let kinds = cohort.cases(Turn::nth(0), false, |_| Effect::default()).len();
+            let group = group.given().with_cost_variety(&test_table.schema);
+            let items = items_at(&test_table, entity, seconds);
+            let kinds = group.cases(Serials::nth(0), false, |_| Effect::default()).len();
             for kind in 0..kinds {
                 // Each kind of item needs a sort key of its own.
                 rows += 1;
-                let case = cohort
-                    .cases(Turn::nth(rows), false, |_| Effect::default())
+                let case = group
+                    .cases(Serials::nth(rows), false, |_| Effect::default())
                     .into_iter()
                     .nth(kind)?;
                 let copies = (items * case.weight).round() as u64;
-                let item = sample::item(&site, entity, &case.before, 0);
-                let Ok(loaded) = lab.load(&site, &item, copies) else {
+                let item = sample::item(&test_table, entity, &case.before, 0);
+                let Ok(loaded) = sandbox.load(&test_table, &item, copies) else {
                     continue;
                 };
                 filling.items += copies as f64;
@@ -160,7 +164,7 @@ impl LargestCollection {
                 partition = Some(loaded.partition);
             }
         }
-        match lab.database.collection_bytes(&site.schema.name, &partition?) {
+        match sandbox.database.collection_bytes(&test_table.schema.name, &partition?) {
             Some(held) => filling.bytes += held as f64,
             None => (filling.bytes, filling.stored_items) = (0.0, filling.items),
         }
@@ -169,15 +173,16 @@ impl LargestCollection {
 }
 
 /// How many of an entity's items the largest collection holds `seconds` from now.
-fn items_at(site: &Site<'_>, entity: &Entity, seconds: f64) -> f64 {
-    let fields = partition_fields(entity, &site.schema.key);
+fn items_at(test_table: &TestTable<'_>, entity: &Entity, seconds: f64) -> f64 {
+    let fields = partition_fields(entity, &test_table.schema.key);
     let share = |of: &dyn Fn(&Attribute) -> Option<f64>| {
         nested_shares(&fields, |it| of(it).unwrap_or(0.0)).iter().product::<f64>()
     };
     let today = entity.count.unwrap_or(0.0) * share(&Attribute::stored_share);
 
     let mut per_second = 0.0;
-    for (pattern, step) in site.design.steps().filter(|(_, step)| step.touches(&entity.name)) {
+    for (pattern, step) in test_table.design.steps().filter(|(_, step)| step.touches(&entity.name))
+    {
         let created = match step.operation {
             Operation::Put => 1.0 - step.replaces,
             Operation::Delete => -1.0,
@@ -202,11 +207,14 @@ fn items_at(site: &Site<'_>, entity: &Entity, seconds: f64) -> f64 {
         Some(period) if field.distinct.is_none() => Some(seconds / period + 1.0),
         _ => field.value_count(),
     };
-    let sort =
-        sort_fields(entity, &site.schema.key).into_iter().filter(|it| !is_among(&it.name, &fields));
+    let sort = sort_fields(entity, &test_table.schema.key)
+        .into_iter()
+        .filter(|it| !is_among(&it.name, &fields));
     let is_dated = sort.clone().any(|field| field.period_seconds().is_some());
-    let keys =
-        sort.map(choices).product::<Option<f64>>().filter(|_| site.design.table.key.is_known());
+    let keys = sort
+        .map(choices)
+        .product::<Option<f64>>()
+        .filter(|_| test_table.design.table.key.is_known());
     // Days to come bring keys of their own, beside those in use today.
     keys.map_or(items, |keys| items.min(if is_dated { today + keys } else { keys.max(today) }))
 }

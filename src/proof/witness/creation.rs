@@ -3,9 +3,9 @@
 use super::{Witness, sealed::Sealed};
 use crate::engine::{ErrorKind, Flaw, IndexKind, Violation};
 use crate::model::Design;
-use crate::proof::Terms;
-use crate::proof::blueprint::Blueprint;
-use crate::proof::cohort::Cohort;
+use crate::proof::ReplayContext;
+use crate::proof::create_request::CreateRequest;
+use crate::proof::item_group::ItemGroup;
 use crate::proof::{ProofKind, account_limits, sample, with_small_stand_in_writes};
 
 /// Sends CreateTable with one violation left in, and counts the refusals that are due to it.
@@ -20,9 +20,9 @@ impl Witness for Creation {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<usize> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<usize> {
         let spared = Some(&self.0).filter(|it| design.repaired.as_ref() != Some(it));
-        Some(usize::from(is_refused(design, terms, spared)?.0))
+        Some(usize::from(is_refused(design, context, spared)?.0))
     }
 
     fn shows_fault(&self, rejected: &usize) -> bool {
@@ -37,19 +37,19 @@ impl Witness for Creation {
 /// Whether CreateTable fails for `spared` once all else is repaired, and what was sent.
 fn is_refused(
     design: &Design,
-    terms: &Terms<'_>,
+    context: &ReplayContext<'_>,
     spared: Option<&Violation>,
-) -> Option<(bool, Blueprint)> {
-    let mut lab = terms.lab_with(account_limits(terms.config));
-    let mut blueprint = Blueprint::new(&design.table, |_| true);
-    blueprint.repair(lab.limits(), spared);
+) -> Option<(bool, CreateRequest)> {
+    let mut sandbox = context.sandbox_with(account_limits(context.config));
+    let mut create_request = CreateRequest::new(&design.table, |_| true);
+    create_request.repair(sandbox.limits(), spared);
     if spared != Some(&Violation { index: None, flaw: Flaw::Name }) {
-        lab.adopt(&mut blueprint);
+        sandbox.adopt(&mut create_request);
     }
-    match lab.create_table(&blueprint).map_err(|error| error.kind) {
-        Ok(_) => Some((false, blueprint)),
+    match sandbox.create_table(&create_request).map_err(|error| error.kind) {
+        Ok(_) => Some((false, create_request)),
         Err(ErrorKind::InvalidTable(violation)) if violation.flaw == spared?.flaw => {
-            Some((true, blueprint))
+            Some((true, create_request))
         }
         Err(_) => None,
     }
@@ -79,11 +79,11 @@ impl Witness for IndexCount {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Counted> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Counted> {
         match *self {
             Self::Quota(kind) => {
                 let violation = Violation { index: None, flaw: Flaw::TooManyIndexes(kind) };
-                let (is_over, sent) = is_refused(design, terms, Some(&violation))?;
+                let (is_over, sent) = is_refused(design, context, Some(&violation))?;
                 Some(Counted {
                     indexes: sent.request.count_indexes(kind),
                     is_over,
@@ -93,17 +93,17 @@ impl Witness for IndexCount {
             Self::Budget(most) => {
                 // With keys alone, each entry costs one unit whatever its index projects.
                 let design = with_small_stand_in_writes(design);
-                let (mut lab, entity) = (terms.lab(), design.entities.first()?);
-                let site = lab.create(&design)?;
+                let (mut sandbox, entity) = (context.sandbox(), design.entities.first()?);
+                let test_table = sandbox.create(&design)?;
                 let item = sample::item(
-                    &site,
+                    &test_table,
                     entity,
-                    &Cohort::with_key(entity, &site.schema.key).member(|_| 0),
+                    &ItemGroup::with_key(entity, &test_table.schema.key).member(|_| 0),
                     0,
                 );
 
-                let consumed = lab.put(&site, &item).ok()?.consumed;
-                let indexes = site.schema.indexes.len();
+                let consumed = sandbox.put(&test_table, &item).ok()?.consumed;
+                let indexes = test_table.schema.indexes.len();
                 Some(Counted {
                     indexes,
                     is_over: indexes > most,

@@ -8,11 +8,11 @@ use crate::engine::{
     BACKFILL_TIME, CreateTable, ErrorKind, IndexUpdate, Name, Read, Select, UpdateTable,
 };
 use crate::model::{Change, Deployer, Design, Fate, Table};
-use crate::proof::Terms;
-use crate::proof::blueprint::Blueprint;
-use crate::proof::cohort::Cohort;
+use crate::proof::ReplayContext;
+use crate::proof::create_request::CreateRequest;
 use crate::proof::difference::Difference;
-use crate::proof::lab::Lab;
+use crate::proof::item_group::ItemGroup;
+use crate::proof::sandbox::Sandbox;
 use crate::proof::{ProofKind, sample, with_small_stand_in_writes};
 use crate::source::Text;
 
@@ -54,10 +54,10 @@ impl Witness for Deployment {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Deployed> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Deployed> {
         let change = design.change.as_deref()?;
         let watched = if let Self::Reads(indexes) = self { indexes.as_slice() } else { &[] };
-        let mut run = Run::start(&change.before, watched, terms)?;
+        let mut run = Run::start(&change.before, watched, context)?;
         let original = run.live.clone()?;
         let revisions: Vec<&Table> = std::iter::once(change.before.as_ref())
             .chain(&change.via)
@@ -111,7 +111,7 @@ impl Deployment {
 }
 
 struct Run<'a> {
-    lab: Lab,
+    sandbox: Sandbox,
     /// The table that the stack, and so the application, refers to.
     live: Option<Name>,
     watched: &'a [Text],
@@ -119,36 +119,45 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn start(deployed: &Arc<Table>, watched: &'a [Text], terms: &Terms<'_>) -> Option<Self> {
+    fn start(
+        deployed: &Arc<Table>,
+        watched: &'a [Text],
+        context: &ReplayContext<'_>,
+    ) -> Option<Self> {
         let design = with_small_stand_in_writes(&Design::new(Arc::clone(deployed)));
-        let (mut lab, entity) = (terms.lab(), design.entities.first()?);
-        let site = lab.create_as_deployed(&design)?;
+        let (mut sandbox, entity) = (context.sandbox(), design.entities.first()?);
+        let test_table = sandbox.create_as_deployed(&design)?;
         for serial in 0..ITEMS {
             let item = sample::item(
-                &site,
+                &test_table,
                 entity,
-                &Cohort::with_key(entity, &site.schema.key).member(|_| serial),
+                &ItemGroup::with_key(entity, &test_table.schema.key).member(|_| serial),
                 serial,
             );
 
-            lab.put(&site, &item).ok()?;
+            sandbox.put(&test_table, &item).ok()?;
         }
-        Some(Self { lab, live: Some(site.schema.name.clone()), watched, failed_reads: 0 })
+        Some(Self { sandbox, live: Some(test_table.schema.name.clone()), watched, failed_reads: 0 })
     }
 
     fn deploy(&mut self, before: &Table, after: &Table, change: &Change) -> Result<(), Refusal> {
         let Some(old_name) = self.live.clone() else { return Ok(()) };
         let difference = Difference::between(before, after);
-        let mut blueprint = Blueprint::new(after, |_| true);
-        blueprint.repair(self.lab.limits(), None);
+        let mut create_request = CreateRequest::new(after, |_| true);
+        create_request.repair(self.sandbox.limits(), None);
         let is_replaced = change.is_replacement_planned.unwrap_or(!difference.causes.is_empty());
         if change.fate == Fate::Kept && !is_replaced {
-            return self.update_indexes(&old_name, &blueprint.request, &difference, after.deployer);
+            return self.update_indexes(
+                &old_name,
+                &create_request.request,
+                &difference,
+                after.deployer,
+            );
         }
 
-        blueprint.request.name =
+        create_request.request.name =
             if difference.keeps_name { old_name.clone() } else { format!("{old_name}.new").into() };
-        let successor = Some(&blueprint).filter(|_| !matches!(change.fate, Fate::Removed(_)));
+        let successor = Some(&create_request).filter(|_| !matches!(change.fate, Fate::Removed(_)));
         let is_same_resource = change.fate == Fate::Kept;
         let is_kept = if is_same_resource {
             after.lifecycle.is_retained_on_replacement
@@ -174,8 +183,9 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn create(&mut self, table: Option<&Blueprint>) -> Result<(), Refusal> {
-        let created = table.map(|blueprint| self.lab.create_table(blueprint)).transpose();
+    fn create(&mut self, table: Option<&CreateRequest>) -> Result<(), Refusal> {
+        let created =
+            table.map(|create_request| self.sandbox.create_table(create_request)).transpose();
         self.live = created.map_err(|_| Refusal::NameTaken)?.map(|schema| schema.name.clone());
         Ok(())
     }
@@ -184,7 +194,7 @@ impl<'a> Run<'a> {
         if is_kept {
             Ok(())
         } else {
-            self.lab.delete_table(name).map_err(|_| Refusal::DeletionProtection)
+            self.sandbox.delete_table(name).map_err(|_| Refusal::DeletionProtection)
         }
     }
 
@@ -216,7 +226,7 @@ impl<'a> Run<'a> {
                 attributes: wanted.attributes.clone(),
                 indexes: call.to_vec(),
             };
-            match self.lab.update_table(&update).map_err(|error| error.kind) {
+            match self.sandbox.update_table(&update).map_err(|error| error.kind) {
                 // The billing mode, which may change in the same deploy, is not followed here.
                 Ok(()) | Err(ErrorKind::InvalidTable(_)) => {}
                 Err(_) => return Err(Refusal::IndexUpdate),
@@ -226,7 +236,7 @@ impl<'a> Run<'a> {
                 !watched.is_empty()
                     && watched.iter().all(|index| self.count(table, Some(index)).is_none()),
             );
-            self.lab.database.advance(BACKFILL_TIME);
+            self.sandbox.database.advance(BACKFILL_TIME);
         }
         Ok(())
     }
@@ -239,6 +249,6 @@ impl<'a> Run<'a> {
             select: Select::Count,
             ..Read::default()
         };
-        Some(self.lab.send(scan).ok()?.page.count)
+        Some(self.sandbox.send(scan).ok()?.page.count)
     }
 }

@@ -3,10 +3,12 @@
 use super::{Witness, sealed::Sealed};
 use crate::engine::{Access, Charge, Focus, Gauge, KeySchema, Partition, Pin, Value};
 use crate::model::{self, Attribute, Design, Entity, Operation, Pattern, Share, Step};
-use crate::proof::Terms;
-use crate::proof::cohort::{self, Cohort, Turn, is_among, nested_shares, partition_fields};
-use crate::proof::lab::{Lab, Site};
-use crate::proof::scene::Script;
+use crate::proof::ReplayContext;
+use crate::proof::item_group::{
+    self, ItemGroup, Serials, is_among, nested_shares, partition_fields,
+};
+use crate::proof::sandbox::{Sandbox, TestTable};
+use crate::proof::scenario::ScenarioBuilder;
 use crate::proof::{ProofKind, sample, tidy};
 use crate::source::{Span, Text};
 
@@ -62,11 +64,11 @@ impl Witness for HotKey {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Heat> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Heat> {
         let heats = self
             .suspects(design)?
             .into_iter()
-            .filter_map(|named| self.heat_of(design, terms, named));
+            .filter_map(|named| self.heat_of(design, context, named));
         heats.reduce(|hottest, heat| if heat.asked > hottest.asked { heat } else { hottest })
     }
 
@@ -131,31 +133,42 @@ impl HotKey {
     fn heat_of(
         &self,
         design: &Design,
-        terms: &Terms<'_>,
+        context: &ReplayContext<'_>,
         named: Vec<(Text, Text)>,
     ) -> Option<Heat> {
-        let mut lab = terms.lab();
-        let site = lab.create_around(design, self.index.as_deref())?;
-        let target = Target::new(self, &site, &named)?;
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(design, self.index.as_deref())?;
+        let target = Target::new(self, &test_table, &named)?;
         let mut sources = Vec::new();
         let mut pin = None;
         for (pattern, step) in self.steps(design) {
             let Some(peak) = pattern.peak else { continue };
-            let asked_before = lab.database.demand(&target.gauge, self.access).asked;
-            for scene in Script::new(&site, pattern, step).scenes(&target.cohorts(step, false)) {
-                let offer = |lab: &mut Lab| {
-                    lab.offer(&scene.request, peak * scene.weight, Focus::Only(&target.gauge)).ok()
+            let asked_before = sandbox.database.demand(&target.gauge, self.access).asked;
+            for scenario in ScenarioBuilder::new(&test_table, pattern, step)
+                .scenarios(&target.groups(step, false))
+            {
+                let offer = |sandbox: &mut Sandbox| {
+                    sandbox
+                        .offer(
+                            &scenario.request,
+                            peak * scenario.weight,
+                            Focus::Only(&target.gauge),
+                        )
+                        .ok()
                 };
-                let charges = lab
-                    .stage(&site, &scene, offer)
+                let charges = sandbox
+                    .stage(&test_table, &scenario, offer)
                     .map(|it| it.response.consumed.0)
                     .unwrap_or_default();
                 pin = pin.or_else(|| {
-                    Pin::of(&site.schema, &[charges.iter().find(|it| target.gauge.meets(it))?])
+                    Pin::of(
+                        &test_table.schema,
+                        &[charges.iter().find(|it| target.gauge.meets(it))?],
+                    )
                 });
             }
             let units_per_second =
-                tidy(lab.database.demand(&target.gauge, self.access).asked - asked_before);
+                tidy(sandbox.database.demand(&target.gauge, self.access).asked - asked_before);
             if units_per_second > 0.0 {
                 sources.push(Source {
                     pattern: pattern.name.clone(),
@@ -166,9 +179,10 @@ impl HotKey {
             }
         }
         sources.sort_by(|a, b| b.units_per_second.total_cmp(&a.units_per_second));
-        let demand = lab.database.demand(&target.gauge, self.access);
-        let (asked, limit) = (tidy(demand.asked), lab.limits().partition_units(self.access));
-        let pin = (asked > limit).then(|| pin.or_else(|| self.pin(&mut lab, &target))).flatten();
+        let demand = sandbox.database.demand(&target.gauge, self.access);
+        let (asked, limit) = (tidy(demand.asked), sandbox.limits().partition_units(self.access));
+        let pin =
+            (asked > limit).then(|| pin.or_else(|| self.pin(&mut sandbox, &target))).flatten();
         Some(Heat {
             asked,
             served: tidy(demand.served),
@@ -181,29 +195,36 @@ impl HotKey {
 
     /// Follows each stream for a few requests to see where in the partition they land. The
     /// partition is pinned if the streams that stay at one place pass the limit by themselves.
-    fn pin(&self, lab: &mut Lab, target: &Target<'_>) -> Option<Pin> {
-        let site = target.site;
+    fn pin(&self, sandbox: &mut Sandbox, target: &Target<'_>) -> Option<Pin> {
+        let test_table = target.test_table;
         let mut places: Vec<(_, f64)> = Vec::new();
-        for (pattern, step) in self.steps(site.design) {
-            let cohorts = target.cohorts(step, true);
-            let (Some(peak), Some(first)) = (pattern.peak, cohorts.first()) else { continue };
+        for (pattern, step) in self.steps(test_table.design) {
+            let groups = target.groups(step, true);
+            let (Some(peak), Some(first)) = (pattern.peak, groups.first()) else { continue };
             let templates: Vec<_> =
                 target.key.sort.iter().map(|it| first.entity.template_of(&it.name)).collect();
             // For each turn, every charge on the key with the requests a second that make it.
             let turns: Vec<Vec<(Charge, f64)>> = (0..Pin::SAMPLES)
                 .map(|n| {
-                    let scenes = Script { turn: Turn::nth(n), ..Script::new(site, pattern, step) }
-                        .scenes(&cohorts);
-                    let charges = scenes.iter().flat_map(|scene| {
-                        lab.charges(site, scene).0.into_iter().map(|it| (it, peak * scene.weight))
+                    let scenarios = ScenarioBuilder {
+                        serials: Serials::nth(n),
+                        ..ScenarioBuilder::new(test_table, pattern, step)
+                    }
+                    .scenarios(&groups);
+                    let charges = scenarios.iter().flat_map(|scenario| {
+                        sandbox
+                            .charges(test_table, scenario)
+                            .0
+                            .into_iter()
+                            .map(|it| (it, peak * scenario.weight))
                     });
                     charges.filter(|(charge, _)| target.gauge.meets(charge)).collect()
                 })
                 .collect();
             for (leg, (charge, rate)) in turns[0].iter().enumerate() {
                 let stream: Vec<_> =
-                    turns.iter().filter_map(|turn| Some(&turn.get(leg)?.0)).collect();
-                let Some(pin) = Pin::of(&site.schema, &stream) else { continue };
+                    turns.iter().filter_map(|serials| Some(&serials.get(leg)?.0)).collect();
+                let Some(pin) = Pin::of(&test_table.schema, &stream) else { continue };
                 let place = (pin, templates.clone());
                 match places.iter_mut().find(|(known, _)| *known == place) {
                     Some((_, units)) => *units += charge.units * rate,
@@ -211,7 +232,7 @@ impl HotKey {
                 }
             }
         }
-        let limit = lab.limits().partition_units(self.access);
+        let limit = sandbox.limits().partition_units(self.access);
         places.into_iter().find(|(_, units)| tidy(*units) > limit).map(|((pin, _), _)| pin)
     }
 }
@@ -219,7 +240,7 @@ impl HotKey {
 /// One value of the partition key.
 struct Target<'a> {
     witness: &'a HotKey,
-    site: &'a Site<'a>,
+    test_table: &'a TestTable<'a>,
     key: &'a KeySchema,
     /// Each field's value, and whether the design names it or it stands for the busiest.
     values: Vec<(Text, Value, bool)>,
@@ -228,60 +249,72 @@ struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    fn new(witness: &'a HotKey, site: &'a Site<'a>, named: &[(Text, Text)]) -> Option<Self> {
-        let key = site.key(witness.index.as_deref())?;
-        let lead = site.design.entity(witness.entities.first()?)?;
-        let mut cohort = Cohort::with_key(lead, key);
+    fn new(
+        witness: &'a HotKey,
+        test_table: &'a TestTable<'a>,
+        named: &[(Text, Text)],
+    ) -> Option<Self> {
+        let key = test_table.key(witness.index.as_deref())?;
+        let lead = test_table.design.entity(witness.entities.first()?)?;
+        let mut group = ItemGroup::with_key(lead, key);
         let (mut values, mut named_values) = (Vec::new(), Vec::new());
         for field in partition_fields(lead, key) {
             let chosen = named
                 .iter()
                 .find(|(name, _)| *name == field.name)
                 .map(|(_, text)| sample::literal(field, text));
-            let chosen = cohort.value_of(&field.name).cloned().or(chosen);
+            let chosen = group.value_of(&field.name).cloned().or(chosen);
             let is_named = chosen.is_some() || !field.values.is_empty();
             let value = chosen.unwrap_or_else(|| sample::nth(field, 0));
             named_values
                 .extend(is_named.then(|| (field.name.clone(), sample::spell(&value).into())));
-            cohort.narrow(field, value.clone(), 1.0);
+            group.narrow(field, value.clone(), 1.0);
             values.push((field.name.clone(), value, is_named));
         }
-        let item = sample::item(site, lead, &cohort.member(|_| 0), 0);
+        let item = sample::item(test_table, lead, &group.member(|_| 0), 0);
         let partition = Partition {
-            table: site.schema.name.clone(),
+            table: test_table.schema.name.clone(),
             global_index: witness
                 .index
                 .as_ref()
-                .and_then(|name| Some(site.index(name)?.name.clone())),
+                .and_then(|name| Some(test_table.index(name)?.name.clone())),
             key: key
                 .partition
                 .iter()
                 .map(|it| item.get(&it.name)?.as_scalar().cloned())
                 .collect::<Option<_>>()?,
         };
-        Some(Self { witness, site, key, values, named_values, gauge: Gauge::Partition(partition) })
+        Some(Self {
+            witness,
+            test_table,
+            key,
+            values,
+            named_values,
+            gauge: Gauge::Partition(partition),
+        })
     }
 
     /// For each of a step's entities, its items under this value. `at_one_place` narrows them
     /// further, to the busiest stretch of the sort key.
-    fn cohorts(&self, step: &Step, at_one_place: bool) -> Vec<Cohort<'a>> {
+    fn groups(&self, step: &Step, at_one_place: bool) -> Vec<ItemGroup<'a>> {
         let names = step.entities.iter().filter(|name| self.witness.entities.contains(name));
         names
-            .filter_map(|name| self.cohort(self.site.design.entity(name)?, step, at_one_place))
+            .filter_map(|name| self.group(self.test_table.design.entity(name)?, step, at_one_place))
             .collect()
     }
 
-    fn cohort(&self, entity: &'a Entity, step: &Step, at_one_place: bool) -> Option<Cohort<'a>> {
-        let addressed = self.site.key(step.index_name()).unwrap_or(&self.site.schema.key);
+    fn group(&self, entity: &'a Entity, step: &Step, at_one_place: bool) -> Option<ItemGroup<'a>> {
+        let addressed =
+            self.test_table.key(step.index_name()).unwrap_or(&self.test_table.schema.key);
         let is_read = self.witness.access == Access::Read;
         let mut fields = partition_fields(entity, self.key);
         // A Scan passes over every key, and stays on one only if there is no other.
         if step.operation == Operation::Scan && !fields.is_empty() {
             return None;
         }
-        let mut cohort = Cohort::with_key(entity, if is_read { addressed } else { self.key });
+        let mut group = ItemGroup::with_key(entity, if is_read { addressed } else { self.key });
         if is_read {
-            cohort = cohort.given();
+            group = group.given();
         }
         let partition_width = fields.len();
         if at_one_place {
@@ -289,7 +322,7 @@ impl<'a> Target<'a> {
                 field.traffic_share().is_some_and(|it| it > 0.0)
                     && (!field.rising || field.period_seconds().is_some())
             };
-            let sort = cohort::sort_fields(entity, self.key)
+            let sort = item_group::sort_fields(entity, self.key)
                 .into_iter()
                 .filter(|it| !is_among(&it.name, &fields));
             fields.extend(sort.take_while(is_bounded).collect::<Vec<_>>());
@@ -298,7 +331,7 @@ impl<'a> Target<'a> {
         let value_of =
             |field: &Attribute| match self.values.iter().find(|(name, ..)| *name == field.name) {
                 Some((_, value, is_named)) => (value.clone(), *is_named),
-                None => cohort
+                None => group
                     .value_of(&field.name)
                     .map_or_else(|| (sample::nth(field, 0), false), |it| (it.clone(), true)),
             };
@@ -321,16 +354,16 @@ impl<'a> Target<'a> {
             _ => spread_across(&fields, partition, step),
         }
         for ((field, value), share) in fields.into_iter().zip(values).zip(shares) {
-            if cohort.value_of(&field.name).is_some_and(|wanted| *wanted != value) {
+            if group.value_of(&field.name).is_some_and(|wanted| *wanted != value) {
                 return None;
             }
             // A read finds what is there, so an attribute that few items have does not thin it out.
             let share = if is_read { share / field.present.max(f64::MIN_POSITIVE) } else { share };
-            if cohort.value_of(&field.name).is_none() {
-                cohort.narrow(field, value, share);
+            if group.value_of(&field.name).is_none() {
+                group.narrow(field, value, share);
             }
         }
-        Some(cohort.with_cost_variety(&self.site.schema))
+        Some(group.with_cost_variety(&self.test_table.schema))
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{Witness, sealed::Sealed};
 use crate::engine::{Access, Focus, Gauge};
 use crate::model::{Design, Fact};
-use crate::proof::Terms;
-use crate::proof::cohort::Cohort;
-use crate::proof::scene::Script;
+use crate::proof::ReplayContext;
+use crate::proof::item_group::ItemGroup;
+use crate::proof::scenario::ScenarioBuilder;
 use crate::proof::{ProofKind, tidy};
 use crate::source::Text;
 
@@ -28,7 +28,7 @@ impl Witness for IndexCapacity {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Shortfall> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Shortfall> {
         // At steady state, autoscaling has raised capacity as far as it may.
         let mut design = design.clone();
         let ceiling = design.table.write_ceiling(design.table.index(&self.0))?.clone();
@@ -41,27 +41,30 @@ impl Witness for IndexCapacity {
             index.capacity.provisioned.write = Fact::known(*ceiling.value()?, &ceiling.span);
         }
 
-        let mut lab = terms.lab();
-        let site = lab.create_around(&design, Some(&self.0))?;
-        let index = site.index(&self.0)?;
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(&design, Some(&self.0))?;
+        let index = test_table.index(&self.0)?;
         let gauge = Gauge::Capacity {
-            table: site.schema.name.clone(),
+            table: test_table.schema.name.clone(),
             global_index: Some(index.name.clone()),
         };
         for entity in design.members_of(Some(&self.0)) {
-            let cohort = [Cohort::with_key(entity, &index.key).with_cost_variety(&site.schema)];
+            let group =
+                [ItemGroup::with_key(entity, &index.key).with_cost_variety(&test_table.schema)];
             for (pattern, step) in
                 design.steps().filter(|(_, it)| it.operation.is_write() && it.touches(&entity.name))
             {
                 let Some(peak) = pattern.peak else { continue };
-                for scene in Script::new(&site, pattern, step).scenes(&cohort) {
-                    lab.stage(&site, &scene, |lab| {
-                        lab.offer(&scene.request, peak * scene.weight, Focus::Only(&gauge)).ok()
+                for scenario in ScenarioBuilder::new(&test_table, pattern, step).scenarios(&group) {
+                    sandbox.stage(&test_table, &scenario, |sandbox| {
+                        sandbox
+                            .offer(&scenario.request, peak * scenario.weight, Focus::Only(&gauge))
+                            .ok()
                     });
                 }
             }
         }
-        let demand = lab.database.demand(&gauge, Access::Write);
+        let demand = sandbox.database.demand(&gauge, Access::Write);
         Some(Shortfall {
             asked: tidy(demand.asked),
             refused: tidy(tidy(demand.asked) - tidy(demand.served)),

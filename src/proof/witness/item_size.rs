@@ -3,8 +3,8 @@
 use super::{Witness, sealed::Sealed};
 use crate::engine::{ErrorKind, Invalid};
 use crate::model::Design;
-use crate::proof::Terms;
-use crate::proof::cohort::Cohort;
+use crate::proof::ReplayContext;
+use crate::proof::item_group::ItemGroup;
 use crate::proof::{ProofKind, sample};
 use crate::source::Text;
 
@@ -39,12 +39,12 @@ impl Witness for ItemSize {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Weighed> {
-        let mut lab = terms.lab();
-        let (site, entity) = (lab.create_around(design, None)?, design.entity(&self.0)?);
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Weighed> {
+        let mut sandbox = context.sandbox();
+        let (test_table, entity) = (sandbox.create_around(design, None)?, design.entity(&self.0)?);
         let optional = entity.attributes.iter().filter(|it| it.present < 1.0 && it.present > 0.0);
         let largest = optional.max_by_key(|it| it.size).map(|it| &it.name);
-        let mut values = Cohort::with_key(entity, &site.schema.key).member(|_| 0);
+        let mut values = ItemGroup::with_key(entity, &test_table.schema.key).member(|_| 0);
         let in_key = entity.fields_of(design.table.key.names());
         // Two attributes that only some items have may never be in the same one.
         for (attribute, value) in entity
@@ -55,11 +55,12 @@ impl Witness for ItemSize {
         {
             *value = (Some(&attribute.name) == largest).then(|| sample::usual(attribute, 0));
         }
-        let item = sample::item(&site, entity, &values, 0);
-        let is_refused = lab
-            .put(&site, &item)
+        let item = sample::item(&test_table, entity, &values, 0);
+        let is_refused = sandbox
+            .put(&test_table, &item)
             .is_err_and(|error| error.kind == ErrorKind::Invalid(Invalid::ItemSize));
-        let (own_bytes, entry_bytes) = lab.database.weigh(&site.schema.name, &item).ok()?;
+        let (own_bytes, entry_bytes) =
+            sandbox.database.weigh(&test_table.schema.name, &item).ok()?;
         Some(Weighed { is_refused, own_bytes, entry_bytes })
     }
 

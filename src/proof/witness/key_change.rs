@@ -3,8 +3,8 @@
 use super::{Witness, sealed::Sealed};
 use crate::engine::{ErrorKind, Invalid, Request, WriteAction};
 use crate::model::{Attribute, Design};
-use crate::proof::Terms;
-use crate::proof::cohort::{Cohort, Edit, Effect, Turn};
+use crate::proof::ReplayContext;
+use crate::proof::item_group::{Edit, Effect, ItemGroup, Serials};
 use crate::proof::{ProofKind, sample};
 use crate::source::Text;
 
@@ -49,32 +49,35 @@ impl Witness for KeyChange {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Changed> {
-        let mut lab = terms.lab();
-        let (site, entity) = (lab.create(design)?, design.entity(&self.entity)?);
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Changed> {
+        let mut sandbox = context.sandbox();
+        let (test_table, entity) = (sandbox.create(design)?, design.entity(&self.entity)?);
         let effect = |it: &Attribute| Effect {
             known: None,
             edit: if self.fields.contains(&it.name) { Edit::Change } else { Edit::Keep },
         };
-        let cases =
-            Cohort::with_key(entity, &site.schema.key).given().cases(Turn::nth(0), false, effect);
+        let cases = ItemGroup::with_key(entity, &test_table.schema.key).given().cases(
+            Serials::nth(0),
+            false,
+            effect,
+        );
         let case = cases.first()?;
         let (before, mut after) = (
-            sample::item(&site, entity, &case.before, 0),
-            sample::item(&site, entity, &case.after, 0),
+            sample::item(&test_table, entity, &case.before, 0),
+            sample::item(&test_table, entity, &case.after, 0),
         );
         // A built key that is set directly takes a value that its template does not give.
         for built in self.fields.iter().filter(|name| entity.attribute(name).is_none()) {
             after.insert(built.clone(), crate::engine::Value::string("changed"));
         }
-        lab.put(&site, &before).ok()?;
+        sandbox.put(&test_table, &before).ok()?;
 
-        let key = site.key_of(&before);
+        let key = test_table.key_of(&before);
         let requests = match self.method {
-            Method::Move { transaction } if key != site.key_of(&after) => {
+            Method::Move { transaction } if key != test_table.key_of(&after) => {
                 let writes = vec![
-                    site.write(WriteAction::Delete { key }),
-                    site.write(WriteAction::Put(after)),
+                    test_table.write(WriteAction::Delete { key }),
+                    test_table.write(WriteAction::Put(after)),
                 ];
                 if transaction {
                     vec![Request::TransactWrite(writes)]
@@ -83,16 +86,17 @@ impl Witness for KeyChange {
                 }
             }
             _ => vec![
-                site.write(WriteAction::Update {
-                    key,
-                    actions: sample::difference(&before, &after),
-                })
-                .into(),
+                test_table
+                    .write(WriteAction::Update {
+                        key,
+                        actions: sample::difference(&before, &after),
+                    })
+                    .into(),
             ],
         };
         let mut changed = Changed::default();
         for request in requests {
-            match lab.send(request) {
+            match sandbox.send(request) {
                 Ok(response) => {
                     changed.items_written += response.written.len();
                     changed.write_units += response.consumed.total();

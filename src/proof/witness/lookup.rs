@@ -4,10 +4,10 @@ use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::engine::{ErrorKind, Invalid, Read, Value};
 use crate::model::{Attribute, AttributeKind, Design, Step, StepId};
-use crate::proof::Terms;
-use crate::proof::cohort::is_among;
-use crate::proof::inquiry::Inquiry;
-use crate::proof::lab::Lab;
+use crate::proof::ReplayContext;
+use crate::proof::caller_read::CallerRead;
+use crate::proof::item_group::is_among;
+use crate::proof::sandbox::Sandbox;
 use crate::proof::{ProofKind, sample};
 
 pub struct Lookup {
@@ -41,7 +41,7 @@ impl Witness for Lookup {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Answer> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Answer> {
         let Some((_, step)) = design.step(&self.read) else { return Some(Answer::default()) };
         let step = &Step {
             filter: step
@@ -52,44 +52,45 @@ impl Witness for Lookup {
                 .collect(),
             ..step.clone()
         };
-        let mut lab = terms.lab();
-        let site = lab.create_around(design, step.index_name())?;
-        let mut inquiry = Inquiry::new(&site, step)?;
-        let wanted = inquiry.wanted(1);
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(design, step.index_name())?;
+        let mut caller_read = CallerRead::new(&test_table, step)?;
+        let wanted = caller_read.wanted(1);
         let order = step
             .order_by
             .as_ref()
-            .and_then(|name| inquiry.entity.attribute(&name.value))
-            .filter(|it| !is_among(&it.name, &inquiry.known));
+            .and_then(|name| caller_read.entity.attribute(&name.value))
+            .filter(|it| !is_among(&it.name, &caller_read.known));
         match order {
             Some(attribute) => {
-                self.fill_in_order(&mut lab, &mut inquiry, design, step, attribute)?
+                self.fill_in_order(&mut sandbox, &mut caller_read, design, step, attribute)?
             }
-            None => inquiry.add(&mut lab, wanted.clone())?,
+            None => caller_read.add(&mut sandbox, wanted.clone())?,
         }
-        if !inquiry.entity.fills(design.table.key_of(step.index_name())?) {
+        if !caller_read.entity.fills(design.table.key_of(step.index_name())?) {
             let everything = Read {
-                table: site.schema.name.clone(),
-                index: Some(site.index(step.index_name()?)?.name.clone()),
+                table: test_table.schema.name.clone(),
+                index: Some(test_table.index(step.index_name()?)?.name.clone()),
                 ..Read::default()
             };
             return Some(Answer {
-                is_missing: lab.send(everything).ok()?.page.count == 0,
+                is_missing: sandbox.send(everything).ok()?.page.count == 0,
                 ..Answer::default()
             });
         }
-        let found = match inquiry.ask(&mut lab, &wanted, None).map_err(|error| error.kind) {
+        let found = match caller_read.ask(&mut sandbox, &wanted, None).map_err(|error| error.kind) {
             Ok(found) => found,
             Err(ErrorKind::Invalid(Invalid::KeyCondition | Invalid::Key)) => {
                 return Some(Answer { is_rejected: true, ..Answer::default() });
             }
             Err(_) => return None,
         };
-        let items: Vec<_> = found.iter().filter_map(|at| inquiry.population().nth(*at)).collect();
+        let items: Vec<_> =
+            found.iter().filter_map(|at| caller_read.population().nth(*at)).collect();
         // Entries with equal sort keys come in no defined order.
         let ties = items
             .windows(2)
-            .filter(|pair| inquiry.key.pick(&pair[0].1) == inquiry.key.pick(&pair[1].1))
+            .filter(|pair| caller_read.key.pick(&pair[0].1) == caller_read.key.pick(&pair[1].1))
             .count();
         Some(Answer {
             misordered: found
@@ -101,7 +102,7 @@ impl Witness for Lookup {
             order: items
                 .iter()
                 .filter_map(|(values, _)| {
-                    Some(sample::spell(inquiry.get(values, &order?.name)?).into_owned())
+                    Some(sample::spell(caller_read.get(values, &order?.name)?).into_owned())
                 })
                 .collect(),
             ..Answer::default()
@@ -132,13 +133,13 @@ impl Lookup {
     /// Puts items in rising order of an attribute, while all that does not rise with it falls.
     fn fill_in_order(
         &self,
-        lab: &mut Lab,
-        inquiry: &mut Inquiry<'_>,
+        sandbox: &mut Sandbox,
+        caller_read: &mut CallerRead<'_>,
         design: &Design,
         step: &Step,
         order: &Attribute,
     ) -> Option<()> {
-        let entity = inquiry.entity;
+        let entity = caller_read.entity;
         let free = design.free_sort_fields(step, entity);
         let rising: Vec<Value> = match free.first().filter(|it| it.name == order.name) {
             Some(_) if self.tries_awkward_values => {
@@ -161,19 +162,19 @@ impl Lookup {
         };
         let last = rising.len() as u64;
         for (at, value) in (0..).zip(rising) {
-            let mut values = inquiry.wanted(10 + last - at);
+            let mut values = caller_read.wanted(10 + last - at);
             for field in free
                 .iter()
                 .filter(|it| step.filter.iter().all(|filter| filter.test.attribute != it.name))
             {
-                inquiry.set(
+                caller_read.set(
                     &mut values,
                     &field.name,
                     sample::nth(field, if rises_too(field) { at } else { last - at }),
                 );
             }
-            inquiry.set(&mut values, &order.name, value);
-            inquiry.add(lab, values)?;
+            caller_read.set(&mut values, &order.name, value);
+            caller_read.add(sandbox, values)?;
         }
         Some(())
     }

@@ -29,7 +29,7 @@ pub use stale_write::{RoundTrips, StaleWrite};
 use super::ProofKind;
 use crate::config::Config;
 use crate::model::Design;
-use crate::proof::Terms;
+use crate::proof::ReplayContext;
 
 /// Keeps witnesses inside this module, where they can only be written against the engine.
 mod sealed {
@@ -42,7 +42,7 @@ pub trait Witness: sealed::Sealed {
     fn kind(&self) -> ProofKind;
 
     /// `None` if the design gives nothing to replay.
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Self::Reading>;
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Self::Reading>;
 
     fn shows_fault(&self, reading: &Self::Reading) -> bool;
 
@@ -54,7 +54,11 @@ pub trait Witness: sealed::Sealed {
     }
 
     /// Whether a fix that cures the fault does no harm of its own.
-    fn permits(&self, _original: (&Design, &Terms<'_>), _fixed: (&Design, &Terms<'_>)) -> bool {
+    fn permits(
+        &self,
+        _original: (&Design, &ReplayContext<'_>),
+        _fixed: (&Design, &ReplayContext<'_>),
+    ) -> bool {
         true
     }
 

@@ -4,10 +4,10 @@ use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::engine::{ErrorKind, Invalid, Request, WriteAction};
 use crate::model::{Call, Design, Pattern, Step, StepId};
-use crate::proof::Terms;
-use crate::proof::cohort::Cohort;
-use crate::proof::lab::{Lab, Site};
-use crate::proof::scene::Script;
+use crate::proof::ReplayContext;
+use crate::proof::item_group::ItemGroup;
+use crate::proof::sandbox::{Sandbox, TestTable};
+use crate::proof::scenario::ScenarioBuilder;
 use crate::proof::{ProofKind, sample, with_small_stand_in_writes, written};
 use crate::source::Text;
 
@@ -28,15 +28,17 @@ impl Witness for Rejection {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Option<Refused>> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Option<Refused>> {
         let Some((pattern, step)) = design.step(&self.0) else { return Some(None) };
-        let mut lab = terms.lab();
-        let site = lab.create_around(design, step.index_name())?;
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(design, step.index_name())?;
         if let Some(call) = &step.call {
-            return as_written(&mut lab, &site, (pattern, step), call);
+            return as_written(&mut sandbox, &test_table, (pattern, step), call);
         }
-        let scene = Script::new(&site, pattern, step).smallest_scene()?;
-        let error = lab.stage(&site, &scene, |lab| Some(lab.execute(&scene.request).err()))?;
+        let scenario = ScenarioBuilder::new(&test_table, pattern, step).smallest_scenario()?;
+        let error = sandbox.stage(&test_table, &scenario, |sandbox| {
+            Some(sandbox.execute(&scenario.request).err())
+        })?;
         Some(error.and_then(|error| match error.kind {
             // These are faults of the item or of the table's key, which have proofs of their own.
             ErrorKind::Invalid(Invalid::ItemSize | Invalid::KeyUpdate) => None,
@@ -71,12 +73,15 @@ impl Witness for Rejection {
 /// The values are made up, so only a reason that does not depend on them counts. Of a request that
 /// is not wholly known, only its index's name and a reserved word do.
 fn as_written(
-    lab: &mut Lab,
-    site: &Site<'_>,
+    sandbox: &mut Sandbox,
+    test_table: &TestTable<'_>,
     (pattern, step): (&Pattern, &Step),
     call: &Call,
 ) -> Option<Option<Refused>> {
-    let request = match call.written.as_ref().map(|it| lab.decode(written::request(site, step, it)))
+    let request = match call
+        .written
+        .as_ref()
+        .map(|it| sandbox.decode(written::request(test_table, step, it)))
     {
         Some(Ok(request)) if call.is_exact => request?,
         Some(Err(error)) => {
@@ -93,10 +98,10 @@ fn as_written(
                 consistent: step.consistent && call.is_exact,
                 ..Step::new(step.operation, step.entities.clone(), &step.span)
             };
-            Script::new(site, pattern, &bare).smallest_scene()?.request
+            ScenarioBuilder::new(test_table, pattern, &bare).smallest_scenario()?.request
         }
     };
-    Some(lab.send(request).err().and_then(|error| match error.kind {
+    Some(sandbox.send(request).err().and_then(|error| match error.kind {
         ErrorKind::Invalid(reason @ (Invalid::UnknownIndex | Invalid::ConsistentIndexRead)) => {
             Some(Refused { reason, message: error.message })
         }
@@ -124,23 +129,24 @@ impl Witness for WholeTransaction {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<bool> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<bool> {
         let pattern = design.patterns.iter().find(|it| it.name == self.0)?;
         // What the actions do has no bearing on how many there may be.
-        let (stand_in, mut lab) = (with_small_stand_in_writes(design), terms.lab());
-        let (site, entity) = (lab.create_around(&stand_in, None)?, stand_in.entities.first()?);
-        let cohort = Cohort::with_key(entity, &site.schema.key);
+        let (stand_in, mut sandbox) = (with_small_stand_in_writes(design), context.sandbox());
+        let (test_table, entity) =
+            (sandbox.create_around(&stand_in, None)?, stand_in.entities.first()?);
+        let group = ItemGroup::with_key(entity, &test_table.schema.key);
         let put = |serial| {
-            site.write(WriteAction::Put(sample::item(
-                &site,
+            test_table.write(WriteAction::Put(sample::item(
+                &test_table,
                 entity,
-                &cohort.member(|_| serial),
+                &group.member(|_| serial),
                 serial,
             )))
         };
         let actions =
             if pattern.transaction { pattern.items_written().min(MAX_ACTIONS_SENT) } else { 1 };
-        Some(lab.send(Request::TransactWrite((0..actions as u64).map(put).collect())).is_err())
+        Some(sandbox.send(Request::TransactWrite((0..actions as u64).map(put).collect())).is_err())
     }
 
     fn shows_fault(&self, is_refused: &bool) -> bool {

@@ -4,7 +4,7 @@ use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::cost::{Tariff, Usage};
 use crate::model::{Design, StepId};
-use crate::proof::Terms;
+use crate::proof::ReplayContext;
 use crate::proof::equivalence::{is_within_limits, returns_the_same};
 use crate::proof::ledger::{self, per_second};
 use crate::proof::{ProofKind, tidy};
@@ -53,13 +53,13 @@ impl Witness for Saving {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Bill> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Bill> {
         let existing =
             self.stores.iter().filter(|store| design.table.key_of(store.as_deref()).is_some());
         let upkeeps = existing
-            .map(|store| ledger::upkeep(design, terms, store.as_deref()))
+            .map(|store| ledger::upkeep(design, context, store.as_deref()))
             .collect::<Option<Vec<_>>>()?;
-        let reads = ledger::reads(design, terms, |step| self.reads.iter().any(|it| step.is(it)));
+        let reads = ledger::reads(design, context, |step| self.reads.iter().any(|it| step.is(it)));
         let usage = Usage {
             write_units_per_second: per_second(upkeeps.iter().flat_map(|it| &it.writes)),
             read_units_per_second: per_second(&reads),
@@ -69,7 +69,7 @@ impl Witness for Saving {
         (self.reads.is_empty() || !reads.is_empty()).then(|| Bill {
             usage,
             read_units_per_run: reads.iter().map(|line| line.units_per_run).sum(),
-            monthly_usd: Tariff::of(&design.table, &terms.config.prices).monthly_usd(&usage),
+            monthly_usd: Tariff::of(&design.table, &context.config.prices).monthly_usd(&usage),
         })
     }
 
@@ -85,10 +85,19 @@ impl Witness for Saving {
                 || (saving > 0.0 && saving >= config.limits.min_saving))
     }
 
-    fn permits(&self, original: (&Design, &Terms<'_>), fixed: (&Design, &Terms<'_>)) -> bool {
+    fn permits(
+        &self,
+        original: (&Design, &ReplayContext<'_>),
+        fixed: (&Design, &ReplayContext<'_>),
+    ) -> bool {
         self.goal != Goal::MoneyByOtherReads
             || (self.reads.iter().all(|read| returns_the_same(original, fixed, read))
-                && is_within_limits(original.0, fixed.0, &self.stores, &Terms::new(fixed.1.config)))
+                && is_within_limits(
+                    original.0,
+                    fixed.0,
+                    &self.stores,
+                    &ReplayContext::new(fixed.1.config),
+                ))
     }
 
     fn measure(&self, before: &Bill, after: &Bill) -> (&'static str, [f64; 2]) {

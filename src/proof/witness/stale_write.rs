@@ -9,9 +9,9 @@ use crate::engine::{
 };
 use crate::model::{Design, Pattern, Step};
 use crate::proof::ProofKind;
-use crate::proof::Terms;
-use crate::proof::lab::Site;
-use crate::proof::scene::Script;
+use crate::proof::ReplayContext;
+use crate::proof::sandbox::TestTable;
+use crate::proof::scenario::ScenarioBuilder;
 use crate::source::Text;
 
 /// Replication normally takes less than this, and has no upper bound.
@@ -41,46 +41,50 @@ impl Witness for StaleWrite {
         ProofKind::Modelled
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<Staleness> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Staleness> {
         let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
         let write = pattern.steps.get(self.write)?;
         let read = pattern.steps.get(write.depends_on?)?;
-        let mut lab = terms.lab();
-        let site = lab.create_around(design, read.index_name())?;
-        let other_site = write.elsewhere.as_deref().map(|it| lab.create_around(it, None));
-        let write_site = other_site.as_ref().map_or(Some(&site), Option::as_ref)?;
+        let mut sandbox = context.sandbox();
+        let test_table = sandbox.create_around(design, read.index_name())?;
+        let other_test_table = write.elsewhere.as_deref().map(|it| sandbox.create_around(it, None));
+        let write_test_table =
+            other_test_table.as_ref().map_or(Some(&test_table), Option::as_ref)?;
 
         let is_same_entity =
             write.elsewhere.is_none() && write.entities.iter().all(|it| read.touches(it));
         let entities = if is_same_entity { write.entities.clone() } else { read.entities.clone() };
         let one_item =
             Step { entities, returns: None, filter: Vec::new(), consistent: false, ..read.clone() };
-        let reading = Script::new(&site, pattern, &one_item).smallest_scene()?;
+        let reading = ScenarioBuilder::new(&test_table, pattern, &one_item).smallest_scenario()?;
         let (item, _) = reading.stored.first()?;
-        let key = site.key_of(item);
-        lab.put(&site, item).ok()?;
+        let key = test_table.key_of(item);
+        sandbox.put(&test_table, item).ok()?;
 
-        lab.set_replication_lag(LAG);
-        let index_key = &site.index(read.index_name()?)?.key;
-        let changed =
-            index_key.attributes().map(|it| &it.name).find(|name| !site.schema.key.contains(name));
-        lab.send(site.write(match changed {
-            Some(name) => WriteAction::Update {
-                key: key.clone(),
-                actions: vec![UpdateAction::Remove(Path::top(name.clone()))],
-            },
-            None => WriteAction::Delete { key: key.clone() },
-        }))
-        .ok()?;
+        sandbox.set_replication_lag(LAG);
+        let index_key = &test_table.index(read.index_name()?)?.key;
+        let changed = index_key
+            .attributes()
+            .map(|it| &it.name)
+            .find(|name| !test_table.schema.key.contains(name));
+        sandbox
+            .send(test_table.write(match changed {
+                Some(name) => WriteAction::Update {
+                    key: key.clone(),
+                    actions: vec![UpdateAction::Remove(Path::top(name.clone()))],
+                },
+                None => WriteAction::Delete { key: key.clone() },
+            }))
+            .ok()?;
 
-        let found = lab.send(reading.request.clone()).ok()?.page.items.into_iter().next();
+        let found = sandbox.send(reading.request.clone()).ok()?.page.items.into_iter().next();
         let get = Get {
-            table: site.schema.name.clone(),
+            table: test_table.schema.name.clone(),
             key: key.clone(),
             consistent: true,
             projection: None,
         };
-        let truth = lab.send(Request::Get(get)).ok()?.items.pop()?;
+        let truth = sandbox.send(Request::Get(get)).ok()?.items.pop()?;
         let Some(seen) = found
             .map(|entry| index_key.pick(&entry))
             .filter(|seen| truth.is_none_or(|it| index_key.pick(&it) != *seen))
@@ -92,21 +96,23 @@ impl Witness for StaleWrite {
             });
         };
 
-        let mut act = dependent_write(write_site, pattern, write, is_same_entity.then_some(&key))?;
+        let mut act =
+            dependent_write(write_test_table, pattern, write, is_same_entity.then_some(&key))?;
         let guard =
             Condition::all(seen.into_iter().map(|(name, value)| Condition::equals(name, value)))
                 .filter(|_| write.condition);
-        let is_same_item = write.elsewhere.is_none() && site.key_of(act.action.target()) == key;
+        let is_same_item =
+            write.elsewhere.is_none() && test_table.key_of(act.action.target()) == key;
         let request = if is_same_item || guard.is_none() {
             act.condition = guard;
             Request::Write(act)
         } else {
             Request::TransactWrite(vec![
-                Write { condition: guard, ..site.write(WriteAction::Check { key }) },
+                Write { condition: guard, ..test_table.write(WriteAction::Check { key }) },
                 act,
             ])
         };
-        let stale_writes = match lab.send(request).map_err(|error| error.kind) {
+        let stale_writes = match sandbox.send(request).map_err(|error| error.kind) {
             Ok(_) => 1,
             Err(ErrorKind::ConditionFailed | ErrorKind::TransactionCanceled(_)) => 0,
             Err(_) => return None,
@@ -126,28 +132,29 @@ impl Witness for StaleWrite {
 /// A step's write, aimed at the item that was read if it is of the same entity. An update leaves
 /// the table's key alone, since changing that is another fault.
 fn dependent_write(
-    site: &Site<'_>,
+    test_table: &TestTable<'_>,
     pattern: &Pattern,
     step: &Step,
     target: Option<&Item>,
 ) -> Option<Write> {
-    let mut write = match Script::new(site, pattern, &Step { index: None, ..step.clone() })
-        .smallest_scene()?
-        .request
-    {
-        Request::Write(write) => write,
-        Request::TransactWrite(mut writes) => writes.pop()?,
-        _ => return None,
-    };
+    let mut write =
+        match ScenarioBuilder::new(test_table, pattern, &Step { index: None, ..step.clone() })
+            .smallest_scenario()?
+            .request
+        {
+            Request::Write(write) => write,
+            Request::TransactWrite(mut writes) => writes.pop()?,
+            _ => return None,
+        };
     if let WriteAction::Update { actions, .. } = &mut write.action {
-        actions.retain(|action| !site.schema.key.contains(&action.path().attribute));
+        actions.retain(|action| !test_table.schema.key.contains(&action.path().attribute));
     }
     let (WriteAction::Put(item)
     | WriteAction::Update { key: item, .. }
     | WriteAction::Delete { key: item }
     | WriteAction::Check { key: item }) = &mut write.action;
     item.extend(target.cloned().unwrap_or_default());
-    Some(site.write(write.action))
+    Some(test_table.write(write.action))
 }
 
 /// Counts the requests of one run of a pattern.
@@ -164,19 +171,19 @@ impl Witness for RoundTrips {
         ProofKind::Reproduced
     }
 
-    fn replay(&self, design: &Design, terms: &Terms<'_>) -> Option<f64> {
+    fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<f64> {
         let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
         let (mut requests, mut has_transaction) = (0.0, false);
         for step in &pattern.steps {
-            let mut lab = terms.lab();
-            let site =
-                lab.create_around(step.elsewhere.as_deref().unwrap_or(design), step.index_name())?;
-            for scene in Script::new(&site, pattern, step).all_scenes() {
-                match (lab.play(&site, &scene), &scene.request) {
+            let mut sandbox = context.sandbox();
+            let test_table = sandbox
+                .create_around(step.elsewhere.as_deref().unwrap_or(design), step.index_name())?;
+            for scenario in ScenarioBuilder::new(&test_table, pattern, step).all_scenarios() {
+                match (sandbox.play(&test_table, &scenario), &scenario.request) {
                     (None, _) => {}
                     (Some(_), Request::TransactWrite(_)) => has_transaction = true,
                     (Some(response), _) => {
-                        requests += scene.weight * response.page.requests.max(1) as f64
+                        requests += scenario.weight * response.page.requests.max(1) as f64
                     }
                 }
             }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::on_the_wire;
 use crate::check::Report;
 use crate::engine::wire;
-use crate::proof::{Call, Exchange, Modelled, Proof};
+use crate::proof::{Exchange, Interaction, Modelled, Proof};
 use crate::report::{Location, View, write_json};
 
 #[derive(Serialize)]
@@ -90,13 +90,15 @@ impl Serialize for Steps<'_> {
 }
 
 fn step(exchange: &Exchange) -> Option<Step> {
-    let wire::Call { operation, request } = on_the_wire(&exchange.call)?;
-    let answer = match &exchange.call {
-        Call::Create(_, result) | Call::Update(_, result) | Call::Delete(_, result) => {
+    let wire::RawRequest { operation, request } = on_the_wire(&exchange.interaction)?;
+    let answer = match &exchange.interaction {
+        Interaction::Create(_, result)
+        | Interaction::Update(_, result)
+        | Interaction::Delete(_, result) => {
             result.as_ref().map(|schema| wire::encode_table_response(operation, schema))
         }
-        Call::Unreadable(_, error) => Err(error),
-        Call::Data(request, result) => {
+        Interaction::Unreadable(_, error) => Err(error),
+        Interaction::Data(request, result) => {
             result.as_ref().map(|response| wire::encode_response(request, response))
         }
     };

@@ -9,7 +9,7 @@ use crate::check::Report;
 use crate::engine::{
     CreateTable, IndexUpdate, Item, Request, Response, Schema, WriteAction, item_size, wire,
 };
-use crate::proof::{Call, Exchange, Modelled};
+use crate::proof::{Exchange, Interaction, Modelled};
 use crate::report::{View, printable};
 use crate::rules::words::{self, bytes, counted, figure};
 
@@ -40,7 +40,7 @@ fn write_steps(transcript: &[Exchange], out: &mut dyn Write) -> io::Result<()> {
     let left_out = MAX_STEPS / 2..steps.len().saturating_sub(MAX_STEPS / 2);
     let mut tables: Vec<&Schema> = Vec::new();
     for (at, exchange) in steps.iter().enumerate() {
-        if let Call::Create(_, Ok(schema)) = &exchange.call {
+        if let Interaction::Create(_, Ok(schema)) = &exchange.interaction {
             tables.push(schema);
         }
         if left_out.len() < 2 || !left_out.contains(&at) {
@@ -53,17 +53,17 @@ fn write_steps(transcript: &[Exchange], out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn line(exchange: &Exchange, tables: &[&Schema]) -> String {
-    let call = on_the_wire(&exchange.call);
+    let raw = on_the_wire(&exchange.interaction);
     let done = |_| "done".to_owned();
-    let (subject, outcome) = match &exchange.call {
-        Call::Create(table, result) => (shape(table), result.as_ref().map(done)),
-        Call::Update(update, result) => {
+    let (subject, outcome) = match &exchange.interaction {
+        Interaction::Create(table, result) => (shape(table), result.as_ref().map(done)),
+        Interaction::Update(update, result) => {
             (words::list(update.indexes.iter().map(index_change)), result.as_ref().map(done))
         }
-        Call::Delete(name, result) => (name.to_string(), result.as_ref().map(done)),
-        Call::Unreadable(call, error) => (expressions(&call.request), Err(error)),
-        Call::Data(request, result) => {
-            let expressions = call.as_ref().map(|it| expressions(&it.request)).unwrap_or_default();
+        Interaction::Delete(name, result) => (name.to_string(), result.as_ref().map(done)),
+        Interaction::Unreadable(raw, error) => (expressions(&raw.request), Err(error)),
+        Interaction::Data(request, result) => {
+            let expressions = raw.as_ref().map(|it| expressions(&it.request)).unwrap_or_default();
             (target(request, tables) + &expressions, result.as_ref().map(|it| answer(request, it)))
         }
     };
@@ -88,7 +88,7 @@ fn line(exchange: &Exchange, tables: &[&Schema]) -> String {
     };
     format!(
         "{:<12} {} -> {outcome}{model}",
-        call.map_or("UpdateTable", |it| it.operation),
+        raw.map_or("UpdateTable", |it| it.operation),
         subject.trim_start_matches([' ', ','])
     )
 }

@@ -1,6 +1,6 @@
 //! Typed requests written as wire JSON.
 
-use dynalint::engine::wire::{self, Call, Command};
+use dynalint::engine::wire::{self, Command, RawRequest};
 use dynalint::engine::{
     Comparator, Condition, CreateTable, Get, IndexUpdate, Item, Name, Operand, Path, Read, Request,
     Scalar, Segment, Select, SetValue, Throughput, UpdateAction, UpdateOperand, UpdateTable, Value,
@@ -168,8 +168,8 @@ fn request() -> impl Strategy<Value = Request> {
     ]
 }
 
-fn decoded(call: &Call) -> Command {
-    wire::decode(call.operation, &call.request).unwrap()
+fn decoded(raw: &RawRequest) -> Command {
+    wire::decode(raw.operation, &raw.request).unwrap()
 }
 
 proptest! {
@@ -177,9 +177,9 @@ proptest! {
 
     #[test]
     fn a_request_decodes_to_what_was_encoded(request in request()) {
-        let call = wire::encode(&request).unwrap();
-        prop_assert_eq!(&call.request["ReturnConsumedCapacity"], "INDEXES");
-        let Command::Data(command) = decoded(&call) else { panic!("{call:?}") };
+        let raw = wire::encode(&request).unwrap();
+        prop_assert_eq!(&raw.request["ReturnConsumedCapacity"], "INDEXES");
+        let Command::Data(command) = decoded(&raw) else { panic!("{raw:?}") };
         prop_assert_eq!(command.request, request);
     }
 }
@@ -203,14 +203,14 @@ fn a_table_decodes_to_what_was_encoded() {
         let indexes =
             vec![IndexUpdate::Create(table.indexes[0].clone()), IndexUpdate::Delete("old".into())];
         let update = UpdateTable { table: table.name, attributes: table.attributes, indexes };
-        let call = wire::encode_update_table(&update).unwrap();
-        assert_eq!(decoded(&call), Command::UpdateTable(update));
+        let raw = wire::encode_update_table(&update).unwrap();
+        assert_eq!(decoded(&raw), Command::UpdateTable(update));
     }
 }
 
 #[test]
 fn a_read_of_every_page_is_sent_as_its_first_request() {
-    let call = wire::encode(&Read { every_page: true, ..query(Some("gsi")) }.into()).unwrap();
+    let raw = wire::encode(&Read { every_page: true, ..query(Some("gsi")) }.into()).unwrap();
     let request = json!({
         "TableName": "table",
         "IndexName": "gsi",
@@ -219,7 +219,7 @@ fn a_read_of_every_page_is_sent_as_its_first_request() {
         "ExpressionAttributeValues": {":v1": {"S": "a"}},
         "ReturnConsumedCapacity": "INDEXES",
     });
-    assert_eq!(call, Call { operation: "Query", request });
+    assert_eq!(raw, RawRequest { operation: "Query", request });
 }
 
 #[test]
@@ -246,9 +246,9 @@ fn a_response_gives_the_capacity_of_each_index() {
         "LocalSecondaryIndexes": {"lsi": {"CapacityUnits": 1.0}},
     }});
     assert_eq!(wire::encode_response(&request, &response), expected);
-    let call = wire::encode(&request).unwrap();
+    let raw = wire::encode(&request).unwrap();
     assert_eq!(
-        wire::answer(&mut holding("ALL", []), call.operation, &call.request).unwrap(),
+        wire::answer(&mut holding("ALL", []), raw.operation, &raw.request).unwrap(),
         expected
     );
 }

@@ -1,16 +1,16 @@
 //! A read as its caller would have to write it, from only what the caller knows.
 
-use super::cohort::{Cohort, is_among};
-use super::lab::{Lab, Site};
+use super::item_group::{ItemGroup, is_among};
 use super::sample::{self, Values};
+use super::sandbox::{Sandbox, TestTable};
 use crate::engine::{
     Comparator, Condition, Error, Get, Item, KeySchema, Operand, Path, Read, Request, Value,
 };
 use crate::model::{Attribute, Entity, Operation, Part, Step};
 use crate::source::Text;
 
-pub(super) struct Inquiry<'a> {
-    site: &'a Site<'a>,
+pub(super) struct CallerRead<'a> {
+    test_table: &'a TestTable<'a>,
     step: &'a Step,
     pub entity: &'a Entity,
     pub key: &'a KeySchema,
@@ -19,11 +19,12 @@ pub(super) struct Inquiry<'a> {
     population: Vec<(Values, Item)>,
 }
 
-impl<'a> Inquiry<'a> {
-    pub fn new(site: &'a Site<'a>, step: &'a Step) -> Option<Self> {
-        let entity = site.design.entity(step.entities.first()?)?;
-        let (key, known) = (site.key(step.index_name())?, site.design.known_fields(step, entity));
-        Some(Self { site, step, entity, key, known, population: Vec::new() })
+impl<'a> CallerRead<'a> {
+    pub fn new(test_table: &'a TestTable<'a>, step: &'a Step) -> Option<Self> {
+        let entity = test_table.design.entity(step.entities.first()?)?;
+        let (key, known) =
+            (test_table.key(step.index_name())?, test_table.design.known_fields(step, entity));
+        Some(Self { test_table, step, entity, key, known, population: Vec::new() })
     }
 
     /// The values of an item that the read wants. `serial` tells it from others in all but what the
@@ -33,7 +34,7 @@ impl<'a> Inquiry<'a> {
             is_among(&attribute.name, &self.known)
                 || self.step.filter.iter().any(|it| it.test.attribute == attribute.name)
         };
-        let mut cohort = Cohort::with_key(self.entity, self.key);
+        let mut group = ItemGroup::with_key(self.entity, self.key);
         for attribute in self.entity.attributes.iter().filter(|it| is_asked(it)) {
             let named = self
                 .step
@@ -41,8 +42,8 @@ impl<'a> Inquiry<'a> {
                 .iter()
                 .find(|it| it.test.attribute == attribute.name)
                 .and_then(|it| it.test.value.as_ref());
-            if cohort.value_of(&attribute.name).is_none() {
-                cohort.narrow(
+            if group.value_of(&attribute.name).is_none() {
+                group.narrow(
                     attribute,
                     named.map_or_else(
                         || sample::nth(attribute, 0),
@@ -52,7 +53,7 @@ impl<'a> Inquiry<'a> {
                 );
             }
         }
-        cohort.member(|_| serial)
+        group.member(|_| serial)
     }
 
     pub fn set(&self, values: &mut Values, attribute: &str, value: Value) {
@@ -65,14 +66,14 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Puts an item, unless another has its key.
-    pub fn add(&mut self, lab: &mut Lab, values: Values) -> Option<()> {
+    pub fn add(&mut self, sandbox: &mut Sandbox, values: Values) -> Option<()> {
         let item = self.item(&values);
         if self
             .population
             .iter()
-            .all(|(_, other)| self.site.key_of(other) != self.site.key_of(&item))
+            .all(|(_, other)| self.test_table.key_of(other) != self.test_table.key_of(&item))
         {
-            lab.put(self.site, &item).ok()?;
+            sandbox.put(self.test_table, &item).ok()?;
             self.population.push((values, item));
         }
         Some(())
@@ -86,16 +87,16 @@ impl<'a> Inquiry<'a> {
     /// Gives their places in the population, in the order returned.
     pub fn ask(
         &self,
-        lab: &mut Lab,
+        sandbox: &mut Sandbox,
         wanted: &Values,
         last: Option<&Values>,
     ) -> Result<Vec<usize>, Error> {
-        let response = lab.send(self.request(wanted, last))?;
+        let response = sandbox.send(self.request(wanted, last))?;
         let found = response.page.items.iter().chain(response.items.iter().flatten());
         let places = found.filter_map(|it| {
             self.population
                 .iter()
-                .position(|(_, item)| self.site.key_of(item) == self.site.key_of(it))
+                .position(|(_, item)| self.test_table.key_of(item) == self.test_table.key_of(it))
         });
         // What is only inside a key cannot be filtered on by DynamoDB, so the caller does it.
         let passes = |at: &usize| {
@@ -110,25 +111,29 @@ impl<'a> Inquiry<'a> {
     }
 
     fn item(&self, values: &Values) -> Item {
-        sample::item(self.site, self.entity, values, self.population.len() as u64)
+        sample::item(self.test_table, self.entity, values, self.population.len() as u64)
     }
 
     fn can_filter(&self, attribute: &Text) -> bool {
         !self
-            .site
+            .test_table
             .design
             .outside_keys(std::iter::once(attribute), self.step.index_name(), &[self.entity])
             .is_empty()
     }
 
     fn request(&self, wanted: &Values, last: Option<&Values>) -> Request {
-        let (item, table) = (self.item(wanted), self.site.schema.name.clone());
+        let (item, table) = (self.item(wanted), self.test_table.schema.name.clone());
         let is_known = |name: &Text| {
             self.entity.fields_of([name]).iter().all(|field| is_among(&field.name, &self.known))
         };
         if !matches!(self.step.operation, Operation::Query | Operation::Scan) {
-            let key =
-                self.site.key_of(&item).into_iter().filter(|(name, _)| is_known(name)).collect();
+            let key = self
+                .test_table
+                .key_of(&item)
+                .into_iter()
+                .filter(|(name, _)| is_known(name))
+                .collect();
             return Request::Get(Get { table, key, consistent: true, projection: None });
         }
         let equals = |name: &Text| {
@@ -146,7 +151,7 @@ impl<'a> Inquiry<'a> {
             index: self
                 .step
                 .index_name()
-                .and_then(|name| Some(self.site.index(name)?.name.clone())),
+                .and_then(|name| Some(self.test_table.index(name)?.name.clone())),
             key_condition: is_query.then(|| {
                 let pinned = self.key.partition.iter().map(|it| &it.name).filter(|it| is_known(it));
                 let pinned: Vec<_> = pinned

@@ -1,6 +1,6 @@
 //! Divides the runs of a step among the kinds of item that they meet.
 //!
-//! A cohort is the items that a witness cares about: those in an index, say, or those under one key
+//! A group is the items that a witness cares about: those in an index, say, or those under one key
 //! value. Each attribute that decides membership is in or out by chance, before and after a write,
 //! and each combination is a case with its own weight.
 
@@ -17,19 +17,19 @@ const MAX_REQUIRED_CASES: usize = 256;
 const LARGE_BYTES: usize = 200;
 
 #[derive(Clone)]
-pub(super) struct Cohort<'a> {
+pub(super) struct ItemGroup<'a> {
     pub entity: &'a Entity,
     /// For each of the entity's attributes, what is asked of it.
-    wants: Vec<Option<Want>>,
+    constraints: Vec<Option<Constraint>>,
 }
 
 #[derive(Clone)]
-struct Want {
+struct Constraint {
     /// `None` asks only that the attribute be there.
     value: Option<Value>,
     /// The share of items that meet the want.
     share: Share,
-    /// If not, an item that misses it is still in the cohort, but costs something else.
+    /// If not, an item that misses it is still in the group, but costs something else.
     required: bool,
 }
 
@@ -52,7 +52,7 @@ pub(super) enum Edit {
 
 /// The serial numbers from which made-up values are drawn.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
+pub(super) struct Serials {
     /// For a value that an item already has, or a new one that does not rise.
     pub scattered: u64,
     /// For a new value of an attribute that rises.
@@ -68,7 +68,7 @@ pub(super) struct Case {
 
 type Outcome = (Share, Option<Value>, Option<Value>);
 
-impl Turn {
+impl Serials {
     /// The `n`th request of a stream.
     pub fn nth(n: usize) -> Self {
         let round = 60 * (n / 3) as u64;
@@ -81,23 +81,23 @@ impl Turn {
     }
 }
 
-impl<'a> Cohort<'a> {
+impl<'a> ItemGroup<'a> {
     /// The entity's items that have a key, and so are in its table or index.
     pub fn with_key(entity: &'a Entity, key: &KeySchema) -> Self {
-        let mut cohort = Self { entity, wants: vec![None; entity.attributes.len()] };
-        cohort.want_key(key, true);
-        cohort
+        let mut group = Self { entity, constraints: vec![None; entity.attributes.len()] };
+        group.constrain_key(key, true);
+        group
     }
 
     /// Also tells items apart by what changes their cost: membership of an LSI, and large
     /// attributes that only some have.
     pub fn with_cost_variety(mut self, schema: &Schema) -> Self {
-        schema.local_indexes().for_each(|index| self.want_key(&index.key, false));
+        schema.local_indexes().for_each(|index| self.constrain_key(&index.key, false));
         for attribute in &self.entity.attributes {
             if attribute.present < 1.0 && attribute.size.is_some_and(|size| size >= LARGE_BYTES) {
-                self.want(
+                self.constrain(
                     &attribute.name,
-                    Want { value: None, share: attribute.present, required: false },
+                    Constraint { value: None, share: attribute.present, required: false },
                 );
             }
         }
@@ -106,62 +106,75 @@ impl<'a> Cohort<'a> {
 
     /// Keeps only the items in which a field has a value. `share` is of those that have the field.
     pub fn narrow(&mut self, field: &Attribute, value: Value, share: Share) {
-        self.want(
+        self.constrain(
             &field.name,
-            Want { value: Some(value), share: share * field.present, required: true },
+            Constraint { value: Some(value), share: share * field.present, required: true },
         );
     }
 
-    /// The value that the cohort asks of a field, if it asks for one.
+    /// The value that the group asks of a field, if it asks for one.
     pub fn value_of(&self, field: &str) -> Option<&Value> {
-        self.wants[self.slot(field)?].as_ref().filter(|want| want.required)?.value.as_ref()
+        self.constraints[self.slot(field)?]
+            .as_ref()
+            .filter(|constraint| constraint.required)?
+            .value
+            .as_ref()
     }
 
     /// The share of the entity's items that are members.
     pub fn share(&self) -> Share {
-        self.wants.iter().flatten().filter(|want| want.required).map(|want| want.share).product()
+        self.constraints
+            .iter()
+            .flatten()
+            .filter(|constraint| constraint.required)
+            .map(|constraint| constraint.share)
+            .product()
     }
 
-    /// Takes it as given that an item is in the cohort, as the item that a read finds must be.
+    /// Takes it as given that an item is in the group, as the item that a read finds must be.
     pub fn given(mut self) -> Self {
-        self.wants
+        self.constraints
             .iter_mut()
             .flatten()
-            .filter(|want| want.required)
-            .for_each(|want| want.share = 1.0);
+            .filter(|constraint| constraint.required)
+            .for_each(|constraint| constraint.share = 1.0);
         self
     }
 
     /// The values of a member.
     pub fn member(&self, serial: impl Fn(&Attribute) -> u64) -> Values {
-        let value = |(attribute, want): (&Attribute, &Option<Want>)| match want {
-            Some(want) if want.required || want.share >= 0.5 => Some(
-                want.value.clone().unwrap_or_else(|| sample::usual(attribute, serial(attribute))),
+        let value = |(attribute, constraint): (&Attribute, &Option<Constraint>)| match constraint {
+            Some(constraint) if constraint.required || constraint.share >= 0.5 => Some(
+                constraint
+                    .value
+                    .clone()
+                    .unwrap_or_else(|| sample::usual(attribute, serial(attribute))),
             ),
-            Some(Want { value: Some(unlikely), .. }) => {
+            Some(Constraint { value: Some(unlikely), .. }) => {
                 Some(sample::other_than(attribute, unlikely, serial(attribute)))
             }
             _ => (attribute.present >= 0.5).then(|| sample::usual(attribute, serial(attribute))),
         };
-        self.entity.attributes.iter().zip(&self.wants).map(value).collect()
+        self.entity.attributes.iter().zip(&self.constraints).map(value).collect()
     }
 
-    /// The cases of a step that is in the cohort before it, after it, or both.
+    /// The cases of a step that is in the group before it, after it, or both.
     pub fn cases(
         &self,
-        turn: Turn,
+        serials: Serials,
         is_new: bool,
         effect: impl Fn(&Attribute) -> Effect,
     ) -> Vec<Case> {
         let mut cases = vec![Case { weight: 1.0, before: Vec::new(), after: Vec::new() }];
-        for (attribute, want) in self.entity.attributes.iter().zip(&self.wants) {
-            let old_serial = if is_new { turn.serial_of_new(attribute) } else { turn.scattered };
-            let draw = Draw { attribute, old_serial, new_serial: turn.serial_of_new(attribute) };
-            let mut outcomes = draw.outcomes(want.as_ref(), effect(attribute));
+        for (attribute, constraint) in self.entity.attributes.iter().zip(&self.constraints) {
+            let old_serial =
+                if is_new { serials.serial_of_new(attribute) } else { serials.scattered };
+            let draw = Draw { attribute, old_serial, new_serial: serials.serial_of_new(attribute) };
+            let mut outcomes = draw.outcomes(constraint.as_ref(), effect(attribute));
             outcomes.retain(|(share, ..)| *share > 0.0);
-            let is_required = want.as_ref().is_some_and(|want| want.required);
+            let is_required = constraint.as_ref().is_some_and(|constraint| constraint.required);
             let room = if is_required { MAX_REQUIRED_CASES } else { MAX_CASES };
-            if outcomes.len() > 1 && (want.is_none() || cases.len() * outcomes.len() > room) {
+            if outcomes.len() > 1 && (constraint.is_none() || cases.len() * outcomes.len() > room) {
                 outcomes.sort_by(|a, b| b.0.total_cmp(&a.0));
                 outcomes.truncate(1);
                 outcomes[0].0 = if is_required { outcomes[0].0 } else { 1.0 };
@@ -182,7 +195,7 @@ impl<'a> Cohort<'a> {
         cases
     }
 
-    fn want_key(&mut self, key: &KeySchema, required: bool) {
+    fn constrain_key(&mut self, key: &KeySchema, required: bool) {
         let entity = self.entity;
         let rules = key.attributes().filter_map(|attribute| entity.key_rule(&attribute.name));
         for test in rules.flat_map(|rule| &rule.when) {
@@ -191,18 +204,18 @@ impl<'a> Cohort<'a> {
                 continue;
             };
             let share = field.share_of(text).unwrap_or(0.0) * field.present;
-            self.want(
+            self.constrain(
                 &field.name,
-                Want { value: Some(sample::literal(field, text)), share, required },
+                Constraint { value: Some(sample::literal(field, text)), share, required },
             );
         }
         let fields = entity.fields_of(key.attributes().map(|attribute| &attribute.name));
         for (at, field) in fields.iter().enumerate() {
             // Fields of one key that the same share of items has are taken to come together.
             let has_partner = fields[..at].iter().any(|it| it.present == field.present);
-            self.want(
+            self.constrain(
                 &field.name,
-                Want {
+                Constraint {
                     value: None,
                     share: if has_partner { 1.0 } else { field.present },
                     required,
@@ -212,10 +225,10 @@ impl<'a> Cohort<'a> {
     }
 
     /// Only a required value replaces an earlier want.
-    fn want(&mut self, field: &str, want: Want) {
+    fn constrain(&mut self, field: &str, constraint: Constraint) {
         let Some(at) = self.slot(field) else { return };
-        if self.wants[at].is_none() || (want.required && want.value.is_some()) {
-            self.wants[at] = Some(want);
+        if self.constraints[at].is_none() || (constraint.required && constraint.value.is_some()) {
+            self.constraints[at] = Some(constraint);
         }
     }
 
@@ -240,9 +253,9 @@ struct Draw<'a> {
 }
 
 impl Draw<'_> {
-    fn outcomes(&self, want: Option<&Want>, effect: Effect) -> Vec<Outcome> {
-        let wanted = want.and_then(|want| want.value.as_ref());
-        let share = want.map_or(self.attribute.present, |want| want.share);
+    fn outcomes(&self, constraint: Option<&Constraint>, effect: Effect) -> Vec<Outcome> {
+        let wanted = constraint.and_then(|constraint| constraint.value.as_ref());
+        let share = constraint.map_or(self.attribute.present, |constraint| constraint.share);
         let mut outcomes = match (&effect.known, wanted) {
             (Some(known), _) => vec![self.edited(1.0, Some(known.clone()), &effect.edit)],
             (None, Some(wanted)) => self.of_value(wanted, share, &effect.edit),
@@ -259,7 +272,7 @@ impl Draw<'_> {
                 ]
             }
         };
-        if want.is_some_and(|want| want.required) {
+        if constraint.is_some_and(|constraint| constraint.required) {
             let meets = |value: &Option<Value>| {
                 value.is_some() && (wanted.is_none() || value.as_ref() == wanted)
             };

@@ -8,7 +8,7 @@ use crate::engine::{
 use crate::model::{self, Capacity, Fact, Index, Listing, State, Table, Units};
 use crate::source::Text;
 
-pub(super) struct Blueprint {
+pub(super) struct CreateRequest {
     pub request: CreateTable,
     /// For each of the request's indexes, its position in the table's definition.
     pub origins: Vec<usize>,
@@ -17,7 +17,7 @@ pub(super) struct Blueprint {
 /// Every reason for which the engine refuses a table. Some may be due to stand-ins: see
 /// [`is_certain`].
 pub fn defects(table: &Table, config: &Config) -> Vec<Violation> {
-    Blueprint::new(table, |_| true).violations(&super::account_limits(config))
+    CreateRequest::new(table, |_| true).violations(&super::account_limits(config))
 }
 
 /// Whether a violation holds whatever the table's unknown values turn out to be.
@@ -100,7 +100,7 @@ fn is_stand_in(name: &str) -> bool {
     name.starts_with(STAND_IN_PREFIX)
 }
 
-impl Blueprint {
+impl CreateRequest {
     /// The table with those of its indexes for which `keeps` holds.
     pub fn new(table: &Table, keeps: impl Fn(&Index) -> bool) -> Self {
         let mut filler = Filler::default();

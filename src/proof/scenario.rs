@@ -1,39 +1,39 @@
 //! Turns a step into requests, each with the items that it finds in the table.
 
-use super::cohort::{Case, Cohort, Edit, Effect, Turn};
-use super::lab::Site;
+use super::item_group::{Case, Edit, Effect, ItemGroup, Serials};
 use super::sample::{self, Values};
+use super::sandbox::TestTable;
 use crate::engine::{Condition, Get, Item, KeySchema, Path, Read, Request, Select, WriteAction};
 use crate::model::{Attribute, Binding, Entity, Operation, Pattern, Step};
 
-pub(super) struct Scene {
+pub(super) struct Scenario {
     /// How many such requests one run of the pattern makes.
     pub weight: f64,
     /// Items, each with the number of copies that it stands for.
     pub stored: Vec<(Item, u64)>,
     pub request: Request,
-    /// The key of every item that the scene may leave in the table.
+    /// The key of every item that the scenario may leave in the table.
     pub keys: Vec<Item>,
 }
 
 /// One step on one table, at one turn of its stream.
 #[derive(Clone, Copy)]
-pub(super) struct Script<'a> {
-    pub site: &'a Site<'a>,
+pub(super) struct ScenarioBuilder<'a> {
+    pub test_table: &'a TestTable<'a>,
     pub pattern: &'a Pattern,
     pub step: &'a Step,
-    pub turn: Turn,
+    pub serials: Serials,
 }
 
-impl<'a> Script<'a> {
-    pub fn new(site: &'a Site<'a>, pattern: &'a Pattern, step: &'a Step) -> Self {
-        Self { site, pattern, step, turn: Turn::nth(0) }
+impl<'a> ScenarioBuilder<'a> {
+    pub fn new(test_table: &'a TestTable<'a>, pattern: &'a Pattern, step: &'a Step) -> Self {
+        Self { test_table, pattern, step, serials: Serials::nth(0) }
     }
 
-    /// The scenes in which the step meets any item at all.
-    pub fn all_scenes(&self) -> Vec<Scene> {
-        let (design, step) = (self.site.design, self.step);
-        let store = step.index_name().filter(|name| self.site.index(name).is_some());
+    /// The scenarios in which the step meets any item at all.
+    pub fn all_scenarios(&self) -> Vec<Scenario> {
+        let (design, step) = (self.test_table.design, self.step);
+        let store = step.index_name().filter(|name| self.test_table.index(name).is_some());
         // A Scan pays for every item in its way, whichever it is after.
         let meets_all = step.operation == Operation::Scan && step.items.is_none();
         let (touched, others): (Vec<_>, Vec<_>) =
@@ -41,53 +41,55 @@ impl<'a> Script<'a> {
         let met = touched
             .into_iter()
             .chain(others.into_iter().filter(|it| meets_all && it.count.is_some()));
-        let cohort = |entity| {
-            Cohort::with_key(entity, self.key()).with_cost_variety(&self.site.schema).given()
+        let group = |entity| {
+            ItemGroup::with_key(entity, self.key())
+                .with_cost_variety(&self.test_table.schema)
+                .given()
         };
-        self.scenes(&met.map(cohort).collect::<Vec<_>>())
+        self.scenarios(&met.map(group).collect::<Vec<_>>())
     }
 
     /// One request of the step, with one item of each entity to meet.
-    pub fn smallest_scene(&self) -> Option<Scene> {
+    pub fn smallest_scenario(&self) -> Option<Scenario> {
         let step = Step {
             items: Some(vec![1.0; self.step.entities.len()]),
             requests: 1.0,
             ..self.step.clone()
         };
-        Script { step: &step, ..*self }.all_scenes().into_iter().next()
+        ScenarioBuilder { step: &step, ..*self }.all_scenarios().into_iter().next()
     }
 
     /// The key that the step addresses. One that names no existing index has only the table's.
     fn key(&self) -> &'a KeySchema {
-        self.site.key(self.step.index_name()).unwrap_or(&self.site.schema.key)
+        self.test_table.key(self.step.index_name()).unwrap_or(&self.test_table.schema.key)
     }
 
-    /// The scenes in which the step meets its entities' cohorts. The first cohort sets the weights.
-    pub fn scenes(&self, cohorts: &[Cohort<'_>]) -> Vec<Scene> {
-        let Some(cohort) = cohorts.first() else { return Vec::new() };
+    /// The scenarios in which the step meets its entities' groups. The first group sets the weights.
+    pub fn scenarios(&self, groups: &[ItemGroup<'_>]) -> Vec<Scenario> {
+        let Some(group) = groups.first() else { return Vec::new() };
         let step = self.step;
         let cases = |share: f64, is_new: bool, overwrites: bool| {
             let effect =
-                |attribute: &Attribute| self.effect(cohort.entity, attribute, is_new, overwrites);
+                |attribute: &Attribute| self.effect(group.entity, attribute, is_new, overwrites);
             let cases =
-                if share > 0.0 { cohort.cases(self.turn, is_new, effect) } else { Vec::new() };
+                if share > 0.0 { group.cases(self.serials, is_new, effect) } else { Vec::new() };
             cases.into_iter().map(move |case| Case { weight: case.weight * share, ..case })
         };
         match step.operation {
             // A read of a collection whose sort key rises is taken to be of its newest items.
             Operation::Query | Operation::Scan => cases(step.requests, true, false)
-                .filter_map(|case| self.read(cohorts, &case))
+                .filter_map(|case| self.read(groups, &case))
                 .collect(),
             Operation::Put => {
                 let creating = cases(step.repeats() * (1.0 - step.replaces), true, false);
                 let replacing = cases(step.repeats() * step.replaces, false, true);
-                let creating = creating.map(|case| self.single(cohort.entity, &case, false));
+                let creating = creating.map(|case| self.single(group.entity, &case, false));
                 creating
-                    .chain(replacing.map(|case| self.single(cohort.entity, &case, true)))
+                    .chain(replacing.map(|case| self.single(group.entity, &case, true)))
                     .collect()
             }
             _ => cases(step.repeats(), false, false)
-                .map(|case| self.single(cohort.entity, &case, true))
+                .map(|case| self.single(group.entity, &case, true))
                 .collect(),
         }
     }
@@ -105,9 +107,9 @@ impl<'a> Script<'a> {
             |binding: Option<&Binding>| Some(sample::literal(attribute, binding?.value.as_ref()?));
         let (set, known) =
             (find(&self.step.set), value(find(self.step.by.as_deref().unwrap_or_default())));
-        let table = &self.site.design.table;
+        let table = &self.test_table.design.table;
         let identifies_item =
-            || super::cohort::is_among(&attribute.name, &entity.fields_of(table.key.names()));
+            || super::item_group::is_among(&attribute.name, &entity.fields_of(table.key.names()));
         if is_new || (overwrites && identifies_item()) {
             return Effect { known: value(set).or(known), edit: Edit::Keep };
         }
@@ -135,7 +137,7 @@ impl<'a> Script<'a> {
 
     fn places_item(&self, entity: &Entity, attribute: &Attribute) -> bool {
         let name = &attribute.name;
-        let mut key_names = self.site.design.table.keys().flat_map(|key| key.names());
+        let mut key_names = self.test_table.design.table.keys().flat_map(|key| key.names());
         key_names.any(|it| it == name)
             || entity.keys.iter().any(|rule| {
                 rule.template.fields().any(|it| it == name)
@@ -144,11 +146,11 @@ impl<'a> Script<'a> {
     }
 
     fn item(&self, entity: &Entity, values: &Values) -> Item {
-        sample::item(self.site, entity, values, self.turn.scattered)
+        sample::item(self.test_table, entity, values, self.serials.scattered)
     }
 
     /// A request about one item.
-    fn single(&self, entity: &Entity, case: &Case, exists: bool) -> Scene {
+    fn single(&self, entity: &Entity, case: &Case, exists: bool) -> Scenario {
         let (mut before, mut after) =
             (self.item(entity, &case.before), self.item(entity, &case.after));
         // A step may also name a built key itself, to put the item into an index or take it out.
@@ -157,14 +159,14 @@ impl<'a> Script<'a> {
         }
         for set in self.step.set.iter().filter(|it| entity.attribute(&it.attribute).is_none()) {
             if before.get(&set.attribute) == after.get(&set.attribute)
-                && !self.site.schema.key.contains(&set.attribute)
+                && !self.test_table.schema.key.contains(&set.attribute)
             {
                 before.remove(&set.attribute);
             }
         }
-        let (key, keys) = (self.key().pick(&before), vec![self.site.key_of(&before)]);
+        let (key, keys) = (self.key().pick(&before), vec![self.test_table.key_of(&before)]);
         let write = |action| {
-            let write = self.site.write(action);
+            let write = self.test_table.write(action);
             if self.pattern.transaction {
                 Request::TransactWrite(vec![write])
             } else {
@@ -178,13 +180,13 @@ impl<'a> Script<'a> {
             }
             Operation::Delete => write(WriteAction::Delete { key }),
             _ => Request::Get(Get {
-                table: self.site.schema.name.clone(),
+                table: self.test_table.schema.name.clone(),
                 key,
                 consistent: self.step.consistent,
                 projection: None,
             }),
         };
-        Scene {
+        Scenario {
             weight: case.weight,
             stored: exists.then_some((before, 1)).into_iter().collect(),
             request,
@@ -193,36 +195,36 @@ impl<'a> Script<'a> {
     }
 
     /// A Query or a Scan, over a collection that holds just what it reads.
-    fn read(&self, cohorts: &[Cohort<'_>], case: &Case) -> Option<Scene> {
-        let (site, step) = (self.site, self.step);
+    fn read(&self, groups: &[ItemGroup<'_>], case: &Case) -> Option<Scenario> {
+        let (test_table, step) = (self.test_table, self.step);
         let (key, is_query) = (self.key(), step.operation == Operation::Query);
-        let first = self.item(cohorts.first()?.entity, &case.before);
+        let first = self.item(groups.first()?.entity, &case.before);
         let partition =
             key.partition.iter().map(|it| Some((it.name.clone(), first.get(&it.name)?.clone())));
         let partition: Item = partition.collect::<Option<_>>()?;
         let mut stored = Vec::new();
-        for (at, cohort) in cohorts.iter().enumerate() {
-            let serial = |attribute: &Attribute| self.turn.serial_of_new(attribute) + at as u64;
+        for (at, group) in groups.iter().enumerate() {
+            let serial = |attribute: &Attribute| self.serials.serial_of_new(attribute) + at as u64;
             let mut item = if at == 0 {
                 first.clone()
             } else {
-                self.item(cohort.entity, &cohort.member(serial))
+                self.item(group.entity, &group.member(serial))
             };
             if is_query {
                 item.extend(partition.clone());
             }
-            stored.push((item, self.items_per_request(cohort.entity)));
+            stored.push((item, self.items_per_request(group.entity)));
         }
         stored.retain(|(_, copies)| *copies > 0);
         let conditions = partition.into_iter().map(|(name, value)| Condition::equals(name, value));
         let request = Read {
-            table: site.schema.name.clone(),
-            index: step
-                .index_name()
-                .map(|name| site.index(name).map_or_else(|| name.into(), |it| it.name.clone())),
+            table: test_table.schema.name.clone(),
+            index: step.index_name().map(|name| {
+                test_table.index(name).map_or_else(|| name.into(), |it| it.name.clone())
+            }),
             key_condition: Condition::all(conditions).filter(|_| is_query),
-            filter: self.filter(cohorts.first()?.entity, &first),
-            select: self.selection(cohorts),
+            filter: self.filter(groups.first()?.entity, &first),
+            select: self.selection(groups),
             consistent: step.consistent,
             limit: Some(
                 stored.iter().fold(0u64, |sum, (_, copies)| sum.saturating_add(*copies)).max(1),
@@ -230,13 +232,13 @@ impl<'a> Script<'a> {
             every_page: true,
             ..Read::default()
         };
-        let keys = stored.iter().map(|(item, _)| site.key_of(item)).collect();
-        Some(Scene { weight: case.weight, stored, request: request.into(), keys })
+        let keys = stored.iter().map(|(item, _)| test_table.key_of(item)).collect();
+        Some(Scenario { weight: case.weight, stored, request: request.into(), keys })
     }
 
     /// The tests that DynamoDB makes. One on a field that is only inside a key is left to the caller.
     fn filter(&self, entity: &Entity, item: &Item) -> Option<Condition> {
-        let (design, step) = (self.site.design, self.step);
+        let (design, step) = (self.test_table.design, self.step);
         let is_sent = |it: &&Binding| {
             self.key().contains(&it.attribute)
                 || !design
@@ -267,7 +269,7 @@ impl<'a> Script<'a> {
         let everything = entity
             .count
             .filter(|_| step.operation == Operation::Scan)
-            .map(|count| count * Cohort::with_key(entity, self.key()).share());
+            .map(|count| count * ItemGroup::with_key(entity, self.key()).share());
         match declared.map(|(_, items)| *items).or(everything) {
             Some(0.0) => 0,
             items => (items.map_or(1.0, |items| items / step.requests).round() as u64).max(1),
@@ -275,12 +277,12 @@ impl<'a> Script<'a> {
     }
 
     /// What the caller asks for: the attributes that it uses, less those that it can read out of keys.
-    fn selection(&self, cohorts: &[Cohort<'_>]) -> Select {
-        let entities: Vec<_> = cohorts.iter().map(|cohort| cohort.entity).collect();
-        let Some(needed) = self.site.design.attributes_needed(self.step, &entities) else {
+    fn selection(&self, groups: &[ItemGroup<'_>]) -> Select {
+        let entities: Vec<_> = groups.iter().map(|group| group.entity).collect();
+        let Some(needed) = self.test_table.design.attributes_needed(self.step, &entities) else {
             return Select::Projected;
         };
-        let keys = self.site.schema.key.attributes().map(|attribute| &attribute.name);
+        let keys = self.test_table.schema.key.attributes().map(|attribute| &attribute.name);
         Select::Paths(keys.chain(&needed).cloned().map(Path::top).collect())
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::blueprint::{Blueprint, valid_name};
-use super::scene::Scene;
-use super::transcript::{Call, Exchange, Modelled, Recorder};
+use super::create_request::{CreateRequest, valid_name};
+use super::scenario::Scenario;
+use super::transcript::{Exchange, Interaction, Modelled, Recorder};
 use crate::engine::{
     Consumed, Database, Error, Focus, IndexKind, IndexSchema, Item, KeySchema, Limits, Loaded,
     Name, Offered, Path, Request, Response, Schema, UpdateAction, UpdateTable, Write, WriteAction,
@@ -16,8 +16,8 @@ use crate::model::{Design, Index};
 /// Starts the name of every table, so that a proof replayed in a real account never meets a real one.
 const TABLE_PREFIX: &str = "dynalint-proof-";
 
-pub(super) struct Lab {
-    /// For looking at. Requests go through the lab, which records them.
+pub(super) struct Sandbox {
+    /// For looking at. Requests go through the sandbox, which records them.
     pub database: Database,
     limits: Limits,
     /// The tables that exist and can be deleted.
@@ -30,13 +30,13 @@ pub(super) struct Lab {
 }
 
 /// A design's table as the engine created it.
-pub(super) struct Site<'a> {
+pub(super) struct TestTable<'a> {
     pub design: &'a Design,
     pub schema: Arc<Schema>,
     origins: Vec<usize>,
 }
 
-impl Lab {
+impl Sandbox {
     pub fn new(limits: Limits, recorder: Option<Recorder>) -> Self {
         Self {
             database: Database::new(limits),
@@ -54,12 +54,12 @@ impl Lab {
     }
 
     /// Creates a table with all of its indexes, and with any validity faults repaired.
-    pub fn create<'a>(&mut self, design: &'a Design) -> Option<Site<'a>> {
+    pub fn create<'a>(&mut self, design: &'a Design) -> Option<TestTable<'a>> {
         self.create_with(design, |_| true, false)
     }
 
     /// The same, with the table's deletion protection.
-    pub fn create_as_deployed<'a>(&mut self, design: &'a Design) -> Option<Site<'a>> {
+    pub fn create_as_deployed<'a>(&mut self, design: &'a Design) -> Option<TestTable<'a>> {
         self.create_with(design, |_| true, design.table.lifecycle.is_protected)
     }
 
@@ -68,7 +68,7 @@ impl Lab {
         &mut self,
         design: &'a Design,
         index: Option<&str>,
-    ) -> Option<Site<'a>> {
+    ) -> Option<TestTable<'a>> {
         self.create_with(
             design,
             |it| it.kind == IndexKind::Local || index.is_some_and(|name| it.name.is(name)),
@@ -81,18 +81,18 @@ impl Lab {
         design: &'a Design,
         keeps: impl Fn(&Index) -> bool,
         is_protected: bool,
-    ) -> Option<Site<'a>> {
-        let mut blueprint = Blueprint::new(&design.table, keeps);
-        self.adopt(&mut blueprint);
-        blueprint.request.deletion_protection = is_protected;
-        blueprint.repair(&self.limits, None);
-        let schema = self.create_table(&blueprint).ok()?;
-        Some(Site { design, schema, origins: blueprint.origins })
+    ) -> Option<TestTable<'a>> {
+        let mut create_request = CreateRequest::new(&design.table, keeps);
+        self.adopt(&mut create_request);
+        create_request.request.deletion_protection = is_protected;
+        create_request.repair(&self.limits, None);
+        let schema = self.create_table(&create_request).ok()?;
+        Some(TestTable { design, schema, origins: create_request.origins })
     }
 
-    /// Makes a table the lab's own: under a name that nothing else has, and free to be deleted.
-    pub fn adopt(&self, blueprint: &mut Blueprint) {
-        let request = &mut blueprint.request;
+    /// Makes a table the sandbox's own: under a name that nothing else has, and free to be deleted.
+    pub fn adopt(&self, create_request: &mut CreateRequest) {
+        let request = &mut create_request.request;
         let serial = if self.tables.is_empty() {
             String::new()
         } else {
@@ -102,19 +102,19 @@ impl Lab {
         request.deletion_protection = false;
     }
 
-    pub fn create_table(&mut self, blueprint: &Blueprint) -> Result<Arc<Schema>, Error> {
+    pub fn create_table(&mut self, create_request: &CreateRequest) -> Result<Arc<Schema>, Error> {
         let (request, result) =
-            (&blueprint.request, self.database.create_table(&blueprint.request));
+            (&create_request.request, self.database.create_table(&create_request.request));
         self.tables
             .extend((result.is_ok() && !request.deletion_protection).then(|| request.name.clone()));
-        self.record(None, || Call::Create(request.clone(), result.clone()));
+        self.record(None, || Interaction::Create(request.clone(), result.clone()));
         result
     }
 
     pub fn update_table(&mut self, update: &UpdateTable) -> Result<(), Error> {
         let result = self.database.update_table(update);
         self.record(Some(Modelled::Deployment), || {
-            Call::Update(
+            Interaction::Update(
                 update.clone(),
                 result.clone().and_then(|()| self.database.schema(&update.table)),
             )
@@ -127,7 +127,7 @@ impl Lab {
         let schema = self.database.schema(name);
         let result = self.database.delete_table(name);
         self.tables.retain(|it| it != name);
-        self.record(None, || Call::Delete(name.into(), result.clone().and(schema)));
+        self.record(None, || Interaction::Delete(name.into(), result.clone().and(schema)));
         result
     }
 
@@ -151,15 +151,15 @@ impl Lab {
             .filter(|it| *it > 1)
             .map(Modelled::Pages);
         self.record(lags.then_some(Modelled::Lag).or(pages), || {
-            Call::Data(request.clone(), result.clone())
+            Interaction::Data(request.clone(), result.clone())
         });
         result
     }
 
     /// Reads a request as an endpoint would.
-    pub fn decode(&self, call: wire::Call) -> Result<Option<Request>, Error> {
-        let command = wire::decode(call.operation, &call.request).inspect_err(|error| {
-            self.record(None, || Call::Unreadable(call.clone(), error.clone()))
+    pub fn decode(&self, raw: wire::RawRequest) -> Result<Option<Request>, Error> {
+        let command = wire::decode(raw.operation, &raw.request).inspect_err(|error| {
+            self.record(None, || Interaction::Unreadable(raw.clone(), error.clone()))
         })?;
         Ok(if let wire::Command::Data(it) = command { Some(it.request) } else { None })
     }
@@ -174,95 +174,100 @@ impl Lab {
         let load =
             Modelled::Load { sent: times, admitted: result.as_ref().map_or(0.0, |it| it.admitted) };
         self.record(Some(load), || {
-            Call::Data(request.clone(), result.clone().map(|it| it.response))
+            Interaction::Data(request.clone(), result.clone().map(|it| it.response))
         });
         self.is_modelled = true;
         result
     }
 
-    pub fn load(&mut self, site: &Site<'_>, item: &Item, copies: u64) -> Result<Loaded, Error> {
-        let put = || Request::from(site.write(WriteAction::Put(item.clone())));
+    pub fn load(
+        &mut self,
+        test_table: &TestTable<'_>,
+        item: &Item,
+        copies: u64,
+    ) -> Result<Loaded, Error> {
+        let put = || Request::from(test_table.write(WriteAction::Put(item.clone())));
         // The transcript shows the answer to one of the puts.
         let answer = self
             .recorder
             .is_some()
             .then(|| self.database.offer(&put(), 0.0, Focus::Everything).map(|it| it.response));
-        let result = self.database.load(&site.schema.name, item, copies);
+        let result = self.database.load(&test_table.schema.name, item, copies);
         if let Some(answer) = answer {
             let stored = result.as_ref().map_or(0, |it| it.stored);
             self.record(Some(Modelled::Copies { sent: copies, stored }), || {
-                Call::Data(put(), answer)
+                Interaction::Data(put(), answer)
             });
         }
         self.is_modelled = true;
         result
     }
 
-    fn record(&self, modelled: Option<Modelled>, call: impl FnOnce() -> Call) {
+    fn record(&self, modelled: Option<Modelled>, interaction: impl FnOnce() -> Interaction) {
         if let Some(recorder) = &self.recorder {
             let modelled = modelled.or(self.is_modelled.then_some(Modelled::Aftermath));
             recorder.borrow_mut().push(Exchange {
-                call: call(),
+                interaction: interaction(),
                 modelled,
                 is_cleanup: self.is_cleaning,
             });
         }
     }
 
-    pub fn put(&mut self, site: &Site<'_>, item: &Item) -> Result<Response, Error> {
-        self.send(site.write(WriteAction::Put(item.clone())))
+    pub fn put(&mut self, test_table: &TestTable<'_>, item: &Item) -> Result<Response, Error> {
+        self.send(test_table.write(WriteAction::Put(item.clone())))
     }
 
-    /// Runs a scene's request once.
-    pub fn play(&mut self, site: &Site<'_>, scene: &Scene) -> Option<Response> {
-        self.stage(site, scene, |lab| lab.execute(&scene.request).ok())
+    /// Runs a scenario's request once.
+    pub fn play(&mut self, test_table: &TestTable<'_>, scenario: &Scenario) -> Option<Response> {
+        self.stage(test_table, scenario, |sandbox| sandbox.execute(&scenario.request).ok())
     }
 
-    /// What a scene's request is charged; nothing if it is refused.
-    pub fn charges(&mut self, site: &Site<'_>, scene: &Scene) -> Consumed {
-        self.play(site, scene).map(|response| response.consumed).unwrap_or_default()
+    /// What a scenario's request is charged; nothing if it is refused.
+    pub fn charges(&mut self, test_table: &TestTable<'_>, scenario: &Scenario) -> Consumed {
+        self.play(test_table, scenario).map(|response| response.consumed).unwrap_or_default()
     }
 
     /// Looks at the table while it holds one item.
     pub fn holding<T>(
         &mut self,
-        site: &Site<'_>,
+        test_table: &TestTable<'_>,
         item: &Item,
         look: impl FnOnce(&Self) -> Option<T>,
     ) -> Option<T> {
-        self.put(site, item).ok()?;
+        self.put(test_table, item).ok()?;
         let seen = look(self);
-        self.clear(site, &[site.key_of(item)]);
+        self.clear(test_table, &[test_table.key_of(item)]);
         seen
     }
 
-    /// Stores a scene's items, does something, and leaves the table empty again.
+    /// Stores a scenario's items, does something, and leaves the table empty again.
     pub fn stage<T>(
         &mut self,
-        site: &Site<'_>,
-        scene: &Scene,
+        test_table: &TestTable<'_>,
+        scenario: &Scenario,
         act: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        let is_stored = scene.stored.iter().all(|(item, copies)| match copies {
-            1 => self.put(site, item).is_ok(),
-            _ => self.load(site, item, *copies).is_ok(),
+        let is_stored = scenario.stored.iter().all(|(item, copies)| match copies {
+            1 => self.put(test_table, item).is_ok(),
+            _ => self.load(test_table, item, *copies).is_ok(),
         });
         let result = if is_stored { act(self) } else { None };
-        self.clear(site, &scene.keys);
+        self.clear(test_table, &scenario.keys);
         result
     }
 
-    fn clear(&mut self, site: &Site<'_>, keys: &[Item]) {
+    fn clear(&mut self, test_table: &TestTable<'_>, keys: &[Item]) {
         self.is_cleaning = true;
         for key in keys {
             // A key that cannot be deleted was never stored.
-            _ = self.send(site.write(WriteAction::Delete { key: key.clone() }));
+            _ = self.send(test_table.write(WriteAction::Delete { key: key.clone() }));
         }
         (self.is_cleaning, self.is_modelled) = (false, false);
     }
 }
 
-impl Drop for Lab {
+impl Drop for Sandbox {
     /// A transcript leaves its endpoint as it found it.
     fn drop(&mut self) {
         (self.is_cleaning, self.is_modelled) = (true, false);
@@ -272,7 +277,7 @@ impl Drop for Lab {
     }
 }
 
-impl Site<'_> {
+impl TestTable<'_> {
     /// An index by the name that the design gives it, which a repair may have changed.
     pub fn index(&self, name: &str) -> Option<&IndexSchema> {
         let origin = self.design.table.indexes.iter().position(|index| index.name.is(name))?;
