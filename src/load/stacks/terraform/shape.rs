@@ -1,9 +1,9 @@
 //! Tables from Terraform resources whose arguments are already values, from whatever source.
 
 use crate::engine::IndexKind;
-use crate::load::api_shape;
-use crate::load::autoscaling::{ScalingTarget, Target};
-use crate::load::reader::{Place, Reader, name_template};
+use crate::load::stacks::api_shape;
+use crate::load::stacks::autoscaling::{ScalingTarget, Target};
+use crate::load::stacks::reader::{Place, Reader, name_template};
 use crate::model::{
     AttributeDefinition, Capacity, Definition, Deployer, Fact, Index, KeyElement, Listing, Origin,
     Stack, Table, Units,

@@ -7,7 +7,7 @@ use super::instance::{Instance, Repetition};
 use super::module::find;
 use super::syntax::{Accessor, Block};
 use super::value::{self, Evaluated, Failure, PLACEHOLDER, fail};
-use crate::load::terraform::shape;
+use crate::load::stacks::terraform::shape;
 use crate::source::{Entry, Node, Span, Text, display_path};
 
 impl<'c> Evaluator<'c, '_> {

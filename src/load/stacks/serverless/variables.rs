@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::load::{Claim, Context, cloudformation, next_reference};
+use crate::load::stacks::{Claim, cloudformation};
+use crate::load::{Context, next_reference};
 use crate::source::{Entry, Kind, MAX_NESTING, Node, Problem, Span, directory_of, parse_documents};
 
 const MAX_STEPS: usize = 5_000_000;

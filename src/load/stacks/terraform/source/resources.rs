@@ -10,7 +10,7 @@ use super::instance::{Configuration, Instance, Repetition};
 use super::module::{INSTALLED_DIRECTORY, Module};
 use super::syntax::{Block, Body};
 use super::value::{self, Failure};
-use crate::load::terraform::shape::Resource;
+use crate::load::stacks::terraform::shape::Resource;
 use crate::source::{Entry, Kind, Located, Node, Problem, Span, Text};
 
 const MAX_INSTANCES: usize = 10_000;
@@ -178,7 +178,7 @@ impl Evaluator<'_, '_> {
             .map_or_else(|Failure(reason)| Node::unknown(reason, block.span()), |()| arguments);
         Resource {
             kind: kind.into(),
-            aliases: crate::load::terraform::aliases(&address, name),
+            aliases: crate::load::stacks::terraform::aliases(&address, name),
             address: address.into(),
             span: editable(block.span(), callers.last()).clone(),
             arguments: finish(&arguments, callers.last()),

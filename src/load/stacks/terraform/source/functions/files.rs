@@ -3,9 +3,9 @@
 use globset::GlobBuilder;
 
 use super::{Call, Called};
-use crate::load::terraform::source::evaluate::Evaluator;
-use crate::load::terraform::source::native;
-use crate::load::terraform::source::value::{self, fail, text_of};
+use crate::load::stacks::terraform::source::evaluate::Evaluator;
+use crate::load::stacks::terraform::source::native;
+use crate::load::stacks::terraform::source::value::{self, fail, text_of};
 use crate::source::{Entry, Kind, Node, SourceFile, Span, parse_json, parse_yaml};
 
 impl Evaluator<'_, '_> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::syntax::{Block, Body, Expr};
 use super::{is_source, json, native};
-use crate::load::terraform::shape;
+use crate::load::stacks::terraform::shape;
 use crate::load::{Context, map_in_parallel, mentions};
 use crate::source::{Problem, SourceFile, Text, directory_of};
 

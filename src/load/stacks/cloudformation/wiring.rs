@@ -9,7 +9,7 @@ use crate::load::{Context, mentions, next_reference};
 use crate::source::{Entry, Kind, Node, Text, directory_of, normalize};
 
 /// A value as text with its references left in, or `None` if it is not text.
-pub(in crate::load) fn symbolic(node: &Node) -> Option<String> {
+pub(in crate::load::stacks) fn symbolic(node: &Node) -> Option<String> {
     let Some((name, argument)) = function(node) else {
         return match &node.kind {
             Kind::Unknown(_) => {
@@ -71,12 +71,12 @@ pub(in crate::load) fn symbolic(node: &Node) -> Option<String> {
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
-pub(in crate::load) fn settings(map: Option<&Node>) -> Settings {
+pub(in crate::load::stacks) fn settings(map: Option<&Node>) -> Settings {
     let entries = map.into_iter().flat_map(Node::entries);
     entries.filter_map(|it| Some((it.key.value.clone(), symbolic(&it.value)?.into()))).collect()
 }
 
-pub(in crate::load) fn add_wiring(root: &Node, context: &Context<'_>, wiring: &mut Wiring) {
+pub(in crate::load::stacks) fn add_wiring(root: &Node, context: &Context<'_>, wiring: &mut Wiring) {
     let template = Template { root, directory: directory_of(root.span.path()) };
     for parameter in root.entries_at("Parameters") {
         let given = context.inputs.parameters.get(parameter.key.value.as_str()).map(String::as_str);
@@ -283,6 +283,6 @@ impl Template<'_> {
     }
 }
 
-pub(in crate::load) fn states(definition: &Node, settings: Settings) -> Host {
+pub(in crate::load::stacks) fn states(definition: &Node, settings: Settings) -> Host {
     Host::states(definition, &|node| symbolic(node).filter(|it| it.contains("${")), settings)
 }

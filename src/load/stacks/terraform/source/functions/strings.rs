@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use super::{Call, Called};
-use crate::load::terraform::source::value::{
+use crate::load::stacks::terraform::source::value::{
     self, Failure, elements_of, fail, first_unknown, number_of, text_of,
 };
 use crate::source::{Entry, Kind, Node};

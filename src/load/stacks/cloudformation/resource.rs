@@ -2,8 +2,8 @@
 
 use super::evaluate::{Evaluator, Scoped};
 use crate::engine::{CreateTable, IndexKind};
-use crate::load::api_shape;
-use crate::load::reader::{Place, Reader};
+use crate::load::stacks::api_shape;
+use crate::load::stacks::reader::{Place, Reader};
 use crate::model::{AttributeDefinition, Capacity, Deployer, Fact, KeyElement, State, Table};
 use crate::source::Text;
 

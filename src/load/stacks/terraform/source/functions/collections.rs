@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Call, Called};
-use crate::load::terraform::source::value::{
+use crate::load::stacks::terraform::source::value::{
     self, Failure, elements, elements_of, fail, identity, number_of, text_of,
 };
 use crate::source::{Entry, Node};

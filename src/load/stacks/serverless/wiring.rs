@@ -5,11 +5,11 @@ use std::path::Path;
 use super::merge;
 use super::variables::Resolver;
 use crate::load::Context;
-use crate::load::cloudformation::wiring::{self, settings, states, symbolic};
 use crate::load::code::{Code, DATA_SOURCE, Host, Wiring};
+use crate::load::stacks::cloudformation::wiring::{self, settings, states, symbolic};
 use crate::source::{Node, directory_of, normalize};
 
-pub(in crate::load) fn add_wiring(root: &Node, context: &Context<'_>, wiring: &mut Wiring) {
+pub(in crate::load::stacks) fn add_wiring(root: &Node, context: &Context<'_>, wiring: &mut Wiring) {
     let (mut resolver, directory) = (Resolver::new(root, context), directory_of(root.span.path()));
     // A section may be a list of parts, each from a file of its own.
     let mut section = |path: &[&str]| {

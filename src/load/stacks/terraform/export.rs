@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::shape::{self, Resource};
-use crate::load::{Claim, Context, Format, mentions};
+use crate::load::stacks::{Claim, Context, Format, mentions};
 use crate::model::{Definition, Stack};
 use crate::source::{Entry, Kind, Node, Problem, SourceFile, Text, parse_json_keeping};
 
-pub(in crate::load) const FORMAT: Format = Format { claim, read };
+pub(in crate::load::stacks) const FORMAT: Format = Format { claim, read };
 
 /// Arguments that the provider works out when they are not set. A plan calls them unknown, though
 /// nobody asked for them.
@@ -17,14 +17,14 @@ const COMPUTED_WHEN_UNSET: [&str; 2] = ["ttl", "replica"];
 
 /// Whether a file is a plan or a state, which hold every resource's secrets. Terraform writes these
 /// keys at the top; a tool that sorts keys leaves `terraform_version` near the end.
-pub(in crate::load) fn is_export(text: &str) -> bool {
+pub(in crate::load::stacks) fn is_export(text: &str) -> bool {
     let has = |key| mentions(text, key);
     text.trim_start().starts_with('{')
         && (has("\"terraform_version\"") || has("\"planned_values\""))
 }
 
 /// Parses an export, keeping only the resources that bear on tables.
-pub(in crate::load) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
+pub(in crate::load::stacks) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
     parse_json_keeping(file, &|list, item| match list {
         "resources" | "resource_changes" | "resource_drift" => is_wanted(item),
         "child_modules" => {
