@@ -107,8 +107,7 @@ pub(super) fn judge_change(
             ..Change::new(before, lineage.fate.clone())
         });
         let can_follow = |after: &&Arc<Table>| {
-            after.deployer == before.deployer
-                && after.branch.iter().all(|a| before.branch.iter().all(|b| !a.contradicts(b)))
+            after.deployer == before.deployer && after.environment.can_follow(&before.environment)
         };
         let successors = subject.definition.branches().filter(can_follow);
         designs.extend(successors.map(|table| Design {
@@ -131,9 +130,9 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
         let earlier = design
             .change
             .iter()
-            .flat_map(|change| &change.before.branch)
-            .filter(|it| !design.table.branch.contains(it));
-        let branch: Vec<_> = design.table.branch.iter().chain(earlier).collect();
+            .flat_map(|change| &change.before.environment.assumptions)
+            .filter(|it| !design.table.environment.assumptions.contains(it));
+        let branch: Vec<_> = design.table.environment.assumptions.iter().chain(earlier).collect();
         for finding in verdict.findings {
             let is_same = |it: &Finding| {
                 it.rule == finding.rule

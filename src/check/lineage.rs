@@ -134,7 +134,7 @@ fn within_stack<'a>(
 }
 
 fn has_same_name(a: &Table, b: &Table) -> bool {
-    let written = |table: &'_ Table| table.lifecycle.name_template.clone();
+    let written = |table: &'_ Table| table.partial_name.clone();
     (a.name.value().is_some() && a.name.state == b.name.state)
         || written(a).is_some_and(|it| Some(it) == written(b))
 }
@@ -202,7 +202,7 @@ fn identifying_names(table: &Table) -> impl Iterator<Item = &str> {
 fn place_of_removal(table: &Table, stack: &Stack, files: &dyn Files) -> Option<Span> {
     let former = table.callers.first().unwrap_or(&table.span);
     let in_stack = match stack {
-        Stack::File(path) => vec![path.to_path_buf()],
+        Stack::File(_) | Stack::Nested(_) => vec![stack.root().path().to_owned()],
         Stack::Module(directory) => {
             files.list(directory).into_iter().filter(|path| terraform::is_source(path)).collect()
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Definition, Fact, Table, Template, Units};
+use super::{Definition, Fact, Table, Units};
 use crate::source::{Span, Text};
 
 /// What becomes of a deployed table in the next deploy.
@@ -31,8 +31,6 @@ pub enum Fate {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lifecycle {
     pub resource_type: Text,
-    /// The name as it was written, if that has parts which are unknown.
-    pub name_template: Option<Template>,
     /// Where the table's first contents come from, which only creating it can set.
     pub origins: Vec<Origin>,
     pub is_protected: bool,
@@ -83,7 +81,6 @@ impl Lifecycle {
     pub fn unguarded(span: &Span) -> Self {
         Self {
             resource_type: Text::default(),
-            name_template: None,
             origins: Vec::new(),
             is_protected: false,
             is_retained_on_removal: false,

@@ -2,8 +2,10 @@
 
 mod call;
 mod change;
+mod deployment;
 mod design;
 mod entity;
+mod environment;
 mod fact;
 mod pattern;
 mod reads;
@@ -12,12 +14,15 @@ mod template;
 
 pub use call::{Api, Call, Paging, Placeholder, Written};
 pub use change::{Change, Fate, History, Lifecycle, Origin};
+pub use deployment::{Code, Deployment, Effect, Function, Role, Setting, Statement, StreamSource};
 pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
 pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
+pub use environment::{Assumption, Choice, Environment};
 pub use fact::{Fact, Listing, State, Unknown};
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
 pub use table::{
-    Assumption, AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Stack,
-    Table, Units,
+    AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table, Units,
 };
 pub use template::{Part, Template};
+
+pub use crate::source::Stack;

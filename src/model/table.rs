@@ -1,17 +1,21 @@
 //! A table as its definition gives it, valid or not.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use super::{Fact, Lifecycle, Listing, Unknown};
-use crate::engine::{self, Access, CreateTable, IndexDefinition, IndexKind};
-use crate::source::{Span, Text, directory_of};
+use indexmap::IndexMap;
 
-/// One table, in each form that conditions undecided until deployment may give it.
+use super::{Environment, Fact, Lifecycle, Listing, Unknown};
+use crate::engine::{self, Access, CreateTable, IndexDefinition, IndexKind};
+use crate::source::{Partial, Reference, Span, Stack, Text};
+
+/// One table, in the form that it has in each environment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {
+    /// The form in the default environment, if the table exists there.
     pub table: Arc<Table>,
     pub other_branches: Vec<Arc<Table>>,
+    /// The environments that do not have the table.
+    pub absent_from: Vec<Environment>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,9 +30,11 @@ pub struct Table {
     /// The module calls through which the table is reached, outermost first.
     pub callers: Vec<Span>,
     pub construct_path: Option<Text>,
-    /// What this form of the table takes undecided conditions to be.
-    pub branch: Vec<Assumption>,
+    /// Where the table has this form.
+    pub environment: Environment,
     pub name: Fact<Text>,
+    /// What the name is made of, if it is unknown but sure to be set.
+    pub partial_name: Option<Partial<Reference>>,
     pub attributes: Listing<AttributeDefinition>,
     pub key: Listing<KeyElement>,
     pub indexes: Listing<Index>,
@@ -39,6 +45,10 @@ pub struct Table {
     pub table_class: Fact<Text>,
     /// The attribute that holds expiry times, if TTL is on.
     pub time_to_live: Fact<Text>,
+    /// The stream's view type, as in `NEW_IMAGE`, if there is a stream.
+    pub stream_view: Fact<Text>,
+    /// Whether a policy on the table may grant what a role does not.
+    pub has_resource_policy: bool,
     /// How many Regions hold a copy.
     pub regions: usize,
     pub lifecycle: Lifecycle,
@@ -46,22 +56,6 @@ pub struct Table {
     /// Whether it rests on inputs that are empty until someone gives them, so that what is missing
     /// here may yet be supplied.
     pub is_provisional: bool,
-}
-
-/// An answer to a question that is open until deployment: whether `subject` equals `value`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Assumption {
-    pub subject: Text,
-    pub value: Text,
-    pub holds: bool,
-}
-
-/// The unit in which a table is deployed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Stack {
-    File(Arc<Path>),
-    /// The directory of a Terraform root module.
-    Module(Arc<Path>),
 }
 
 /// What applies a definition, which decides how a deployed table can be changed.
@@ -114,44 +108,43 @@ pub struct Units {
     pub write: Fact<f64>,
 }
 
-impl Assumption {
-    pub fn contradicts(&self, other: &Self) -> bool {
-        self.subject == other.subject
-            && if self.value == other.value {
-                self.holds != other.holds
-            } else {
-                self.holds && other.holds
-            }
-    }
-}
-
-impl std::fmt::Display for Assumption {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{} {} \"{}\"",
-            self.subject,
-            if self.holds { "is" } else { "is not" },
-            self.value
-        )
-    }
-}
-
-impl Stack {
-    pub fn path(&self) -> &Path {
-        let (Self::File(path) | Self::Module(path)) = self;
-        path
-    }
-
-    pub fn directory(&self) -> &Path {
-        match self {
-            Self::File(path) => directory_of(path),
-            Self::Module(path) => path,
-        }
-    }
-}
-
 impl Definition {
+    /// A table from its form in each environment, the default first. `None` if it has none.
+    pub fn new(
+        forms: impl IntoIterator<Item = Table>,
+        absent_from: Vec<Environment>,
+    ) -> Option<Self> {
+        let mut forms = forms.into_iter().map(Arc::new);
+        Some(Self { table: forms.next()?, other_branches: forms.collect(), absent_from })
+    }
+
+    /// One definition for each table, from the tables of each named environment, the default first.
+    pub fn across(environments: Vec<(Environment, Vec<Self>)>) -> Vec<Self> {
+        let mut tables: IndexMap<(Stack, Text), Vec<Option<&Self>>> = IndexMap::new();
+        for (at, (_, definitions)) in environments.iter().enumerate() {
+            for it in definitions {
+                let identity = (it.table.stack.clone(), it.table.id.clone());
+                tables.entry(identity).or_insert(vec![None; environments.len()])[at] = Some(it);
+            }
+        }
+        let merged = tables.into_values().filter_map(|found| {
+            let (mut forms, mut absent_from) = (Vec::new(), Vec::new());
+            for ((named, _), definition) in environments.iter().zip(found) {
+                let Some(definition) = definition else {
+                    absent_from.push(named.clone());
+                    continue;
+                };
+                absent_from.extend(definition.absent_from.iter().map(|it| it.within(named)));
+                forms.extend(definition.branches().map(|it| Table {
+                    environment: it.environment.within(named),
+                    ..Table::clone(it)
+                }));
+            }
+            Self::new(forms, absent_from)
+        });
+        merged.collect()
+    }
+
     pub fn branches(&self) -> impl Iterator<Item = &Arc<Table>> {
         std::iter::once(&self.table).chain(&self.other_branches)
     }
@@ -159,7 +152,7 @@ impl Definition {
 
 impl From<Table> for Definition {
     fn from(table: Table) -> Self {
-        Self { table: Arc::new(table), other_branches: Vec::new() }
+        Self { table: Arc::new(table), other_branches: Vec::new(), absent_from: Vec::new() }
     }
 }
 
@@ -174,8 +167,9 @@ impl Table {
             deployer,
             callers: Vec::new(),
             construct_path: None,
-            branch: Vec::new(),
+            environment: Environment::default(),
             name: Fact::unset(span),
+            partial_name: None,
             attributes: Listing::empty(span),
             key: Listing::empty(span),
             indexes: Listing::empty(span),
@@ -184,6 +178,8 @@ impl Table {
             capacity: Capacity::unset(span),
             table_class: Fact::unset(span),
             time_to_live: Fact::unset(span),
+            stream_view: Fact::unset(span),
+            has_resource_policy: false,
             regions: 1,
             lifecycle: Lifecycle::unguarded(span),
             unknowns: Vec::new(),
@@ -195,6 +191,11 @@ impl Table {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let aliases = self.aliases.iter().map(Text::as_str);
         std::iter::once(self.id.as_str()).chain(aliases).chain(self.name.as_str())
+    }
+
+    /// The name with its unknown parts. `None` if the name is generated or nothing is known of it.
+    pub fn full_name(&self) -> Option<Partial<Reference>> {
+        self.name.value().cloned().map(Partial::literal).or_else(|| self.partial_name.clone())
     }
 
     pub fn is_on_demand(&self) -> bool {

@@ -198,8 +198,8 @@ fn differs(before: &Fact<Text>, after: &Fact<Text>) -> bool {
 
 /// Two names with the same unknown parts differ if what is written around those parts does.
 fn is_renamed(before: &Table, after: &Table) -> bool {
-    match (&before.lifecycle.name_template, &after.lifecycle.name_template) {
-        (Some(old), Some(new)) => old != new && old.fields().eq(new.fields()),
+    match (&before.partial_name, &after.partial_name) {
+        (Some(old), Some(new)) => old != new && old.holes().eq(new.holes()),
         (Some(_), None) | (None, Some(_)) if after.deployer == Deployer::CloudFormation => {
             before.name.is_unset() || after.name.is_unset()
         }

@@ -31,7 +31,10 @@ pub fn write_text(project: &Project, view: View<'_>, out: &mut dyn Write) -> io:
 
 fn rows(table: &Table, view: View<'_>) -> Vec<(&'static str, String)> {
     let mut rows = Vec::new();
-    rows.extend((!table.branch.is_empty()).then(|| ("when", words::list(&table.branch))));
+    rows.extend(
+        (!table.environment.assumptions.is_empty())
+            .then(|| ("when", words::list(&table.environment.assumptions))),
+    );
     rows.extend((!table.name.is_unset()).then(|| ("name", shown(&table.name).to_owned())));
     rows.extend(table.construct_path.as_ref().map(|path| ("construct", path.to_string())));
     rows.push(("key", key_text(table, &table.key)));
@@ -124,7 +127,7 @@ fn table_json(table: &Table, view: View<'_>) -> Value {
         "name": table.name.as_str(),
         "location": view.location(&table.span),
         "construct_path": table.construct_path.as_deref(),
-        "when": table.branch.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "when": table.environment.assumptions.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "partition_key": partition_key(&table.key),
         "sort_key": names(table.key.sort()),
         "attributes": attributes.collect::<Vec<_>>(),

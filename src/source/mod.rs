@@ -7,8 +7,10 @@ mod nearest;
 mod partial;
 mod paths;
 mod problem;
+mod reference;
 mod removal;
 mod span;
+mod stack;
 mod tree;
 mod yaml;
 
@@ -19,8 +21,10 @@ pub use nearest::{did_you_mean, nearest};
 pub use partial::{Partial, Piece};
 pub use paths::{directory_of, display_path, distance, normalize, repository_root};
 pub use problem::Problem;
+pub use reference::{Reference, TableAttribute};
 pub use span::{Located, Span};
-pub use tree::{Entry, Kind, MAX_NESTING, Map, Node};
+pub use stack::Stack;
+pub use tree::{Entry, Kind, MAX_NESTING, Map, Node, Unresolved};
 pub use yaml::parse_yaml;
 
 /// A string that is cheap to clone.

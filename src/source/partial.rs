@@ -24,6 +24,24 @@ impl<H> Partial<H> {
         Self(vec![Piece::Hole(hole)])
     }
 
+    /// Texts end to end, in time that grows only with their length.
+    pub fn join(texts: impl IntoIterator<Item = Self>, separator: &str) -> Self {
+        let (mut joined, mut literal) = (Self::default(), String::new());
+        for (at, text) in texts.into_iter().enumerate() {
+            literal.push_str(if at > 0 { separator } else { "" });
+            for piece in text {
+                match piece {
+                    Piece::Literal(text) => literal.push_str(&text),
+                    hole => {
+                        joined.extend([Piece::Literal(std::mem::take(&mut literal).into()), hole])
+                    }
+                }
+            }
+        }
+        joined.push(Piece::Literal(literal.into()));
+        joined
+    }
+
     pub fn pieces(&self) -> &[Piece<H>] {
         &self.0
     }

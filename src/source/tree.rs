@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Located, Problem, Span, Text};
+use super::{Located, Partial, Problem, Reference, Span, Text};
 
 pub const MAX_NESTING: usize = 128;
 
 /// Up to this many entries, a search is faster than a hash table.
 const SMALL_MAP: usize = 16;
+/// How much of an unknown value's source stands for it.
+const MAX_QUOTED: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -28,8 +30,21 @@ pub enum Kind {
     Map(Arc<Map>),
     /// A YAML value with a local tag, such as `!Ref`. The tag comes without its `!`.
     Tagged(Arc<(Text, Node)>),
-    /// A value that evaluation could not settle, with the reason.
-    Unknown(Text),
+    /// A value that evaluation could not settle.
+    Unknown(Arc<Unresolved>),
+}
+
+#[derive(Debug)]
+pub struct Unresolved {
+    pub reason: Text,
+    /// What the value is made of, if it is known to be text.
+    pub text: Option<Partial<Reference>>,
+}
+
+impl Kind {
+    pub fn unknown(reason: impl Into<Text>) -> Self {
+        Self::Unknown(Arc::new(Unresolved { reason: reason.into(), text: None }))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -106,7 +121,30 @@ impl Node {
     }
 
     pub fn unknown(reason: impl Into<Text>, span: &Span) -> Self {
-        Self::new(Kind::Unknown(reason.into()), span)
+        Self::new(Kind::unknown(reason), span)
+    }
+
+    /// Text that is unknown for `reason` if it has holes, and plain if it has none.
+    pub fn partial(text: Partial<Reference>, reason: impl Into<Text>, span: &Span) -> Self {
+        if let Some(whole) = text.as_literal() {
+            return Self::text(whole, span);
+        }
+        let unresolved = Unresolved { reason: reason.into(), text: Some(text) };
+        Self::new(Kind::Unknown(Arc::new(unresolved)), span)
+    }
+
+    pub fn reference(reference: Reference, reason: impl Into<Text>, span: &Span) -> Self {
+        Self::partial(Partial::hole(reference), reason, span)
+    }
+
+    /// Texts end to end, of which any may be unknown. `None` if one is a list, a map or null.
+    pub fn joined(parts: &[Node], separator: &str, span: &Span) -> Option<Self> {
+        let Some(unknown) = parts.iter().find_map(Self::unresolved) else {
+            let texts = parts.iter().map(Self::as_str).collect::<Option<Vec<_>>>()?;
+            return Some(Self::text(texts.join(separator), span));
+        };
+        let texts = parts.iter().map(Self::as_partial).collect::<Option<Vec<_>>>()?;
+        Some(Self::partial(Partial::join(texts, separator), unknown.reason.clone(), span))
     }
 
     pub fn list(items: impl IntoIterator<Item = Node>, span: &Span) -> Self {
@@ -187,6 +225,22 @@ impl Node {
             Kind::Bool(false) => Some("false"),
             _ => None,
         }
+    }
+
+    pub fn unresolved(&self) -> Option<&Unresolved> {
+        if let Kind::Unknown(unresolved) = &self.kind { Some(unresolved) } else { None }
+    }
+
+    /// Any scalar or unknown value, as text with holes.
+    pub fn as_partial(&self) -> Option<Partial<Reference>> {
+        let Some(unresolved) = self.unresolved() else {
+            return self.as_str().map(Partial::literal);
+        };
+        let written = || {
+            let text = self.span.text();
+            Partial::hole(Reference::Opaque(text[..text.floor_char_boundary(MAX_QUOTED)].into()))
+        };
+        Some(unresolved.text.clone().unwrap_or_else(written))
     }
 
     /// A number, quoted or not.

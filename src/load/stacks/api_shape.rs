@@ -1,6 +1,6 @@
 //! A table in the shape of the CreateTable request, which several formats share.
 
-use super::reader::{Place, Reader, name_template};
+use super::reader::{Place, Reader, partial_name};
 use crate::engine::IndexKind;
 use crate::model::{AttributeDefinition, Capacity, Index, KeyElement, Listing, Origin, Table};
 use crate::source::Text;
@@ -30,7 +30,10 @@ pub(super) fn read(reader: &mut Reader, properties: Place<'_>, table: &mut Table
     table.table_class = reader.text_at(properties, "TableClass");
     let time_to_live = reader.at(properties, "TimeToLiveSpecification");
     table.time_to_live = reader.time_to_live(time_to_live, "Enabled", "AttributeName");
-    table.lifecycle.name_template = name_template(&table.name);
+    table.partial_name = partial_name(reader.at(properties, "TableName"));
+    table.stream_view =
+        reader.text_at(reader.at(properties, "StreamSpecification"), "StreamViewType");
+    table.has_resource_policy = reader.at(properties, "ResourcePolicy").is_set();
     table.lifecycle.is_protected = reader.is_on(properties, "DeletionProtectionEnabled");
     let setting = "ImportSourceSpecification";
     table.lifecycle.origins = vec![Origin {

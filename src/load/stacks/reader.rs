@@ -1,7 +1,7 @@
 //! Turns the values of an evaluated tree into facts, and keeps a list of what stayed unknown.
 
-use crate::model::{Fact, Listing, Part, State, Template, Units, Unknown};
-use crate::source::{Kind, Node, Span, Text};
+use crate::model::{Fact, Listing, State, Units, Unknown};
+use crate::source::{Kind, Node, Partial, Piece, Reference, Span, Text, Unresolved};
 
 #[derive(Default)]
 pub(super) struct Reader {
@@ -171,7 +171,7 @@ impl Reader {
             return;
         }
         let why = match &node.kind {
-            Kind::Unknown(reason) => reason.clone(),
+            Kind::Unknown(unresolved) => unresolved.reason.clone(),
             Kind::Text(text) if is_placeholder(text) => {
                 "it is a placeholder for another tool to fill in".into()
             }
@@ -201,24 +201,25 @@ fn is_placeholder(text: &str) -> bool {
                 .any(encloses_a_word))
 }
 
-/// A name that is unknown because of `${...}` in it, with each of those as a field.
-pub(super) fn name_template(name: &Fact<Text>) -> Option<Template> {
-    let written = name.span.text().trim();
-    let argument = written.split_once("Fn::Sub").map_or(written, |(_, rest)| {
-        rest.trim_start_matches(['"', '\'', ':']).trim_end_matches('}')
-    });
-    let mut rest = argument.trim().trim_matches(['"', '\'']);
-    let mut parts = Vec::new();
-    while let Some((before, after)) = rest.split_once("${") {
-        let (hole, after) = after.split_once('}')?;
-        parts.extend([
-            Part::Literal(before.into()),
-            Part::Field { name: hole.trim().into(), width: 0 },
-        ]);
-        rest = after;
-    }
-    parts.push(Part::Literal(rest.into()));
-    let is_text = |part: &Part| !matches!(part, Part::Literal(text) if !text.chars().all(|it| it.is_ascii_alphanumeric() || "_.-".contains(it)));
-    (name.is_unknown() && parts.len() > 1 && parts.iter().all(is_text))
-        .then_some(Template { parts })
+/// What a name that is not known is made of, if it is sure to be set.
+pub(super) fn partial_name(name: Place<'_>) -> Option<Partial<Reference>> {
+    let node = name.node?;
+    let text = match node.unresolved() {
+        Some(Unresolved { text: Some(text), .. }) => text.clone(),
+        Some(_) => placeholders(node.span.text().trim().trim_matches('"'))?,
+        None => placeholders(node.as_str()?)?,
+    };
+    (!matches!(text.as_hole(), Some(Reference::OneOf(_)))).then_some(text)
+}
+
+/// A name that has `${...}` in it, and otherwise only what a name may have.
+fn placeholders(written: &str) -> Option<Partial<Reference>> {
+    let is_name = |piece: &Piece<_>| match piece {
+        Piece::Literal(text) => {
+            text.chars().all(|it| it.is_ascii_alphanumeric() || "_.-".contains(it))
+        }
+        Piece::Hole(_) => true,
+    };
+    Some(Partial::with_placeholders(written))
+        .filter(|it| it.as_literal().is_none() && it.pieces().iter().all(is_name))
 }

@@ -44,7 +44,12 @@ impl Branch {
             return None;
         }
         let yes = self.script.get(self.answers.len()).copied().unwrap_or(true);
-        self.answers.push(Assumption { subject: subject.into(), value: value.into(), holds: yes });
+        self.answers.push(Assumption {
+            subject: subject.into(),
+            value: value.into(),
+            holds: yes,
+            choice: crate::model::Choice::Open,
+        });
         Some(yes)
     }
 

@@ -56,9 +56,11 @@ pub(super) fn read(root: &Node, context: &Context<'_>) -> Result<Vec<Definition>
             targets.iter().for_each(|target| target.apply_to(&mut table));
             Arc::new(table)
         });
-        definitions.extend(
-            tables.next().map(|table| Definition { table, other_branches: tables.collect() }),
-        );
+        definitions.extend(tables.next().map(|table| Definition {
+            table,
+            other_branches: tables.collect(),
+            absent_from: Vec::new(),
+        }));
     }
     Ok(definitions)
 }
@@ -76,7 +78,7 @@ fn branches(
         let exists = resource.value.get_str("Condition").and_then(|name| evaluator.condition(name));
         if exists != Some(false) {
             let mut table = resource::read(&mut evaluator, resource, kind);
-            table.branch = evaluator.branch.answers.clone();
+            table.environment.assumptions = evaluator.branch.answers.clone();
             tables.push(table);
         }
         template.check_budget(&resource.key.span)?;

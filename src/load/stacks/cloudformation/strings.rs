@@ -63,10 +63,10 @@ impl Evaluator<'_> {
     }
 
     fn join(&self, parts: &[Node], separator: &str, span: &Span) -> Option<Node> {
-        if let Some(Kind::Unknown(reason)) =
+        if let Some(Kind::Unknown(unresolved)) =
             parts.iter().find(|part| part.is_unknown()).map(|part| &part.kind)
         {
-            return Some(Node::unknown(reason.clone(), span));
+            return Some(Node::unknown(unresolved.reason.clone(), span));
         }
         let texts = parts.iter().map(Node::as_str).collect::<Option<Vec<_>>>()?;
         let bytes: usize = texts.iter().map(|text| text.len() + separator.len()).sum();

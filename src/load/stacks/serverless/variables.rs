@@ -215,7 +215,7 @@ impl<'a> Resolver<'a> {
 
 fn unknown_at(value: &Node, span: &Span) -> Node {
     match &value.kind {
-        Kind::Unknown(reason) => Node::unknown(reason.clone(), span),
+        Kind::Unknown(_) => Node::new(value.kind.clone(), span),
         _ => Node::unknown("a list or a map cannot be part of a string", span),
     }
 }

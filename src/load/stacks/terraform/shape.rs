@@ -3,7 +3,7 @@
 use crate::engine::IndexKind;
 use crate::load::stacks::api_shape;
 use crate::load::stacks::autoscaling::{ScalingTarget, Target};
-use crate::load::stacks::reader::{Place, Reader, name_template};
+use crate::load::stacks::reader::{Place, Reader, partial_name};
 use crate::model::{
     AttributeDefinition, Capacity, Definition, Deployer, Fact, Index, KeyElement, Listing, Origin,
     Stack, Table, Units,
@@ -112,7 +112,6 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
     let (place, lifecycle) = (resource.place(), &mut table.lifecycle);
     let block = reader.at(place, "lifecycle");
     lifecycle.resource_type.clone_from(&resource.kind);
-    lifecycle.name_template = name_template(&table.name);
     lifecycle.is_protected = reader.is_on(place, "deletion_protection_enabled");
     lifecycle.prevents_destroy = reader.is_on(block, "prevent_destroy");
     lifecycle.creates_before_destroy = reader.is_on(block, "create_before_destroy");
@@ -123,6 +122,7 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
         .map(Text::from)
         .collect();
     if resource.kind == TABLE {
+        table.partial_name = partial_name(reader.at(place, "name"));
         lifecycle.warm_throughput = warm_throughput(place);
         let import =
             ("import_table", reader.at(reader.at(place, "import_table"), "s3_bucket_source"), true);

@@ -92,7 +92,7 @@ fn expression(node: &Node) -> Expr {
         Kind::Text(text) if text.contains("${") || text.contains("%{") => {
             match native::parse_template(text, &node.span) {
                 Some(template) => template.form,
-                None => Form::Literal(Kind::Unknown("its template is not valid".into())),
+                None => Form::Literal(Kind::unknown("its template is not valid")),
             }
         }
         Kind::List(items) => Form::List(items.iter().map(expression).collect()),
