@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lineage::Lineage;
 use super::{Options, Subject};
 use crate::config::Config;
-use crate::load::map_in_parallel;
+use crate::load::{catch_panic, map_in_parallel};
 use crate::model::{Assumption, Change, Definition, Deployer, Design, Fate, Stack, Table};
 use crate::proof::{defects, is_certain};
 use crate::rules::{self, Finding, Label, Verdict, words};
@@ -43,7 +43,7 @@ impl Verdicts {
             .map(|(subject, _)| subject)
             .collect();
         let fresh = map_in_parallel(&stale, |subject| {
-            Arc::new(judge(subject.designs().collect(), subject, options))
+            Arc::new(guarded(subject, || judge(subject.designs().collect(), subject, options)))
         });
         for (subject, verdict) in stale.iter().zip(&fresh) {
             let Subject { definition, design, config, .. } = subject;
@@ -77,6 +77,14 @@ impl Remembered {
             && old.maybe_read == new.maybe_read
             && (old.complete, old.horizon_seconds) == (new.complete, new.horizon_seconds)
     }
+}
+
+/// A panic while judging a table costs only that table.
+pub(super) fn guarded(subject: &Subject, judge: impl FnOnce() -> Verdict) -> Verdict {
+    catch_panic(judge).unwrap_or_else(|panic| Verdict {
+        problem: Some(panic.problem_at(&subject.design.table.span)),
+        ..Verdict::default()
+    })
 }
 
 /// The verdict on deploying what became of a table. A plan may say whether that replaces it.
@@ -171,5 +179,5 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
                 .map(|span| Label::new(span, "through this module call")),
         )
     };
-    Verdict { findings: found.into_iter().map(complete).collect(), refuted }
+    Verdict { findings: found.into_iter().map(complete).collect(), refuted, problem: None }
 }

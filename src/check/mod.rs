@@ -16,6 +16,7 @@ mod unit;
 mod walk;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 pub use crate::load::code::Gap;
 pub use base::Baseline;
@@ -77,8 +78,13 @@ impl Session {
     }
 
     pub fn load(&mut self, files: &dyn Files) -> Project {
-        let discovery = self.discovery.get_or_insert_with(|| Discovery::new(&self.options, files));
-        Project::load(discovery, &mut self.units, files, &self.options)
+        let discovery = self
+            .discovery
+            .get_or_insert_with(|| timed("finding files", || Discovery::new(&self.options, files)));
+        let project =
+            timed("loading", || Project::load(discovery, &mut self.units, files, &self.options));
+        log::info!("files: {}, tables: {}", discovery.files.len(), project.subjects.len());
+        project
     }
 
     pub fn check(
@@ -87,7 +93,9 @@ impl Session {
         baseline: Option<&Baseline>,
         files: &dyn Files,
     ) -> Report {
-        Report::new(project, baseline, &self.options, &mut self.verdicts, files)
+        timed("proving", || {
+            Report::new(project, baseline, &self.options, &mut self.verdicts, files)
+        })
     }
 
     pub fn set_paths(&mut self, paths: Vec<PathBuf>) {
@@ -112,6 +120,14 @@ impl Session {
             .chain(self.units.dependencies())
             .map(PathBuf::as_path)
     }
+}
+
+/// Logs how long a stage takes.
+fn timed<R>(stage: &str, work: impl FnOnce() -> R) -> R {
+    let start = Instant::now();
+    let result = work();
+    log::info!("{stage} took {:.1?}", start.elapsed());
+    result
 }
 
 /// Whether a file of this name may hold anything to check.

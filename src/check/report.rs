@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::base::Baseline;
-use super::judge::{Verdicts, judge_change};
+use super::judge::{Verdicts, guarded, judge_change};
 use super::lineage::{self, Lineage};
 use super::suppress::Suppressions;
 use super::{Options, Project, Subject};
@@ -84,7 +84,7 @@ impl Report {
             lineages.iter().filter(is_source).map(|it| (it, None)).chain(from_plans).collect();
         for ((lineage, _), verdict) in
             changes.iter().zip(map_in_parallel(&changes, |(it, is_replaced)| {
-                judge_change(it, *is_replaced, options)
+                guarded(it.after.unwrap_or(it.before), || judge_change(it, *is_replaced, options))
             }))
         {
             report.summary.tables += usize::from(matches!(lineage.fate, Fate::Removed(_)));
@@ -116,6 +116,7 @@ impl Report {
         options: &Options,
     ) {
         self.summary.refuted += verdict.refuted;
+        self.problems.extend(verdict.problem.clone());
         let is_asked_for =
             |label: &Label| options.paths.iter().any(|path| label.span.path().starts_with(path));
         for finding in verdict.findings.iter().filter(|it| {

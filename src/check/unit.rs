@@ -11,7 +11,7 @@ use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
 use crate::load::{self, Context, Inputs, Outlook, Unchecked, map_in_parallel};
 use crate::model::{Definition, History};
-use crate::source::{Files, Problem, SourceFile, Text, directory_of};
+use crate::source::{Files, Problem, SourceFile, Span, Text, directory_of};
 
 /// What is loaded in one go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -190,7 +190,19 @@ impl Units {
     ) {
         let missing: Vec<_> = units.filter(|unit| !self.loaded.contains_key(unit)).collect();
         let load = |unit: &&Unit| {
-            (Unit::clone(unit), Arc::new(unit.load(Context::new(files, inputs, &self.syntax))))
+            let start = std::time::Instant::now();
+            let loaded = load::catch_panic(|| unit.load(Context::new(files, inputs, &self.syntax)))
+                .unwrap_or_else(|panic| Loaded {
+                    problems: vec![panic.problem_at(&Span::of_path(unit.path()))],
+                    depends_on: files
+                        .list(unit.path())
+                        .into_iter()
+                        .chain([unit.path().to_owned()])
+                        .collect(),
+                    ..Loaded::default()
+                });
+            log::debug!("{} took {:.1?}", unit.path().display(), start.elapsed());
+            (Unit::clone(unit), Arc::new(loaded))
         };
         let loaded = map_in_parallel(&missing, load);
         self.loaded.extend(loaded);

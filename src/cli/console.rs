@@ -26,8 +26,7 @@ impl Console {
     /// Names the work that starts now. A terminal shows that once the run has taken a second.
     pub fn begin(&self, stage: &'static str) {
         let start = || {
-            io::stderr()
-                .is_terminal()
+            (io::stderr().is_terminal() && !log::log_enabled!(log::Level::Info))
                 .then(|| Progress::after(Duration::from_secs(1), io::stderr()))
         };
         self.progress.set(self.progress.take().or_else(start).inspect(|it| it.begin(stage)));

@@ -6,6 +6,7 @@ mod cost;
 mod explain;
 mod init;
 mod listing;
+mod logging;
 mod lsp;
 mod progress;
 mod prove;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use self::console::Console;
+use crate::load::catch_panic;
 use crate::load::patterns::SCHEMA;
 use crate::report::{patterns, tables};
 
@@ -26,6 +28,10 @@ use crate::report::{patterns, tables};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// Log each stage and its time on standard error; twice, each file too
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -72,8 +78,10 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
-    let status = Console::new().and_then(|console| dispatch(command, &console));
+    let Cli { command, verbose } = Cli::parse();
+    logging::start(verbose);
+    let status = catch_panic(|| dispatch(command, &Console::new()?))
+        .unwrap_or_else(|panic| Err(io::Error::other(panic.to_string())));
     ExitCode::from(status.unwrap_or_else(|error| console::fail(&error)) as u8)
 }
 

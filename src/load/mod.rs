@@ -2,12 +2,14 @@
 
 pub mod code;
 mod context;
+mod panics;
 mod parallel;
 pub mod patterns;
 mod stacks;
 mod unread;
 
 pub use context::{Context, Inputs, Unchecked};
+pub use panics::catch_panic;
 pub use parallel::map_in_parallel;
 pub use stacks::{
     Outlook, definitions, may_define_tables, outlook, package_name, terraform, wiring,

@@ -15,6 +15,7 @@ pub use finding::{Basis, Edit, Finding, Label};
 use crate::config::{Config, Severity};
 use crate::model::Design;
 use crate::proof::Prover;
+use crate::source::Problem;
 
 pub const UNCHECKED_TABLE: &str = "unchecked-table";
 pub const UNUSED_SUPPRESSION: &str = "unused-suppression";
@@ -109,6 +110,8 @@ impl Context<'_> {
 pub struct Verdict {
     pub findings: Vec<Finding>,
     pub refuted: usize,
+    /// Why the rules could not be run, if they could not.
+    pub problem: Option<Problem>,
 }
 
 impl Rule {
@@ -147,5 +150,5 @@ pub fn check(
         }
     }
     provenance::mark(&mut context.findings, design);
-    Verdict { refuted: context.prover.refuted(), findings: context.findings }
+    Verdict { refuted: context.prover.refuted(), findings: context.findings, problem: None }
 }

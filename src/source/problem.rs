@@ -1,7 +1,7 @@
 use std::io;
 use std::path::Path;
 
-use super::{SourceFile, Span};
+use super::Span;
 
 /// Input that could not be read or understood.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ impl Problem {
 
     /// A problem with a file as a whole.
     pub fn in_file(message: impl Into<String>, path: &Path) -> Self {
-        Self::new(message, &Span::new(&SourceFile::new(path, ""), 0..0))
+        Self::new(message, &Span::of_path(path))
     }
 
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {

@@ -21,6 +21,11 @@ impl Span {
         Self { file: Arc::clone(file), start: start as u32, end: end as u32 }
     }
 
+    /// Stands for a file or a directory whose text is not at hand.
+    pub fn of_path(path: &Path) -> Self {
+        Self::new(&SourceFile::new(path, ""), 0..0)
+    }
+
     pub fn file(&self) -> &Arc<SourceFile> {
         &self.file
     }

@@ -101,6 +101,17 @@ fn a_very_long_line_is_cut_to_the_span() {
 }
 
 #[test]
+fn verbose_logs_stages_and_then_files_and_changes_no_result() {
+    let project = Project::new().with("t.json", invalid_template());
+    let [quiet, stages, files] =
+        [&["check"][..], &["check", "-v"], &["-vv", "check"]].map(|it| project.run(it));
+    assert!(quiet.stdout == stages.stdout && quiet.stdout == files.stdout);
+    assert!(!quiet.stderr.contains("took") && !stages.stderr.contains("t.json"));
+    assert_contains(&stages.stderr, "proving took");
+    assert_contains(&files.stderr, "t.json took");
+}
+
+#[test]
 fn the_schema_is_a_valid_json_schema() {
     assert!(jsonschema::meta::is_valid(&Project::new().run(&["schema"]).json()));
 }
