@@ -111,6 +111,11 @@ impl<'a> Context<'a> {
         self.files.list(directory)
     }
 
+    pub(super) fn folders(&self, directory: &Path) -> Vec<PathBuf> {
+        self.seen.borrow_mut().other_paths.push(directory.to_owned());
+        self.files.folders(directory)
+    }
+
     pub(super) fn depend_on(&self, file: &Arc<SourceFile>) {
         self.seen.borrow_mut().files.push(Arc::clone(file));
     }

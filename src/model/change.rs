@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Definition, Fact, Table, Units};
+use super::{Definition, Environment, Fact, Table, Units};
 use crate::source::{Span, Text};
 
 /// What becomes of a deployed table in the next deploy.
@@ -61,6 +61,12 @@ pub struct History {
     pub released: Vec<Text>,
     /// Addresses that take over an existing table.
     pub imported: Vec<Text>,
+    /// Resources that are still written, with `prevent_destroy`, whether or not they have instances.
+    pub guarded: Vec<Text>,
+    /// Modules whose tables could not be read.
+    pub unread: Vec<Text>,
+    /// All the environments that the stack has, if it names them.
+    pub environments: Vec<Environment>,
     /// For a plan: the tables as they are before it is applied, and whether it replaces each.
     pub planned: Vec<(Definition, bool)>,
 }

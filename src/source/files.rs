@@ -16,6 +16,13 @@ pub trait Files: Sync {
 
     /// The files directly inside a directory, sorted. A missing directory is empty.
     fn list(&self, directory: &Path) -> Vec<PathBuf>;
+
+    /// The folders directly inside a directory, less links to folders.
+    fn folders(&self, directory: &Path) -> Vec<PathBuf> {
+        let entries = directory.read_dir().into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
+        folders.map(|entry| entry.path()).collect()
+    }
 }
 
 struct Disk;

@@ -50,6 +50,11 @@ impl Span {
         self.file.position(self.end as usize)
     }
 
+    /// The place where the span starts, which takes in no text.
+    pub fn start_only(&self) -> Self {
+        Self { end: self.start, ..self.clone() }
+    }
+
     /// The part of the span that lies on its first line.
     pub fn first_line(&self) -> Self {
         let Range { start, end } = self.range();

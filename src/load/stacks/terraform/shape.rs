@@ -6,9 +6,9 @@ use crate::load::stacks::autoscaling::{ScalingTarget, Target};
 use crate::load::stacks::reader::{Place, Reader, partial_name};
 use crate::model::{
     AttributeDefinition, Capacity, Definition, Deployer, Fact, Index, KeyElement, Listing, Origin,
-    Stack, Table, Units,
+    Stack, State, Table, Units,
 };
-use crate::source::{Node, Span, Text};
+use crate::source::{Node, Partial, Reference, Span, Text};
 
 pub(super) const TABLE: &str = "aws_dynamodb_table";
 pub(super) const CLOUD_CONTROL_TABLE: &str = "awscc_dynamodb_table";
@@ -16,8 +16,9 @@ pub(super) const GLOBAL_INDEX: &str = "aws_dynamodb_global_secondary_index";
 pub(super) const VECTOR_INDEX: &str = "aws_dynamodb_vector_index";
 pub(super) const REPLICA: &str = "aws_dynamodb_table_replica";
 pub(super) const SCALING_TARGET: &str = "aws_appautoscaling_target";
-pub(super) const TYPES: [&str; 6] =
-    [TABLE, CLOUD_CONTROL_TABLE, GLOBAL_INDEX, VECTOR_INDEX, REPLICA, SCALING_TARGET];
+pub(super) const POLICY: &str = "aws_dynamodb_resource_policy";
+pub(super) const TYPES: [&str; 7] =
+    [TABLE, CLOUD_CONTROL_TABLE, GLOBAL_INDEX, VECTOR_INDEX, REPLICA, SCALING_TARGET, POLICY];
 
 /// One instance of a resource.
 pub(super) struct Resource {
@@ -55,9 +56,10 @@ pub(super) fn tables(resources: &[Resource], stack: &Stack) -> Vec<Definition> {
             GLOBAL_INDEX | VECTOR_INDEX => "table_name",
             REPLICA => "global_table_arn",
             SCALING_TARGET => "resource_id",
+            POLICY => "resource_arn",
             _ => continue,
         };
-        let target = resource.arguments.get_str(argument).map(Target::parse);
+        let target = resource.arguments.get(argument).and_then(target_of);
         let owners = match &target {
             Some(target) => by_name.get(&target.table).map_or(&[][..], Vec::as_slice),
             None => &everyone,
@@ -67,6 +69,23 @@ pub(super) fn tables(resources: &[Resource], stack: &Stack) -> Vec<Definition> {
         }
     }
     tables.into_iter().map(Definition::from).collect()
+}
+
+/// Whether an address is that of a table that the configuration makes.
+pub(super) fn is_table_address(address: &str) -> bool {
+    [TABLE, CLOUD_CONTROL_TABLE].iter().any(|kind| {
+        let module = address.rsplit_once(&format!("{kind}.")).map(|(module, _)| module);
+        module.is_some_and(|it| it.is_empty() || (it.ends_with('.') && !it.ends_with("data.")))
+    })
+}
+
+/// What a name, an ARN or a scaling target's id refers to, if all of that is known.
+fn target_of(argument: &Node) -> Option<Target> {
+    let text = argument.as_partial()?.fill(|hole| match hole {
+        Reference::Table { id, .. } => Partial::literal(id.clone()),
+        _ => Partial::hole(()),
+    });
+    text.as_literal().map(Target::parse)
 }
 
 /// With no `target`, the resource may belong to this table or to any other.
@@ -81,6 +100,7 @@ fn attach(resource: &Resource, target: Option<&Target>, table: &mut Table) {
         }
         GLOBAL_INDEX => table.indexes.complete = false,
         VECTOR_INDEX => table.search_attributes.complete = false,
+        POLICY => table.has_resource_policy = true,
         REPLICA => table.regions += usize::from(target.is_some()),
         _ => ScalingTarget {
             target: target.cloned(),
@@ -190,6 +210,11 @@ fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
 
     table.table_class = name_at(reader, place, "table_class");
     table.time_to_live = reader.time_to_live(reader.at(place, "ttl"), "enabled", "attribute_name");
+    table.stream_view = match Reader::default().flag_at(place, "stream_enabled").state {
+        State::Known(true) => name_at(&mut Reader::default(), place, "stream_view_type"),
+        State::Unknown => Fact::unknown(place.label),
+        State::Known(false) | State::Unset => Fact::unset(place.label),
+    };
     table.regions = 1 + reader.listing(reader.at(place, "replica"), |_, _| ()).items.len();
 
     // A restored table takes its definition from its source.

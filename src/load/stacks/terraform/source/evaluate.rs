@@ -1,28 +1,30 @@
-//! Evaluates expressions. Whatever is made from an unknown value is unknown.
+//! Evaluates expressions. A result is Terraform's own, or else unknown.
 
 use std::rc::Rc;
 
 use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 use indexmap::IndexMap;
 
+use super::budget::{Budget, Failure, fail};
 use super::instance::{Configuration, Instance};
+use super::number;
 use super::syntax::{Accessor, Expr, For, Form};
-use super::value::{
-    self, Budget, Evaluated, Failure, PLACEHOLDER, boolean, fail, first_unknown, number_of,
-    truth_of,
-};
-use crate::source::{Entry, Located, Node, Span, Text};
+use super::types::{Type, common_type, convert, loosen, unify};
+use super::value::{Data, Evaluated, Value};
+use crate::source::{MAX_NESTING, Span, Text};
 
 /// Expressions and the references between them nest at most this deep.
 const MAX_DEPTH: usize = 160;
 
 /// The names that `for`, `for_each`, `count` and `dynamic` bring in, innermost last.
-pub(super) type Bindings = Vec<(Text, Node)>;
+pub(super) type Bindings = Vec<(Text, Value)>;
 
 pub(super) struct Evaluator<'c, 'a> {
     pub configuration: &'c Configuration<'a>,
     pub instance: Rc<Instance<'c>>,
     pub bindings: Bindings,
+    /// Whether a step was taken on which Terraform may fail. `try` and `can` then cannot be settled.
+    pub may_have_failed: bool,
 }
 
 impl<'c, 'a> Evaluator<'c, 'a> {
@@ -31,7 +33,7 @@ impl<'c, 'a> Evaluator<'c, 'a> {
         instance: &Rc<Instance<'c>>,
         bindings: Bindings,
     ) -> Self {
-        Self { configuration, instance: Rc::clone(instance), bindings }
+        Self { configuration, instance: Rc::clone(instance), bindings, may_have_failed: false }
     }
 
     pub fn budget(&self) -> &'c Budget {
@@ -39,34 +41,51 @@ impl<'c, 'a> Evaluator<'c, 'a> {
     }
 
     /// The value of an expression, where a failure makes it unknown.
-    pub fn settle(&mut self, expression: &Expr) -> Node {
+    pub fn settle(&mut self, expression: &Expr) -> Value {
         self.evaluate(expression)
-            .unwrap_or_else(|Failure(reason)| Node::unknown(reason, &expression.span))
+            .unwrap_or_else(|Failure(reason)| Value::unknown(reason, &expression.span))
     }
 
     pub fn evaluate(&mut self, expression: &Expr) -> Evaluated {
         self.budget().spend(1)?;
-        self.deeper(&expression.span, |this| this.evaluate_form(&expression.form, &expression.span))
+        let Expr { form, span } = expression;
+        let value = self.deeper(span, |this| this.evaluate_form(form, span))?;
+        let is_read = matches!(form, Form::Variable(_) | Form::Traversal(..));
+        self.may_have_failed |= !is_read && (value.is_unknown() || value.is_loose);
+        Ok(value)
     }
 
     fn deeper(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Evaluated) -> Evaluated {
         let depth = &self.configuration.depth;
         if depth.get() >= MAX_DEPTH {
-            return Ok(Node::unknown("its references are nested too deeply", span));
+            self.may_have_failed = true;
+            return Ok(Value::unknown("its references are nested too deeply", span));
         }
         depth.set(depth.get() + 1);
         let result = work(self);
         depth.set(depth.get() - 1);
-        result
+        match result {
+            Ok(value) if value.depth() > MAX_NESTING => {
+                Ok(Value::unknown("it is nested too deeply", span))
+            }
+            other => other,
+        }
     }
 
-    pub fn evaluate_all(&mut self, expressions: &[Expr]) -> Result<Vec<Node>, Failure> {
+    pub fn evaluate_all(&mut self, expressions: &[Expr]) -> Result<Vec<Value>, Failure> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
+    }
+
+    /// Evaluates an expression whose failure is caught, and tells whether one may have been missed.
+    pub fn attempt(&mut self, expression: &Expr) -> (Evaluated, bool) {
+        let outer = std::mem::take(&mut self.may_have_failed);
+        let result = self.evaluate(expression);
+        (result, std::mem::replace(&mut self.may_have_failed, outer))
     }
 
     pub fn with_bindings<T>(
         &mut self,
-        bindings: impl IntoIterator<Item = (Text, Node)>,
+        bindings: impl IntoIterator<Item = (Text, Value)>,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let outer = self.bindings.len();
@@ -78,10 +97,17 @@ impl<'c, 'a> Evaluator<'c, 'a> {
 
     fn evaluate_form(&mut self, form: &Form, span: &Span) -> Evaluated {
         match form {
-            Form::Literal(kind) => Ok(Node::new(kind.clone(), span)),
-            Form::List(items) => Ok(Node::list(self.evaluate_all(items)?, span)),
+            Form::Literal(kind) => {
+                let value = Value::of_literal(kind, span);
+                self.budget().spend(value.size() - 1).map(|()| value)
+            }
+            Form::List(items) => Ok(Value::tuple(self.evaluate_all(items)?, span)),
             Form::Object(pairs) => self.object(pairs, span),
-            Form::Template(pieces) => self.template(pieces, span),
+            Form::Template(pieces) => {
+                let pieces = self.evaluate_all(pieces)?;
+                self.budget().spend(pieces.iter().map(|it| it.text_bytes() / 4).sum())?;
+                Value::concatenation(&pieces, span)
+            }
             Form::Variable(name) => self.reference(name, &[], span),
             Form::Traversal(start, accessors) => match &start.form {
                 Form::Variable(name) => self.reference(name, accessors, span),
@@ -91,11 +117,10 @@ impl<'c, 'a> Evaluator<'c, 'a> {
             Form::Call { name, arguments, spreads_last } => {
                 self.call(name, arguments, *spreads_last, span)
             }
-            Form::Unary(operator, operand) => match (operator, self.evaluate(operand)?) {
-                (_, unknown) if unknown.is_unknown() => Ok(unknown),
-                (UnaryOperator::Not, operand) => Ok(boolean(!truth_of(&operand)?, span)),
-                (UnaryOperator::Neg, operand) => value::number(-number_of(&operand)?, span),
-            },
+            Form::Unary(operator, operand) => unary(*operator, &self.evaluate(operand)?, span),
+            Form::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), operands) => {
+                self.logical(*operator == BinaryOperator::Or, operands, span)
+            }
             Form::Binary(operator, operands) => self.binary(*operator, operands, span),
             Form::For(each) => self.comprehension(each, span),
         }
@@ -103,82 +128,142 @@ impl<'c, 'a> Evaluator<'c, 'a> {
 
     pub fn access(
         &mut self,
-        mut value: Node,
+        mut value: Value,
         mut accessors: &[Accessor],
         span: &Span,
     ) -> Evaluated {
         while let Some((first, mut rest)) = accessors.split_first() {
+            let is_open = value.is_unknown() || value.has_unknown_key() || value.is_unordered();
             value = match first {
-                _ if value.is_unknown() => return Ok(Node::new(value.kind, span)),
-                Accessor::Attribute(name) => value::member(&value, name, span)?,
-                Accessor::Index(key) => match self.evaluate(key)? {
-                    key if key.is_unknown() => Node::new(key.kind, span),
-                    key => value::member(&value, value::text_of(&key)?, span)?,
-                },
+                Accessor::Attribute(name) => value
+                    .index(&Value::string(name.clone(), span), span)
+                    .or_else(|_| fail(format!("there is no `{name}` in what it reads")))?,
+                Accessor::Index(key) => {
+                    let key = self.evaluate(key)?;
+                    self.may_have_failed |= key.is_unknown();
+                    value.index(&key, span)?
+                }
                 Accessor::Splat | Accessor::AttributeSplat => {
                     let is_taken = |it: &&Accessor| {
                         matches!(first, Accessor::Splat) || matches!(it, Accessor::Attribute(_))
                     };
                     let each;
                     (each, rest) = rest.split_at(rest.iter().take_while(is_taken).count());
-                    let alone = if value.is_null() { &[] } else { std::slice::from_ref(&value) };
-                    let members = value::elements(&value).unwrap_or(alone);
-                    self.budget().spend(members.len())?;
-                    let members = members.iter().map(|member| {
-                        self.deeper(span, |this| this.access(member.clone(), each, span))
-                    });
-                    Node::list(members.collect::<Result<Vec<_>, _>>()?, span)
+                    self.splat(&value, each, span)?
                 }
             };
+            self.may_have_failed |= is_open && value.is_unknown();
             accessors = rest;
         }
         Ok(value)
     }
 
+    /// A list or a set gives a list, and anything else a tuple.
+    fn splat(&mut self, value: &Value, each: &[Accessor], span: &Span) -> Evaluated {
+        let members = match &value.data {
+            Data::Unknown(_) => return Ok(Value::derived(span.text(), [value], span)),
+            Data::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
+                return fail("it reads from null");
+            }
+            Data::Null(_) => &[],
+            _ => value.elements().unwrap_or(std::slice::from_ref(value)),
+        };
+        self.budget().spend(members.len())?;
+        let members = members
+            .iter()
+            .map(|member| self.deeper(span, |this| this.access(member.clone(), each, span)));
+        let members = members.collect::<Result<Vec<_>, _>>()?;
+        let result = match (value.shape(), common_type(&members, self.budget())) {
+            (Some(Type::List(_) | Type::Set(_)), Some(element)) if !members.is_empty() => {
+                Value::list(element, members, span)
+            }
+            (Some(Type::List(_) | Type::Set(_)), _) => {
+                Value { is_loose: true, ..Value::tuple(members, span) }
+            }
+            _ => Value::tuple(members, span),
+        };
+        self.may_have_failed |= result.is_loose || value.is_loose;
+        Ok(Value { is_loose: result.is_loose || value.is_loose, ..result })
+    }
+
     fn object(&mut self, pairs: &[(Expr, Expr)], span: &Span) -> Evaluated {
         let mut entries = Vec::with_capacity(pairs.len());
         for (key, value) in pairs {
-            entries.push(Entry { key: self.key(key)?, value: self.evaluate(value)? });
+            entries.push((self.key(key)?, self.evaluate(value)?));
         }
-        Ok(Node::map(entries, span))
+        Ok(Value::object(entries, span))
     }
 
-    /// An unknown key is a placeholder of its own, so that the entries can still be counted.
-    fn key(&mut self, key: &Expr) -> Result<Located<Text>, Failure> {
+    fn key(&mut self, key: &Expr) -> Evaluated {
         let key = self.evaluate(key)?;
-        let unknown_keys = &self.configuration.unknown_keys;
-        let text = if key.is_unknown() {
-            format!("{PLACEHOLDER}{}}}", unknown_keys.replace(unknown_keys.get() + 1)).into()
-        } else {
-            value::text_of(&key)?.into()
-        };
-        Ok(Located::new(text, &key.span))
+        self.may_have_failed |= key.is_unknown();
+        Value::concatenation(std::slice::from_ref(&key), &key.span)
     }
 
-    fn template(&mut self, pieces: &[Expr], span: &Span) -> Evaluated {
-        let pieces = self.evaluate_all(pieces)?;
-        if let Some(unknown) = first_unknown(&pieces, span) {
-            return Ok(unknown);
-        }
-        let texts = pieces.iter().map(value::text_of).collect::<Result<Vec<_>, _>>()?;
-        self.budget().spend(texts.iter().map(|text| text.len() / 4).sum())?;
-        Ok(Node::text(texts.concat(), span))
-    }
-
+    /// The result is converted to a type that both branches fit, so both are evaluated.
     fn conditional(&mut self, [test, yes, no]: &[Expr; 3], span: &Span) -> Evaluated {
         let test = self.evaluate(test)?;
-        if !test.is_unknown() {
-            return self.evaluate(if truth_of(&test)? { yes } else { no });
+        if test.is_unknown() {
+            let (yes, no) = (self.settle(yes), self.settle(no));
+            self.may_have_failed = true;
+            return Ok(match self.equal(&yes, &no)? {
+                Some(true) if !yes.is_null() => yes,
+                _ => Value::derived("?", [&test, &yes, &no], span),
+            });
         }
-        let (yes, no) = (self.settle(yes), self.settle(no));
-        Ok(if self.equal(&yes, &no)? == Some(true) { yes } else { Node::new(test.kind, span) })
+        let (taken, other) = if test.to_bool()? { (yes, no) } else { (no, yes) };
+        let value = self.evaluate(taken)?;
+        let doubts = self.configuration.empty_defaults_used.get();
+        let (other_value, is_doubtful) = self.attempt(other);
+        self.configuration.empty_defaults_used.set(doubts);
+        let is_plain = |it: &Accessor| matches!(it, Accessor::Attribute(_) | Accessor::Index(_));
+        let other_type = match (other_value, &other.form) {
+            (Ok(other), _) if !is_doubtful || other.kind() == value.kind() => other.kind(),
+            // These have no type once they fail.
+            (Err(_), Form::Call { .. }) => Type::Any,
+            (Err(_), Form::Traversal(start, accessors))
+                if matches!(start.form, Form::Variable(_)) && accessors.iter().all(is_plain) =>
+            {
+                Type::Any
+            }
+            (Ok(other), Form::List(_) | Form::Object(_) | Form::Template(_)) => other.kind(),
+            _ => Type::Unknown,
+        };
+        let shared = match (value.kind(), other_type) {
+            (_, Type::Any) => return Ok(value),
+            (Type::Any, other) => Some(other),
+            (own, other) => {
+                self.may_have_failed |= other == Type::Unknown;
+                unify(&[&own, &other], self.budget())
+            }
+        };
+        match shared.map(|it| convert(&value, &it, self.budget())) {
+            Some(Ok(converted)) => Ok(converted),
+            _ => {
+                self.may_have_failed = true;
+                loosen(&value, self.budget())
+            }
+        }
     }
 
-    fn equal(&self, a: &Node, b: &Node) -> Result<Option<bool>, Failure> {
+    pub fn equal(&self, a: &Value, b: &Value) -> Result<Option<bool>, Failure> {
         if !a.is_null() && !b.is_null() {
-            self.budget().weigh(a).and_then(|()| self.budget().weigh(b))?;
+            self.budget().spend(a.size().saturating_add(b.size()))?;
         }
-        Ok(value::equal(a, b))
+        Ok(a.equals(b))
+    }
+
+    /// `decisive` is the operand that settles the result. Whether the other may then be an error
+    /// depends on Terraform's version.
+    fn logical(&mut self, decisive: bool, operands: &[Expr; 2], span: &Span) -> Evaluated {
+        let operands = operands.each_ref().map(|it| self.settle(it));
+        let truths = operands.each_ref().map(|it| it.to_bool().ok());
+        self.may_have_failed |= truths.contains(&None);
+        Ok(match truths {
+            _ if truths.contains(&Some(decisive)) => Value::boolean(decisive, span),
+            [Some(_), Some(_)] => Value::boolean(!decisive, span),
+            _ => Value::derived(if decisive { "||" } else { "&&" }, &operands, span),
+        })
     }
 
     fn binary(
@@ -187,92 +272,91 @@ impl<'c, 'a> Evaluator<'c, 'a> {
         [left, right]: &[Expr; 2],
         span: &Span,
     ) -> Evaluated {
-        let left = self.evaluate(left)?;
-        // One operand may settle `&&` or `||`, whatever the other is.
-        let decisive = (operator == BinaryOperator::Or)
-            .then_some(true)
-            .or((operator == BinaryOperator::And).then_some(false));
-        let decides = |operand: &Node| {
-            decisive.filter(|it| truth_of(operand).is_ok_and(|truth| truth == *it))
-        };
-        if let Some(result) = decides(&left) {
-            return Ok(boolean(result, span));
+        let (left, right) = (self.evaluate(left)?, self.evaluate(right)?);
+        let not_known = || Ok(Value::derived(operator.as_str(), [&left, &right], span));
+        let boolean = |flag| Ok(Value::boolean(flag, span));
+        if matches!(operator, BinaryOperator::Eq | BinaryOperator::NotEq) {
+            let equal = self.equal(&left, &right)?;
+            return equal
+                .map_or_else(not_known, |it| boolean(it == (operator == BinaryOperator::Eq)));
         }
-        let right = self.evaluate(right)?;
-        if let Some(result) = decides(&right)
-            .map(|it| boolean(it, span))
-            .or_else(|| first_unknown([&left, &right], span))
-        {
-            return Ok(result);
-        }
-        let numbers = || Ok((number_of(&left)?, number_of(&right)?));
-        let compare =
-            |test: fn(&f64, &f64) -> bool| numbers().map(|(a, b)| boolean(test(&a, &b), span));
-        let compute = |operation: fn(f64, f64) -> f64| {
-            numbers().and_then(|(a, b)| value::number(operation(a, b), span))
+        let Some((a, b)) = left.to_number()?.as_number().zip(right.to_number()?.as_number()) else {
+            return not_known();
         };
+        let number = |result| Ok(number::computed(result, &[a, b], span));
         match operator {
-            BinaryOperator::And | BinaryOperator::Or => {
-                truth_of(&left).and(truth_of(&right)).map(|it| boolean(it, span))
-            }
-            BinaryOperator::Eq | BinaryOperator::NotEq => Ok(match self.equal(&left, &right)? {
-                Some(equal) => boolean(equal == (operator == BinaryOperator::Eq), span),
-                None => Node::unknown("it compares values that are partly unknown", span),
-            }),
-            BinaryOperator::Less => compare(f64::lt),
-            BinaryOperator::LessEq => compare(f64::le),
-            BinaryOperator::Greater => compare(f64::gt),
-            BinaryOperator::GreaterEq => compare(f64::ge),
-            BinaryOperator::Plus => compute(|a, b| a + b),
-            BinaryOperator::Minus => compute(|a, b| a - b),
-            BinaryOperator::Mul => compute(|a, b| a * b),
-            BinaryOperator::Div => compute(|a, b| a / b),
-            BinaryOperator::Mod => compute(|a, b| a % b),
+            BinaryOperator::Less => boolean(a < b),
+            BinaryOperator::LessEq => boolean(a <= b),
+            BinaryOperator::Greater => boolean(a > b),
+            BinaryOperator::GreaterEq => boolean(a >= b),
+            BinaryOperator::Plus => number(a + b),
+            BinaryOperator::Minus => number(a - b),
+            BinaryOperator::Mul => number(a * b),
+            BinaryOperator::Div => number(a / b),
+            BinaryOperator::Mod => number(a % b),
+            _ => not_known(),
         }
     }
 
     fn comprehension(&mut self, each: &For, span: &Span) -> Evaluated {
         let collection = self.evaluate(&each.collection)?;
+        let not_known = |cause: &Value| Value::derived(span.text(), [cause, &collection], span);
         if collection.is_unknown() {
-            return Ok(Node::new(collection.kind, span));
+            return Ok(not_known(&collection));
         }
         let mut items = Vec::new();
-        let mut groups: IndexMap<Text, (Span, Vec<Node>)> = IndexMap::new();
-        for (key, member) in value::pairs(&collection)? {
-            let names = each
-                .key_name
-                .clone()
-                .map(|name| (name, key))
-                .into_iter()
-                .chain([(each.value_name.clone(), member)]);
+        let mut groups: IndexMap<_, (Value, Vec<Value>)> = IndexMap::new();
+        let pairs = collection.pairs()?;
+        // Terraform tries the condition before it has any member.
+        self.may_have_failed |= pairs.is_empty() && each.condition.is_some();
+        for (key, member) in pairs {
+            let names = each.key_name.clone().map(|name| (name, key));
+            let names = names.into_iter().chain([(each.value_name.clone(), member)]);
             let undecided = self.with_bindings(names, |this| {
                 match each.condition.as_ref().map(|it| this.evaluate(it)).transpose()? {
                     Some(test) if test.is_unknown() => return Ok(Some(test)),
-                    Some(test) if !truth_of(&test)? => return Ok(None),
+                    Some(test) if !test.to_bool()? => return Ok(None),
                     _ => {}
                 }
                 let value = this.evaluate(&each.value)?;
                 match each.key.as_ref().map(|key| this.key(key)).transpose()? {
                     Some(key) => {
-                        groups.entry(key.value).or_insert((key.span, Vec::new())).1.push(value)
+                        groups.entry(key.to_partial()?).or_insert((key, Vec::new())).1.push(value)
                     }
                     None => items.push(value),
                 }
                 Ok(None)
             })?;
             if let Some(test) = undecided {
-                return Ok(Node::new(test.kind, span));
+                return Ok(not_known(&test));
             }
         }
-        let entry = |(key, (at, mut values)): (Text, (Span, Vec<Node>))| match values.len() {
-            _ if each.groups => Ok(Entry::new(key, &at, Node::list(values, span))),
-            1 => Ok(Entry::new(key, &at, values.remove(0))),
-            _ => fail(format!("its `for` gives the key `{key}` twice")),
+        let tuple =
+            |members| Value { is_loose: collection.is_unordered(), ..Value::tuple(members, span) };
+        if each.key.is_none() {
+            return Ok(tuple(items));
+        }
+        let entry = |(key, mut values): (Value, Vec<Value>)| match values.len() {
+            _ if each.groups => Ok((key, tuple(values))),
+            1 => Ok((key, values.remove(0))),
+            _ => fail("its `for` gives a key twice"),
         };
-        Ok(if each.key.is_some() {
-            Node::map(groups.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?, span)
-        } else {
-            Node::list(items, span)
-        })
+        match groups.into_values().map(entry).collect::<Result<Vec<_>, _>>() {
+            Ok(entries) => Ok(Value::object(entries, span)),
+            Err(_) if !collection.is_exact() => Ok(not_known(&collection)),
+            Err(failure) => Err(failure),
+        }
     }
+}
+
+fn unary(operator: UnaryOperator, operand: &Value, span: &Span) -> Evaluated {
+    let not_known = || Value::derived(operator.as_str(), [operand], span);
+    Ok(match operator {
+        _ if operand.is_unknown() => not_known(),
+        UnaryOperator::Not => Value::boolean(!operand.to_bool()?, span),
+        UnaryOperator::Neg => match operand.to_number()?.as_number().filter(|it| *it != 0.0) {
+            Some(number) => Value::new(Data::Number(-number), span),
+            None => not_known(),
+        },
+    })
 }

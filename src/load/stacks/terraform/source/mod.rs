@@ -1,18 +1,25 @@
 //! Terraform and OpenTofu source. Only what a table needs is evaluated, and what cannot be known
 //! before a plan stays unknown.
 
+mod budget;
+mod constraint;
 mod evaluate;
 mod functions;
 mod history;
 mod instance;
 mod json;
 mod module;
+mod modules;
 mod native;
+mod number;
 mod references;
 mod resources;
 mod syntax;
+mod tree;
 mod types;
+mod unknown;
 mod value;
+mod variables;
 mod wiring;
 
 use std::path::Path;
@@ -22,10 +29,11 @@ pub use module::SyntaxCache;
 
 use self::instance::{Configuration, Instance};
 use self::module::Module;
+use self::modules::Modules;
 use super::shape;
 use crate::load::Context;
 use crate::load::code::Wiring;
-use crate::model::{Definition, Stack};
+use crate::model::Definition;
 use crate::source::{Problem, SourceFile};
 
 const SUFFIXES: [&str; 4] = [".tf", ".tofu", ".tf.json", ".tofu.json"];
@@ -43,24 +51,47 @@ pub fn looks_like_source(text: &str) -> bool {
 
 /// The tables of a root module and of the modules that it calls.
 pub fn root_module(directory: &Path, context: &Context<'_>) -> (Vec<Definition>, Vec<Problem>) {
-    let configuration = Configuration::new(directory, context);
-    tables(&configuration, configuration.module(directory))
+    let modules = Modules::new(directory, context);
+    tables(&modules, modules.get(directory))
 }
 
 /// What a root module says about its code. One that is broken says less.
 pub fn wiring(directory: &Path, context: &Context<'_>) -> Wiring {
-    let (configuration, mut wiring) = (Configuration::new(directory, context), Wiring::default());
-    configuration.add_wiring(&Instance::root(configuration.module(directory)), &mut wiring);
+    let (modules, mut wiring) = (Modules::new(directory, context), Wiring::default());
+    let root = modules.get(directory);
+    let environments = variables::environments(&Instance::root(root), context, &mut Vec::new());
+    if let Some((_, variables)) = environments.first() {
+        Configuration::new(&modules, variables).add_wiring(&Instance::root(root), &mut wiring);
+    }
     wiring
 }
 
 /// The tables of one file, taken as a whole root module.
 pub fn lone_file(file: Arc<SourceFile>, context: &Context<'_>) -> (Vec<Definition>, Vec<Problem>) {
     let module = Module::of_file(file);
-    tables(&Configuration::new(&module.directory, context), &module)
+    tables(&Modules::new(&module.directory, context), &module)
 }
 
-fn tables(configuration: &Configuration<'_>, root: &Module) -> (Vec<Definition>, Vec<Problem>) {
-    let stack = Stack::Module(Arc::from(configuration.directory));
-    (shape::tables(&configuration.resources(root), &stack), configuration.problems.take())
+fn tables(modules: &Modules<'_>, root: &Module) -> (Vec<Definition>, Vec<Problem>) {
+    let (context, mut problems) = (modules.context, Vec::new());
+    if !modules.may_have_tables(root) {
+        if context.inputs.needs_history {
+            history::record(&Instance::root(root), context);
+        }
+        return (Vec::new(), modules.problems.take());
+    }
+    let mut environments = Vec::new();
+    for (environment, variables) in
+        variables::environments(&Instance::root(root), context, &mut problems)
+    {
+        let configuration = Configuration::new(modules, &variables);
+        let tables = shape::tables(&configuration.resources(root), &configuration.stack);
+        context.record(|history| history.environments.push(environment.clone()));
+        environments.push((environment, tables));
+        if configuration.budget.is_spent() {
+            break;
+        }
+    }
+    problems.extend(modules.problems.take());
+    (Definition::across(environments), problems)
 }

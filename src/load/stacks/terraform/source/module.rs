@@ -17,6 +17,12 @@ use crate::source::{Problem, SourceFile, Text, directory_of};
 /// Spans in a directory of this name are not the user's to edit.
 pub(super) const INSTALLED_DIRECTORY: &str = ".terraform";
 
+/// Inputs that only a module which makes a table takes.
+const KEY_INPUTS: [&str; 3] = ["hash_key", "range_key", "global_secondary_indexes"];
+/// Words in the source of a module that serves a table and makes none.
+const BESIDE_TABLES: [&str; 8] =
+    ["alarm", "autoscal", "backup", "endpoint", "iam", "monitor", "policy", "stream"];
+
 /// The files that have been read, which many root modules may share.
 #[derive(Default)]
 pub struct SyntaxCache(Mutex<FxHashMap<PathBuf, Arc<File>>>);
@@ -26,6 +32,8 @@ pub(super) struct File {
     /// Every string that follows `source =`. Some may be commented out, or not be of a module.
     pub sources: Vec<Text>,
     pub mentions_table: bool,
+    /// Whether a module call in it may be one that makes a table, wherever that module is.
+    pub hints_at_table: bool,
     mentions_scaling: bool,
     pub has_history: bool,
     has_variables: bool,
@@ -82,8 +90,12 @@ impl File {
         let declares =
             |kind: &&str| memchr::memmem::find_iter(text.as_bytes(), kind).any(is_declared);
         let has_any = mentions(text, "_dynamodb_");
+        let sources = if mentions(text, "module") { source_strings(text) } else { Vec::new() };
         Self {
-            sources: if mentions(text, "module") { source_strings(text) } else { Vec::new() },
+            hints_at_table: !sources.is_empty()
+                && (sources.iter().any(|it| is_table_source(it))
+                    || KEY_INPUTS.iter().any(|it| mentions(text, it))),
+            sources,
             mentions_table: has_any
                 && shape::TYPES.iter().filter(|it| **it != shape::SCALING_TARGET).any(declares),
             mentions_scaling: declares(&shape::SCALING_TARGET) && mentions(text, "dynamodb"),
@@ -121,6 +133,17 @@ impl File {
             }
         })
     }
+}
+
+/// Whether a call looks like one to a module that makes a table, by its source or its inputs.
+pub(super) fn may_make_tables(call: &Block) -> bool {
+    call.body.attribute("source").and_then(Expr::as_word).is_some_and(|it| is_table_source(it))
+        || KEY_INPUTS.iter().any(|it| call.body.attribute(it).is_some())
+}
+
+fn is_table_source(source: &str) -> bool {
+    let name = source.split('?').next().unwrap_or(source).to_lowercase();
+    name.contains("dynamo") && !BESIDE_TABLES.iter().any(|it| name.contains(it))
 }
 
 fn opens_block(text: &str, kind: &str) -> bool {

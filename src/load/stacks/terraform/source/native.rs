@@ -1,5 +1,6 @@
 //! HCL's native syntax into the syntax tree.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,13 +11,33 @@ use hcl_edit::{Span as _, parser, structure};
 use super::syntax::{Accessor, Block, Body, Expr, For, Form};
 use crate::source::{Kind, Located, Problem, SourceFile, Span, Text};
 
+/// Each takes another pass over the file.
+const MAX_REPEATED_KEYS: usize = 32;
+
 /// Parses a file, keeping the top-level blocks for which `keep(kind, first label)` holds.
 pub(super) fn parse(file: &Arc<SourceFile>, keep: fn(&str, &str) -> bool) -> Result<Body, Problem> {
-    let body = parser::parse_body(file.text()).map_err(|error| {
+    let mut text = Cow::Borrowed(file.text());
+    let mut stand_ins = ('A'..='Z').chain('a'..='z').cycle().take(MAX_REPEATED_KEYS);
+    loop {
+        let error = match parser::parse_body(&text) {
+            Ok(body) => return Ok(Lowering::InFile(file).body(&body, keep)),
+            Err(error) => error,
+        };
+        // Terraform takes the last of an object's repeated keys, and the parser refuses them. So it
+        // is given another first letter, and the key is then read from the file.
         let at = error.location().offset();
-        Problem::new(format!("not valid HCL: {}", error.message()), &Span::new(file, at..at + 1))
-    })?;
-    Ok(Lowering::InFile(file).body(&body, keep))
+        let rest = text.get(at..).unwrap_or_default().trim_start_matches([' ', '\t', '"']);
+        let is_repeat = error.message().contains("redefined object key")
+            && rest.starts_with(|it: char| it.is_ascii_alphabetic());
+        let start = text.len() - rest.len();
+        match stand_ins.next().filter(|_| is_repeat) {
+            Some(letter) => text.to_mut().replace_range(start..=start, &letter.to_string()),
+            None => {
+                let message = format!("not valid HCL: {}", error.message());
+                return Err(Problem::new(message, &Span::new(file, at..at + 1)));
+            }
+        }
+    }
 }
 
 /// A template that stands in a JSON string, or `None` if it is malformed.
@@ -79,19 +100,17 @@ impl Lowering<'_> {
             Expression::Null(_) => Form::Literal(Kind::Null),
             Expression::Bool(value) => Form::Literal(Kind::Bool(**value)),
             Expression::Number(number) => {
-                Form::Literal(Kind::Number(number.value().to_string().into()))
+                // The parser rounds a long number.
+                let written = number.as_repr().map(|it| it.replace(' ', ""));
+                Form::Literal(Kind::Number(
+                    written.unwrap_or_else(|| number.value().to_string()).into(),
+                ))
             }
             Expression::String(text) => Form::Literal(Kind::Text(text.as_str().into())),
             Expression::Array(items) => Form::List(items.iter().map(lower).collect()),
-            Expression::Object(entries) => {
-                let key = |key: &ObjectKey| match key {
-                    ObjectKey::Ident(name) => Expr::text(name.as_str(), &self.span(name.span())),
-                    ObjectKey::Expression(key) => self.expression(key),
-                };
-                Form::Object(
-                    entries.iter().map(|(name, value)| (key(name), lower(value.expr()))).collect(),
-                )
-            }
+            Expression::Object(entries) => Form::Object(
+                entries.iter().map(|(name, value)| (self.key(name), lower(value.expr()))).collect(),
+            ),
             Expression::StringTemplate(template) => self.template(template, &span),
             Expression::HeredocTemplate(heredoc) => self.template(&heredoc.template, &span),
             Expression::Parenthesis(inner) => return lower(inner.inner()),
@@ -121,12 +140,29 @@ impl Lowering<'_> {
         Expr { span, form }
     }
 
+    fn key(self, key: &ObjectKey) -> Expr {
+        let key = match key {
+            ObjectKey::Ident(name) => Expr::text(name.as_str(), &self.span(name.span())),
+            ObjectKey::Expression(key) => self.expression(key),
+        };
+        let written = key.span.text().trim_matches('"');
+        match (self, &key.form) {
+            (Self::InFile(_), Form::Literal(Kind::Text(parsed)))
+                if parsed.len() == written.len() =>
+            {
+                Expr::text(written, &key.span)
+            }
+            _ => key,
+        }
+    }
+
     fn accessor(self, operator: &TraversalOperator, span: &Span) -> Accessor {
         match operator {
             TraversalOperator::GetAttr(name) => Accessor::Attribute(name.as_str().into()),
             TraversalOperator::Index(key) => Accessor::Index(self.expression(key)),
             TraversalOperator::LegacyIndex(at) => {
-                Accessor::Index(Expr::text(at.value().to_string(), span))
+                let form = Form::Literal(Kind::Number(at.value().to_string().into()));
+                Accessor::Index(Expr { span: span.clone(), form })
             }
             TraversalOperator::FullSplat(_) => Accessor::Splat,
             TraversalOperator::AttrSplat(_) => Accessor::AttributeSplat,

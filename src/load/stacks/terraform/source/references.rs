@@ -1,14 +1,18 @@
-//! What names refer to: variables, locals, module outputs and table attributes.
+//! What names refer to: variables, locals, module outputs and the attributes of resources.
 
 use std::rc::Rc;
 
+use super::budget::{Failure, fail};
+use super::constraint::type_of;
 use super::evaluate::Evaluator;
-use super::instance::{Instance, Repetition};
+use super::instance::{Instance, Repetition, instance_key};
 use super::module::find;
-use super::syntax::{Accessor, Block};
-use super::value::{self, Evaluated, Failure, PLACEHOLDER, fail};
+use super::syntax::{Accessor, Block, Body};
+use super::types::{Type, convert};
+use super::unknown::Hole;
+use super::value::{Evaluated, Value};
 use crate::load::stacks::terraform::shape;
-use crate::source::{Entry, Node, Span, Text, display_path};
+use crate::source::{Span, Text, display_path};
 
 impl<'c> Evaluator<'c, '_> {
     pub fn reference(&mut self, root: &str, accessors: &[Accessor], span: &Span) -> Evaluated {
@@ -20,25 +24,31 @@ impl<'c> Evaluator<'c, '_> {
             Some((Accessor::Index(key), rest)) if let Some(name) = key.as_word() => (name, rest),
             _ => return fail(format!("`{root}` is not defined")),
         };
-        // Of a resource or a module, only the attribute that is asked for is worked out.
-        let attribute = rest.iter().find_map(|it| {
-            if let Accessor::Attribute(name) = it { Some(name.as_str()) } else { None }
-        });
+        let instance = Rc::clone(&self.instance);
         let value = match root {
             "var" => self.remembered([root, name, ""], span, |this| this.variable(name, span)),
             "local" => self.remembered([root, name, ""], span, |this| this.local(name)),
-            "module" => self.remembered([root, name, attribute.unwrap_or("")], span, |this| {
-                this.outputs(name, attribute, span)
-            }),
-            shape::TABLE | shape::CLOUD_CONTROL_TABLE => {
-                self.remembered([root, name, attribute.unwrap_or("")], span, |this| {
-                    this.table(root, name, attribute, span)
+            "module" if let Some(block) = instance.contents.call(name) => {
+                let wanted = wanted(block, rest);
+                self.remembered([root, name, wanted.unwrap_or("")], span, |this| {
+                    this.outputs(block, wanted, span)
+                })
+            }
+            shape::TABLE | shape::CLOUD_CONTROL_TABLE
+                if let Some(block) = find(instance.contents.resources(), root, name) =>
+            {
+                let wanted = wanted(block, rest);
+                self.remembered([root, name, wanted.unwrap_or("")], span, |this| {
+                    this.table(block, wanted, span)
                 })
             }
             "path" if name == "module" => self.path_to_module(span),
-            "path" => Node::text(".", span),
-            "terraform" | "tofu" => Node::unknown("the workspace is chosen at deployment", span),
-            _ => Node::unknown(format!("{root}.{name} is known only after apply"), span),
+            "path" => Value::string(".", span),
+            "terraform" | "tofu" => {
+                Value::input("terraform.workspace", "the workspace is chosen at deployment", span)
+                    .of_type(Type::String)
+            }
+            _ => return self.resource_attribute(root, name, rest, span),
         };
         self.access(value, rest, span)
     }
@@ -49,24 +59,19 @@ impl<'c> Evaluator<'c, '_> {
         key: [&str; 3],
         span: &Span,
         work: impl FnOnce(&mut Self) -> Evaluated,
-    ) -> Node {
+    ) -> Value {
         let (key, memory, doubts) =
             (key.map(Text::from), &self.instance.memory, &self.configuration.empty_defaults_used);
         if let Some((value, is_doubtful)) = memory.borrow().get(&key) {
             doubts.set(doubts.get() + usize::from(*is_doubtful));
-            return if value.is_unknown() {
-                Node::new(value.kind.clone(), span)
-            } else {
-                value.clone()
-            };
+            return if value.is_unknown() { value.at(span) } else { value.clone() };
         }
-        memory
-            .borrow_mut()
-            .insert(key.clone(), (Node::unknown("it refers to itself", span), false));
+        let circular = Value::unknown("it refers to itself", span);
+        memory.borrow_mut().insert(key.clone(), (circular, false));
         let doubts_before = doubts.get();
         let value = work(&mut Self::new(self.configuration, &self.instance, Vec::new()));
-        let value = value.and_then(|it| self.budget().weigh(&it).map(|()| it));
-        let value = value.unwrap_or_else(|Failure(reason)| Node::unknown(reason, span));
+        let value = value.and_then(|it| self.budget().spend(it.size()).map(|()| it));
+        let value = value.unwrap_or_else(|Failure(reason)| Value::unknown(reason, span));
         memory.borrow_mut().insert(key, (value.clone(), doubts.get() > doubts_before));
         value
     }
@@ -83,15 +88,17 @@ impl<'c> Evaluator<'c, '_> {
         let Some(declaration) = instance.contents.variable(name).map(|block| &block.body) else {
             return fail(format!("var.{name} is not declared"));
         };
+        let (variables, input) = (self.configuration.variables, format!("var.{name}"));
         let given = match &instance.call {
             Some(call) => call.block.body.attribute(name).map(|it| {
                 Self::new(self.configuration, &call.parent, call.bindings.clone()).settle(it)
             }),
-            None => self.configuration.root_variable(name, self),
+            None if variables.is_broken => {
+                Some(Value::input(&input, "a variables file cannot be read", span))
+            }
+            None => variables.get(name).map(|it| self.settle(it)),
         };
-        let is_nullable = declaration
-            .attribute("nullable")
-            .is_none_or(|it| self.settle(it).as_bool() != Some(false));
+        let is_nullable = self.flag(declaration, "nullable") != Some(false);
         let value = match (
             given.filter(|it| is_nullable || !it.is_null()),
             declaration.attribute("default"),
@@ -99,129 +106,161 @@ impl<'c> Evaluator<'c, '_> {
             (Some(given), _) => given,
             (None, Some(default)) => {
                 let default = self.settle(default);
-                let is_empty = matches!(default.as_str(), None | Some("" | "0"))
-                    && default.items().is_empty()
-                    && default.entries().is_empty();
+                let is_empty = default.members().is_empty()
+                    && default.to_text().ok().is_none_or(|it| it.is_empty() || it == "0");
                 let doubts = &self.configuration.empty_defaults_used;
                 doubts.set(doubts.get() + usize::from(is_empty && instance.call.is_none()));
                 default
             }
             (None, None) => {
-                return Ok(Node::unknown(
-                    format!("var.{name} has no value; --var-file can give it one"),
-                    span,
-                ));
+                let reason = format!("{input} has no value; --var-file can give it one");
+                Value::input(&input, reason, span)
             }
         };
-        declaration.attribute("type").map_or(Ok(value.clone()), |kind| self.convert(value, kind))
+        let value = match declaration.attribute("type") {
+            Some(kind) if value.is_unknown() => convert(&value, &type_of(kind), self.budget())?,
+            Some(kind) => self.constrain(&value, kind)?,
+            None => value,
+        };
+        let is_sensitive = self.flag(declaration, "sensitive") == Some(true);
+        Ok(if is_sensitive { value.concealed(&input, span) } else { value })
     }
 
-    fn outputs(&mut self, name: &str, wanted: Option<&str>, span: &Span) -> Evaluated {
-        let instance = Rc::clone(&self.instance);
-        let call = instance
-            .contents
-            .call(name)
-            .and_then(|block| Some((block, self.configuration.callee(&instance, block)?)));
-        let Some((block, module)) = call else {
-            return Ok(Node::unknown(format!("module {name} is not installed"), span));
+    fn flag(&mut self, body: &Body, name: &str) -> Option<bool> {
+        self.settle(body.attribute(name)?).to_bool().ok()
+    }
+
+    fn outputs(&mut self, block: &Block, wanted: Option<&str>, span: &Span) -> Evaluated {
+        let (instance, name) = (Rc::clone(&self.instance), block.label(0));
+        let outside = |reason: &str| {
+            Value::input(format!("module.{name}"), format!("module {name} {reason}"), span)
+        };
+        let Some(module) = self.configuration.modules.callee(&instance, block) else {
+            return Ok(outside("is not installed"));
         };
         self.each_instance(block, span, |this, repetition| {
             let child = Instance::called(&instance, block, module, repetition);
-            let outputs = child
-                .contents
-                .outputs()
-                .values()
-                .filter(|it| wanted.is_none_or(|name| it.label(0) == name));
+            let outputs = child.contents.outputs().values();
             let mut inside = Self::new(this.configuration, &child, Vec::new());
-            let outputs = outputs.filter_map(|it| {
-                Some(Entry::new(it.label(0), span, inside.settle(it.body.attribute("value")?)))
-            });
-            let outputs: Vec<_> = outputs.collect();
+            let output = |it: &'_ Block| {
+                let value = inside.settle(it.body.attribute("value")?);
+                let is_sensitive = inside.flag(&it.body, "sensitive") == Some(true);
+                let value = if is_sensitive { value.concealed(it.label(0), span) } else { value };
+                Some((Value::string(it.label(0), span), value))
+            };
+            let outputs = outputs.filter(|it| wanted.is_none_or(|name| it.label(0) == name));
+            let outputs: Vec<_> = outputs.map(AsRef::as_ref).filter_map(output).collect();
             if outputs.is_empty() {
-                Node::unknown(format!("the outputs of module {name} are not known"), span)
+                outside("has outputs that are not known")
             } else {
-                Node::map(outputs, span)
+                Value::object(outputs, span)
             }
         })
     }
 
-    /// A table's name, id and ARN tell which table it is even when its name is not known.
-    fn table(&mut self, kind: &str, name: &str, wanted: Option<&str>, span: &Span) -> Evaluated {
-        let instance = Rc::clone(&self.instance);
-        let Some(block) = find(instance.contents.resources(), kind, name) else {
-            return fail(format!("{kind}.{name} is not declared"));
-        };
-        let identities = ["name", "table_name", "id", "arn"];
-        let wanted = wanted.as_ref().map_or(identities.as_slice(), std::slice::from_ref);
+    /// A table's name and ARNs tell which table it is even when its name is not known.
+    fn table(&mut self, block: &Block, wanted: Option<&str>, span: &Span) -> Evaluated {
+        const NAMES: [&str; 3] = ["name", "table_name", "id"];
+        let (instance, kind) = (Rc::clone(&self.instance), block.label(0));
+        let identities = [&NAMES[..], &["arn", "stream_arn"]].concat();
+        let attributes = wanted.as_ref().map_or(identities.as_slice(), std::slice::from_ref);
         self.each_instance(block, span, |this, repetition| {
-            let address = instance.address(&format!("{kind}.{name}"), &repetition);
+            let address = instance.address(&format!("{kind}.{}", block.label(1)), &repetition);
             this.with_bindings(repetition.bindings, |this| {
-                let mut argument = |name| block.body.attribute(name).map(|it| this.settle(it));
-                let own_name = argument(if kind == shape::TABLE { "name" } else { "table_name" })
-                    .filter(|it| it.as_str().is_some());
-                let own_name = own_name
-                    .unwrap_or_else(|| Node::text(format!("{PLACEHOLDER}{address}}}"), span));
-                let value = |attribute: &&str| {
-                    Entry::new(
-                        *attribute,
-                        span,
-                        match *attribute {
-                            "arn" => Node::text(
-                                format!(
-                                    "{PLACEHOLDER}arn}}:table/{}",
-                                    own_name.as_str().unwrap_or_default()
-                                ),
-                                span,
-                            ),
-                            _ if identities.contains(attribute) => own_name.clone(),
-                            _ => block.body.attribute(attribute).map_or_else(
-                                || {
-                                    Node::unknown(
-                                        format!("{address}.{attribute} is known only after apply"),
-                                        span,
-                                    )
-                                },
-                                |it| this.settle(it),
-                            ),
-                        },
-                    )
+                let entry = |attribute: &&str| {
+                    let is_name = NAMES.contains(attribute);
+                    let argument = match kind {
+                        shape::TABLE if is_name => "name",
+                        _ if is_name => "table_name",
+                        _ => attribute,
+                    };
+                    let written = block.body.attribute(argument).map(|it| this.settle(it));
+                    // The provider gives each argument its own type, and may fill in one that is null.
+                    let value = match written.filter(|it| !it.is_null()) {
+                        Some(it) if !is_name => convert(&it, &Type::Unknown, this.budget()).ok(),
+                        name => name.filter(|it| it.as_str().is_some()),
+                    };
+                    let value = value.unwrap_or_else(|| match is_name {
+                        true => applied(&address, "name", span).of_type(Type::String),
+                        false if attribute.ends_with("arn") => {
+                            applied(&address, attribute, span).of_type(Type::String)
+                        }
+                        false => applied(&address, attribute, span),
+                    });
+                    (Value::string(*attribute, span), value)
                 };
-                Node::map(wanted.iter().map(value).collect::<Vec<_>>(), span)
+                let others = applied(&address, "", span);
+                let others = wanted.is_none().then(|| (others.clone(), others));
+                Value::object(attributes.iter().map(entry).chain(others), span)
             })
         })
     }
 
-    /// A value for each instance of a block: a list with `count`, a map with `for_each`.
+    /// Any other resource is known only by its address.
+    fn resource_attribute(
+        &mut self,
+        root: &str,
+        name: &str,
+        accessors: &[Accessor],
+        span: &Span,
+    ) -> Evaluated {
+        let (local, mut rest) = match accessors.split_first() {
+            Some((Accessor::Attribute(own), rest)) if root == "data" => {
+                (format!("{root}.{name}.{own}"), rest)
+            }
+            _ => (format!("{root}.{name}"), accessors),
+        };
+        let mut address = self.instance.address(&local, &Repetition::default());
+        if let Some((Accessor::Index(key), after)) = rest.split_first() {
+            address += &instance_key(&self.evaluate(key)?);
+            rest = after;
+        }
+        self.may_have_failed = true;
+        self.access(applied(&address, "", span), rest, span)
+    }
+
+    /// A value for each instance of a block: a tuple with `count`, an object with `for_each`.
     fn each_instance(
         &mut self,
         block: &Block,
         span: &Span,
-        mut value: impl FnMut(&mut Self, Repetition) -> Node,
+        mut value: impl FnMut(&mut Self, Repetition) -> Value,
     ) -> Evaluated {
         let mut instances = Vec::new();
         for repetition in self.repetitions(block) {
             instances.push((repetition.key.clone(), value(self, repetition)));
         }
         if block.body.attribute("for_each").is_some() {
-            let key = |key: Option<Node>| {
-                Text::from(key.as_ref().and_then(Node::as_str).unwrap_or(PLACEHOLDER))
-            };
-            return Ok(Node::map(
-                instances.into_iter().map(|(it, value)| Entry::new(key(it), span, value)),
-                span,
-            ));
+            let name = |key: Option<Value>| Value::concatenation(&[key?], span).ok();
+            let entries = instances.into_iter().filter_map(|(key, it)| Some((name(key)?, it)));
+            return Ok(Value::object(entries, span));
         }
-        let list = Node::list(instances.into_iter().map(|(_, value)| value), span);
+        let mut values: Vec<_> = instances.into_iter().map(|(_, value)| value).collect();
         if block.body.attribute("count").is_some() {
-            Ok(list)
+            Ok(Value::tuple(values, span))
         } else {
-            value::member(&list, "0", span)
+            values.pop().map_or_else(|| fail("the configuration is too large"), Ok)
         }
     }
 
-    fn path_to_module(&self, span: &Span) -> Node {
+    fn path_to_module(&self, span: &Span) -> Value {
         let path =
             display_path(&self.instance.contents.module.directory, self.configuration.directory);
-        Node::text(if path.is_empty() { "." } else { &path }, span)
+        Value::string(if path.is_empty() { "." } else { &path }, span)
     }
+}
+
+/// The attribute that is read from a resource or a module, which is the only one worked out.
+fn wanted<'a>(block: &Block, accessors: &'a [Accessor]) -> Option<&'a str> {
+    let is_repeated = ["count", "for_each"].iter().any(|it| block.body.attribute(it).is_some());
+    match accessors.get(usize::from(is_repeated))? {
+        Accessor::Attribute(name) => Some(name),
+        _ => None,
+    }
+}
+
+/// An attribute of a resource or, with none, the whole of it.
+fn applied(address: &str, attribute: &str, span: &Span) -> Value {
+    let hole = Hole::Attribute { resource: address.into(), attribute: attribute.into() };
+    Value::hole(hole, format!("{address} is known only after apply"), span)
 }

@@ -4,14 +4,17 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
+use super::budget::Failure;
 use super::evaluate::Evaluator;
 use super::history;
 use super::instance::{Configuration, Instance, Repetition};
-use super::module::{INSTALLED_DIRECTORY, Module};
+use super::module::{Module, may_make_tables};
 use super::syntax::{Block, Body};
-use super::value::{self, Failure};
+use super::tree::{Converter, is_installed};
+use super::value::Value;
+use crate::load::stacks::terraform::aliases;
 use crate::load::stacks::terraform::shape::Resource;
-use crate::source::{Entry, Kind, Located, Node, Problem, Span, Text};
+use crate::source::{Node, Problem, Span};
 
 const MAX_INSTANCES: usize = 10_000;
 
@@ -19,7 +22,7 @@ const MAX_INSTANCES: usize = 10_000;
 const INSTANCE_STEPS: usize = 100;
 
 /// Arguments that say nothing about a design, and may refer to a great deal.
-const UNREAD: [&str; 13] = [
+const UNREAD: [&str; 12] = [
     "count",
     "depends_on",
     "for_each",
@@ -29,22 +32,19 @@ const UNREAD: [&str; 13] = [
     "provisioner",
     "server_side_encryption",
     "sse_specification",
-    "stream_enabled",
-    "stream_view_type",
     "tags",
+    "tags_all",
     "timeouts",
 ];
+
+pub(super) type Arguments = Vec<(Value, Value)>;
 
 impl Configuration<'_> {
     pub fn resources(&self, root: &Module) -> Vec<Resource> {
         let mut resources = Vec::new();
-        if self.may_have_tables(root) {
-            self.collect(&Instance::root(root), &mut resources);
-        } else if self.context.inputs.needs_history {
-            history::record(&Instance::root(root), self.context);
-        }
+        self.collect(&Instance::root(root), &mut resources);
         if let Some(file) = root.files.first().filter(|_| self.budget.is_spent()) {
-            self.report(Problem::in_file(
+            self.modules.report(Problem::in_file(
                 "the module expands past the limit of 20,000,000 steps",
                 file.source.path(),
             ));
@@ -54,90 +54,94 @@ impl Configuration<'_> {
     }
 
     fn collect<'c>(&'c self, instance: &Rc<Instance<'c>>, resources: &mut Vec<Resource>) {
-        let module = instance.contents.module;
+        let (module, modules) = (instance.contents.module, self.modules);
+        let mut evaluator = Evaluator::new(self, instance, Vec::new());
         if self.context.inputs.needs_history {
             history::record(instance, self.context);
         }
-        let mut evaluator = Evaluator::new(self, instance, Vec::new());
         for block in instance.contents.resources().values() {
             for repetition in evaluator.repetitions(block) {
-                resources.push(evaluator.resource(block, repetition));
+                resources.push(evaluator.table_resource(block, repetition));
             }
         }
-        for block in
-            module.named_blocks("module", |file| self.may_call_tables(module, file)).values()
-        {
-            let Some(callee) = self.callee(instance, block).filter(|it| self.may_have_tables(it))
-            else {
-                continue;
-            };
-            self.context.include(&callee.directory);
-            for repetition in evaluator.repetitions(block) {
-                self.collect(&Instance::called(instance, block, callee, repetition), resources);
+        let calls = module.named_blocks("module", |file| modules.may_call_tables(module, file));
+        for block in calls.values() {
+            match modules.callee(instance, block).filter(|it| !it.files.is_empty()) {
+                Some(callee) if modules.may_have_tables(callee) => {
+                    self.context.include(&callee.directory);
+                    for repetition in evaluator.repetitions(block) {
+                        let called = Instance::called(instance, block, callee, repetition);
+                        self.collect(&called, resources);
+                    }
+                }
+                None if may_make_tables(block)
+                    && !modules.is_circular(instance, block)
+                    && !evaluator.repetitions(block).is_empty() =>
+                {
+                    self.report_missing(instance, block)
+                }
+                _ => {}
             }
         }
         let holding_tables = module
             .files
             .iter()
-            .filter(|file| file.mentions_table || self.may_call_tables(module, file));
+            .filter(|file| file.mentions_table || modules.may_call_tables(module, file));
         holding_tables
             .filter_map(|file| file.body().as_ref().err())
-            .for_each(|problem| self.report(problem.clone()));
+            .for_each(|problem| modules.report(problem.clone()));
+    }
+
+    fn report_missing(&self, caller: &Instance<'_>, block: &Block) {
+        let address = caller.address(&format!("module.{}", block.label(0)), &Repetition::default());
+        let mut calls = std::iter::once(block).chain(caller.calls().map(|it| &it.block));
+        self.context.unchecked(
+            calls.find(|it| !is_installed(it.span())).unwrap_or(block).span(),
+            format!("module {} is not installed, so its tables are not checked", block.label(0)),
+            "run `terraform get` first, or check the output of `terraform show -json` on a plan",
+        );
+        self.context.record(|history| history.unread.push(address.into()));
     }
 }
 
 impl Evaluator<'_, '_> {
     /// The instances of a block. One whose `count` or `for_each` is unknown has one.
     pub fn repetitions(&mut self, block: &Block) -> Vec<Repetition> {
-        let bound = |name: &str, key: Node, fields: Vec<(&str, Node)>| {
-            let span = key.span.clone();
-            let fields = Node::map(
-                fields.into_iter().map(|(name, value)| Entry::new(name, &span, value)),
-                &span,
-            );
-            Repetition { key: Some(key), bindings: vec![(name.into(), fields)] }
-        };
         let (repetitions, span): (Vec<_>, _) =
             match (block.body.attribute("count"), block.body.attribute("for_each")) {
                 (Some(count), _) => {
-                    let total = self
-                        .settle(count)
-                        .as_number()
-                        .unwrap_or(1.0)
-                        .min(MAX_INSTANCES as f64 + 1.0) as usize;
-                    let positions =
-                        (0..total).filter_map(|at| value::number(at as f64, &count.span).ok());
-                    (
-                        positions
-                            .map(|at| bound("count", at.clone(), vec![("index", at)]))
-                            .collect(),
-                        &count.span,
-                    )
+                    let (value, span) = (self.settle(count), &count.span);
+                    let total = value.to_number().ok().and_then(|it| it.as_number());
+                    let repetition = |at: usize| Repetition {
+                        key: Some(Value::count(at, span)),
+                        bindings: vec![(
+                            "count".into(),
+                            Value::record([("index", Value::count(at, span))], span),
+                        )],
+                        doubt: Some(value.clone()).filter(Value::is_unknown),
+                    };
+                    let total = total.unwrap_or(1.0).min(MAX_INSTANCES as f64 + 1.0);
+                    ((0..total as usize).map(repetition).collect(), span)
                 }
                 (None, Some(for_each)) => {
-                    let collection = self.settle(for_each);
-                    let unknown = || {
-                        value::first_unknown([&collection], &for_each.span).unwrap_or_else(|| {
-                            Node::unknown("its for_each is not a collection", &for_each.span)
-                        })
+                    let (collection, span) = (self.settle(for_each), &for_each.span);
+                    let pairs = collection.pairs().unwrap_or_else(|_| {
+                        let part = |name| Value::derived(name, [&collection], span);
+                        vec![(part("each.key"), part("each.value"))]
+                    });
+                    let repetition = |(key, value): (Value, Value)| {
+                        let each =
+                            Value::record([("key", key.clone()), ("value", value)], &key.span);
+                        let doubt = Some(key.at(span)).filter(Value::is_unknown);
+                        Repetition { key: Some(key), bindings: vec![("each".into(), each)], doubt }
                     };
-                    let pairs =
-                        value::pairs(&collection).unwrap_or_else(|_| vec![(unknown(), unknown())]);
-                    (
-                        pairs
-                            .into_iter()
-                            .map(|(key, value)| {
-                                bound("each", key.clone(), vec![("key", key), ("value", value)])
-                            })
-                            .collect(),
-                        &for_each.span,
-                    )
+                    (pairs.into_iter().map(repetition).collect(), span)
                 }
                 (None, None) => (vec![Repetition::default()], block.span()),
             };
         if repetitions.len() > MAX_INSTANCES {
-            self.configuration
-                .report(Problem::new("this makes more instances than the limit of 10,000", span));
+            let message = "this makes more instances than the limit of 10,000";
+            self.configuration.modules.report(Problem::new(message, span));
             return Vec::new();
         }
         if self.budget().spend(repetitions.len() * INSTANCE_STEPS).is_ok() {
@@ -147,53 +151,69 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    fn resource(&mut self, block: &Block, repetition: Repetition) -> Resource {
-        let (kind, name) = (block.label(0), block.label(1));
-        let address = self.instance.address(&format!("{kind}.{name}"), &repetition);
+    fn table_resource(&mut self, block: &Block, repetition: Repetition) -> Resource {
         let doubts = &self.configuration.empty_defaults_used;
-        let (arguments, is_provisional) = self.with_bindings(repetition.bindings, |this| {
-            let is_name = |name: &str| name == "name" || name == "table_name";
-            let names = this.arguments(&block.body, &is_name);
+        let mut is_provisional = false;
+        let doubt = repetition.doubt.clone().or_else(|| self.instance.doubt());
+        let mut resource = self.resource(block, repetition, |this| {
+            // An empty default in these leaves nothing out of the design.
+            let is_apart = |name: &str| {
+                matches!(name, "name" | "table_name" | "region") || name.starts_with("stream_")
+            };
+            let mut arguments = this.arguments(&block.body, &is_apart);
             let doubts_before = doubts.get();
-            let rest =
-                this.arguments(&block.body, &|name| !is_name(name) && !UNREAD.contains(&name));
-            (
-                Node::map(
-                    names.into_iter().chain(rest).chain(history::lifecycle(&block.body)),
-                    block.span(),
-                ),
-                doubts.get() > doubts_before,
-            )
+            let is_read = |name: &str| !is_apart(name) && !UNREAD.contains(&name);
+            arguments.extend(this.arguments(&block.body, &is_read));
+            is_provisional = doubts.get() > doubts_before;
+            arguments.extend(history::lifecycle(&block.body));
+            arguments.extend(doubt.map(|it| (Value::string("count", &it.span), it)));
+            arguments
         });
-        let mut callers: Vec<_> = self
-            .instance
-            .calls()
-            .map(|call| call.block.span().clone())
-            .filter(|it| !is_installed(it))
-            .collect();
+        resource.is_provisional = is_provisional;
+        resource
+    }
+
+    /// One instance of a block, with the arguments that `evaluate` gives.
+    pub fn resource(
+        &mut self,
+        block: &Block,
+        repetition: Repetition,
+        evaluate: impl FnOnce(&mut Self) -> Arguments,
+    ) -> Resource {
+        let (kind, name) = (block.label(0), block.label(1));
+        let local = match block.kind.value.as_str() {
+            "resource" => format!("{kind}.{name}"),
+            "module" => format!("module.{kind}"),
+            _ => format!("data.{kind}.{name}"),
+        };
+        let address = self.instance.address(&local, &repetition);
+        let arguments =
+            Value::object(self.with_bindings(repetition.bindings, evaluate), block.span());
+        let calls = self.instance.calls().map(|call| call.block.span().clone());
+        let mut callers: Vec<_> = calls.filter(|it| !is_installed(it)).collect();
         callers.reverse();
-        let arguments = self
-            .budget()
-            .weigh(&arguments)
-            .map_or_else(|Failure(reason)| Node::unknown(reason, block.span()), |()| arguments);
+        let converter = Converter { stack: &self.configuration.stack, call: callers.last() };
         Resource {
             kind: kind.into(),
-            aliases: crate::load::stacks::terraform::aliases(&address, name),
+            aliases: aliases(&address, name),
             address: address.into(),
-            span: editable(block.span(), callers.last()).clone(),
-            arguments: finish(&arguments, callers.last()),
+            span: converter.editable(block.span()),
+            arguments: match self.budget().spend(arguments.size()) {
+                Ok(()) => converter.node(&arguments),
+                Err(Failure(reason)) => Node::unknown(reason, block.span()),
+            },
             callers,
-            is_provisional,
+            is_provisional: false,
         }
     }
 
     /// A body's attributes, and a list for each kind of block in it.
-    fn arguments(&mut self, body: &Body, wanted: &dyn Fn(&str) -> bool) -> Vec<Entry> {
+    pub fn arguments(&mut self, body: &Body, wanted: &dyn Fn(&str) -> bool) -> Arguments {
         let attributes = body.attributes.iter().filter(|(key, _)| wanted(&key.value));
         let mut entries: Vec<_> = attributes
-            .map(|(key, value)| Entry { key: key.clone(), value: self.settle(value) })
+            .map(|(key, value)| (Value::string(key.value.clone(), &key.span), self.settle(value)))
             .collect();
-        let mut lists: IndexMap<&str, (&Span, Vec<Node>)> = IndexMap::new();
+        let mut lists: IndexMap<&str, (&Span, Vec<Value>)> = IndexMap::new();
         for block in body.blocks.iter().filter(|block| wanted(block.generates())) {
             let made = if block.is_dynamic() {
                 self.dynamic(block)
@@ -204,87 +224,46 @@ impl Evaluator<'_, '_> {
         }
         for (name, (span, mut items)) in lists {
             // In JSON, blocks that are written out arrive as an attribute.
-            items.extend(
-                entries
-                    .iter()
-                    .filter(|it| it.key.value == name)
-                    .flat_map(|it| it.value.items())
-                    .cloned(),
-            );
-            entries.push(Entry::new(name, span, Node::list(items, span)));
+            let written = entries.iter().filter(|(key, _)| key.as_str() == Some(name));
+            items.extend(written.flat_map(|(_, it)| it.elements().unwrap_or_default()).cloned());
+            entries.push((Value::string(name, span), Value::tuple(items, span)));
         }
         entries
     }
 
-    fn nested(&mut self, body: &Body, span: &Span) -> Node {
-        Node::map(self.arguments(body, &|_| true), span)
+    fn nested(&mut self, body: &Body, span: &Span) -> Value {
+        Value::object(self.arguments(body, &|_| true), span)
     }
 
-    fn dynamic(&mut self, block: &Block) -> Vec<Node> {
+    fn dynamic(&mut self, block: &Block) -> Vec<Value> {
         let Some((for_each, content)) =
             block.body.attribute("for_each").zip(block.body.blocks_of("content").next())
         else {
             return Vec::new();
         };
         let collection = self.settle(for_each);
-        let pairs = match value::pairs(&collection)
-            .and_then(|pairs| self.budget().spend(pairs.len()).map(|()| pairs))
-        {
-            Ok(pairs) => pairs,
-            Err(Failure(reason)) => {
-                return vec![
-                    value::first_unknown([&collection], &for_each.span)
-                        .unwrap_or_else(|| Node::unknown(reason, &for_each.span)),
-                ];
-            }
+        let pairs = collection.pairs().and_then(|it| self.budget().spend(it.len()).map(|()| it));
+        let Ok(pairs) = pairs else {
+            // The blocks are made from the collection and from how their content is written.
+            let operation: String = content.extent.text().split_whitespace().collect();
+            return vec![match collection.is_unknown() {
+                true => Value::derived(&operation, [&collection], &for_each.span),
+                false => Value::unknown("its for_each is not a collection", &for_each.span),
+            }];
         };
         let iterator = block
             .body
             .attribute("iterator")
             .and_then(|it| it.as_word().cloned())
             .unwrap_or_else(|| block.label(0).into());
-        let make = |(key, value): (Node, Node)| {
+        let make = |(key, value): (Value, Value)| {
             // The block is edited where its element was written, unless that is a mere switch.
-            let span = if value.is_map() { value.span.clone() } else { block.span().clone() };
-            let fields = Node::map(
-                [Entry::new("key", &span, key), Entry::new("value", &span, value)],
-                &span,
-            );
+            let span = if value.is_mapping() { value.span.clone() } else { block.span().clone() };
+            let fields = Value::record([("key", key), ("value", value)], &span);
             self.with_bindings([(iterator.clone(), fields)], |this| {
                 this.nested(&content.body, &span)
             })
         };
         pairs.into_iter().map(make).collect()
-    }
-}
-
-fn is_installed(span: &Span) -> bool {
-    crate::load::mentions(&span.path().to_string_lossy(), INSTALLED_DIRECTORY)
-        && span.path().components().any(|it| it.as_os_str() == INSTALLED_DIRECTORY)
-}
-
-/// What an installed module says is reported at the call to it.
-fn editable<'a>(span: &'a Span, call: Option<&'a Span>) -> &'a Span {
-    call.filter(|_| is_installed(span)).unwrap_or(span)
-}
-
-/// A value as readers take it: with sets as lists, and only spans that the user can edit.
-fn finish(value: &Node, call: Option<&Span>) -> Node {
-    let span = editable(&value.span, call);
-    match (&value.kind, value::elements(value)) {
-        (_, Some(members)) => Node::list(members.iter().map(|member| finish(member, call)), span),
-        (Kind::Map(_), _) => {
-            let key = |it: &Entry| {
-                Located::<Text>::new(it.key.value.clone(), editable(&it.key.span, call))
-            };
-            Node::map(
-                value
-                    .entries()
-                    .iter()
-                    .map(|it| Entry { key: key(it), value: finish(&it.value, call) }),
-                span,
-            )
-        }
-        (other, _) => Node::new(other.clone(), span),
     }
 }

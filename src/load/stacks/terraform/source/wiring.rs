@@ -50,7 +50,7 @@ impl Configuration<'_> {
             }
         }
         for block in module.named_blocks("module", |file| !file.sources.is_empty()).values() {
-            let callee = self.callee(instance, block).filter(|it| {
+            let callee = self.modules.callee(instance, block).filter(|it| {
                 it.files.iter().any(|file| {
                     !file.sources.is_empty()
                         || TYPES.iter().any(|it| mentions(file.source.text(), it))
@@ -84,15 +84,23 @@ fn referred<'a>(expression: &Expr, kind: &str, among: &[&'a Blocks<'_>]) -> Opti
 
 /// What is unknown is named by how it is written.
 fn text_of(value: &Node) -> String {
-    value.as_str().map_or_else(
-        || format!("${{{}}}", value.span.text().replace(['$', '{', '}', '"'], "")),
-        str::to_owned,
-    )
+    match value
+        .as_partial()
+        .filter(|it| it.holes().all(|it| matches!(it, crate::source::Reference::Table { .. })))
+    {
+        Some(text) => text.to_string(),
+        None => format!("${{{}}}", value.span.text().replace(['$', '{', '}', '"'], "")),
+    }
 }
 
 impl Evaluator<'_, '_> {
+    fn node(&mut self, expression: &Expr) -> Node {
+        let value = self.settle(expression);
+        super::tree::Converter { stack: &self.configuration.stack, call: None }.node(&value)
+    }
+
     fn settings(&mut self, map: Option<&Expr>) -> Settings {
-        let map = map.map(|it| self.settle(it));
+        let map = map.map(|it| self.node(it));
         map.iter()
             .flat_map(Node::entries)
             .map(|it| (it.key.value.clone(), text_of(&it.value).into()))
@@ -100,12 +108,12 @@ impl Evaluator<'_, '_> {
     }
 
     fn path(&mut self, expression: &Expr) -> Option<PathBuf> {
-        Some(normalize(&self.configuration.directory.join(self.settle(expression).as_str()?)))
+        Some(normalize(&self.configuration.directory.join(self.node(expression).as_str()?)))
     }
 
     fn function(&mut self, block: &Block, blocks: [&Blocks<'_>; 2]) -> Option<Host> {
         let body = &block.body;
-        let handler = self.settle(body.attribute("handler")?).as_str()?.into();
+        let handler = self.node(body.attribute("handler")?).as_str()?.into();
         let nested = body
             .blocks
             .iter()
@@ -135,7 +143,7 @@ impl Evaluator<'_, '_> {
         let source =
             referred(block.body.attribute("data_source")?, DATA_SOURCE_TYPE, &[resources])?;
         let table = self
-            .settle(source.body.blocks_of("dynamodb_config").next()?.body.attribute("table_name")?);
+            .node(source.body.blocks_of("dynamodb_config").next()?.body.attribute("table_name")?);
         let settings = vec![(DATA_SOURCE.into(), text_of(&table).into())];
         match block.body.attribute("code") {
             Some(code) => self.script(code, Language::JavaScript, settings),
@@ -170,13 +178,13 @@ impl Evaluator<'_, '_> {
                     node.is_unknown() || node.as_str().is_some_and(|it| it.contains("${"))
                 };
                 return Some(Host::states(
-                    &self.settle(arguments.first()?),
+                    &self.node(arguments.first()?),
                     &|node| is_filled(node).then(|| text_of(node)),
                     settings,
                 ));
             }
-            Form::Template(pieces) => pieces.iter().map(|it| text_of(&self.settle(it))).collect(),
-            _ => self.settle(expression).as_str()?.to_owned(),
+            Form::Template(pieces) => pieces.iter().map(|it| text_of(&self.node(it))).collect(),
+            _ => self.node(expression).as_str()?.to_owned(),
         };
         Some(Host::inline(&text, &expression.span, language, function, settings))
     }

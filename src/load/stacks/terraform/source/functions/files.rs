@@ -1,28 +1,27 @@
-//! The functions that read and decode files. They read nothing outside the repository.
+//! The functions that read files. They read nothing outside the repository.
 
 use globset::GlobBuilder;
 
-use super::{Call, Called};
-use crate::load::stacks::terraform::source::evaluate::Evaluator;
-use crate::load::stacks::terraform::source::native;
-use crate::load::stacks::terraform::source::value::{self, fail, text_of};
-use crate::source::{Entry, Kind, Node, SourceFile, Span, parse_json, parse_yaml};
+use super::super::evaluate::Evaluator;
+use super::super::native;
+use super::super::types::Type;
+use super::super::value::Value;
+use super::{Call, Called, fail};
+use crate::source::Span;
 
 impl Evaluator<'_, '_> {
     pub(super) fn file_function(&mut self, call: &Call<'_>) -> Called {
         let (context, root) = (self.configuration.context, self.configuration.directory);
-        let unknown = |reason: String| Ok(Some(Node::unknown(reason, call.span)));
         match (call.name, call.arguments) {
             ("file" | "templatefile", [path, variables @ ..]) => {
-                let file = match context.read_within(root, text_of(path)?) {
-                    Ok(file) => file,
-                    Err(reason) => return unknown(reason),
+                let Ok(file) = context.read_within(root, &path.to_text()?) else {
+                    return Ok(Some(Value::unknown("its file cannot be read", call.span)));
                 };
                 call.budget.spend(100 + file.text().len() / 16)?;
                 // Any file can be named here, so nothing is shown from it but the values that are used.
                 file.mark_confidential();
                 let Some(variables) = variables.first() else {
-                    return Ok(Some(Node::text(
+                    return Ok(Some(Value::string(
                         file.text(),
                         &Span::new(&file, 0..file.text().len()),
                     )));
@@ -30,18 +29,18 @@ impl Evaluator<'_, '_> {
                 let Some(template) = native::parse_template(file.text(), call.span) else {
                     return fail("its template is not valid");
                 };
+                let bindings = variables.entries();
                 let bindings =
-                    variables.entries().iter().map(|it| (it.key.value.clone(), it.value.clone()));
+                    bindings.filter_map(|(key, it)| Some((key.to_text().ok()?, it.clone())));
                 self.with_bindings(bindings, |this| this.evaluate(&template)).map(Some)
             }
-            ("fileexists", [path]) => match context.within(root, text_of(path)?) {
+            ("fileexists", [path]) => match context.within(root, &path.to_text()?) {
                 Some(path) => call.boolean(context.read_if_there(&path).is_ok()),
                 None => Ok(None),
             },
             ("fileset", [directory, pattern]) => {
-                self.file_set(call, text_of(directory)?, text_of(pattern)?)
+                self.file_set(call, &directory.to_text()?, &pattern.to_text()?)
             }
-            ("jsondecode" | "yamldecode", [text]) => decode(call, text),
             _ => Ok(None),
         }
     }
@@ -63,41 +62,7 @@ impl Evaluator<'_, '_> {
             .filter_map(|path| path.file_name()?.to_str())
             .filter(|name| glob.is_match(name));
         let names: Vec<_> =
-            names.map(|name| Node::text(format!("{below}{name}"), call.span)).collect();
-        Ok(Some(value::set(&names, call.span)))
-    }
-}
-
-/// What is decoded straight from a file keeps its places in that file.
-fn decode(call: &Call<'_>, text: &Node) -> Called {
-    let content = text_of(text)?;
-    call.budget.spend(content.len() / 4)?;
-    let is_whole_file = text.span.file().text() == content;
-    let file = if is_whole_file { text.span.file().clone() } else { SourceFile::new("", content) };
-    let parsed = if call.name == "jsondecode" {
-        parse_json(&file).map(Some)
-    } else {
-        parse_yaml(&file).map(|it| it.into_iter().next())
-    };
-    match parsed {
-        Ok(Some(value)) if is_whole_file => Ok(Some(value)),
-        Ok(Some(value)) => call.budget.weigh(&value).map(|()| Some(placed_at(&value, call.span))),
-        Ok(None) => Ok(Some(Node::new(Kind::Null, call.span))),
-        Err(_) => fail("what it decodes is not valid"),
-    }
-}
-
-fn placed_at(value: &Node, span: &Span) -> Node {
-    match &value.kind {
-        Kind::List(items) => Node::list(items.iter().map(|item| placed_at(item, span)), span),
-        Kind::Map(_) => Node::map(
-            value
-                .entries()
-                .iter()
-                .map(|it| Entry::new(it.key.value.clone(), span, placed_at(&it.value, span))),
-            span,
-        ),
-        Kind::Tagged(tagged) => placed_at(&tagged.1, span),
-        other => Node::new(other.clone(), span),
+            names.map(|name| Value::string(format!("{below}{name}"), call.span)).collect();
+        Ok(Some(Value::set(Type::String, &names, call.span)))
     }
 }

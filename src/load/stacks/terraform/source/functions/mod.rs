@@ -1,21 +1,40 @@
-//! Terraform's built-in functions. One that is not here gives an unknown value.
+//! Terraform's built-in functions. One that is not here gives an unknown value, as does a use of one
+//! whose result is not sure to be Terraform's.
 
 mod collections;
+mod encoding;
 mod files;
+mod format;
+mod numbers;
+mod sets;
 mod strings;
 
+use super::budget::{Budget, Failure, fail};
 use super::evaluate::Evaluator;
 use super::syntax::Expr;
-use super::value::{self, Budget, Evaluated, Failure, boolean, fail, first_unknown, number_of};
-use crate::source::{Kind, Node, Span};
+use super::types::{Type, common_type, convert};
+use super::value::{Evaluated, Value};
+use crate::source::{Span, Text};
 
-/// `None` where no function has the name.
-type Called = Result<Option<Node>, Failure>;
+/// `None` where the call is not evaluated.
+type Called = Result<Option<Value>, Failure>;
 
-/// A call whose arguments are known, though what they hold may not be.
+/// The functions whose result depends on the order of a sequence, or on its exact type.
+const POSITIONAL: [&str; 9] = [
+    "chunklist",
+    "element",
+    "format",
+    "formatlist",
+    "index",
+    "join",
+    "jsonencode",
+    "slice",
+    "zipmap",
+];
+
 struct Call<'a> {
     name: &'a str,
-    arguments: &'a [Node],
+    arguments: &'a [Value],
     span: &'a Span,
     budget: &'a Budget,
 }
@@ -29,116 +48,188 @@ impl Evaluator<'_, '_> {
         span: &Span,
     ) -> Evaluated {
         match (name, arguments) {
-            ("try", _) => {
-                return arguments
-                    .iter()
-                    .find_map(|it| self.evaluate(it).ok())
-                    .map_or_else(|| fail("no argument of try succeeds"), Ok);
-            }
+            ("try", _) if !spreads_last => return self.first_success(arguments, span),
             ("can", [only]) => {
-                return Ok(self.evaluate(only).map_or(boolean(false, span), |it| {
-                    first_unknown([&it], span).unwrap_or(boolean(true, span))
-                }));
+                return Ok(match self.attempt(only) {
+                    (Ok(value), true) => Value::derived(name, [&value], span),
+                    (result, _) => Value::boolean(result.is_ok(), span),
+                });
             }
             // Not Terraform's: only the stand-in for the registry module uses it.
             ("known_or", [value, fallback]) => {
-                return self
-                    .evaluate(value)
-                    .and_then(|it| if it.is_unknown() { self.evaluate(fallback) } else { Ok(it) });
+                let value = self.evaluate(value)?;
+                return if value.is_unknown() { self.evaluate(fallback) } else { Ok(value) };
             }
             _ => {}
         }
         let mut values = self.evaluate_all(arguments)?;
-        if let Some(last) = values.pop_if(|last| spreads_last && !last.is_unknown()) {
-            values.extend_from_slice(value::elements_of(&last)?);
+        if let Some(last) = values.pop_if(|_| spreads_last) {
+            if last.is_unknown() || (last.is_unordered() && name != "merge" && name != "concat") {
+                return Ok(Value::derived(name, values.iter().chain([&last]), span));
+            }
+            self.budget().spend(last.members().len())?;
+            values.extend_from_slice(last.elements()?);
         }
         let call = Call { name, arguments: &values, span, budget: self.budget() };
-        if let Some(result) = call.despite_unknowns()?.or_else(|| first_unknown(&values, span)) {
-            return Ok(result);
-        }
-        for family in [strings::call, collections::call, scalars] {
-            if let Some(result) = family(&call)? {
-                return Ok(result);
+        let result = match call.evaluate()? {
+            Some(result) => Some(result),
+            None if values.iter().any(Value::is_unknown) => None,
+            None => self.file_function(&call)?,
+        };
+        let is_doubtful = |it: &Value| it.is_unknown() || it.is_loose;
+        self.may_have_failed |= name != "lookup" && values.iter().any(is_doubtful);
+        Ok(result.unwrap_or_else(|| {
+            let members = values.iter().flat_map(Value::members).find(|it| it.is_unknown());
+            Value::derived(name, values.iter().chain(members), span)
+        }))
+    }
+
+    fn first_success(&mut self, arguments: &[Expr], span: &Span) -> Evaluated {
+        for argument in arguments {
+            match self.attempt(argument) {
+                (Ok(value), true) if !value.is_unknown() => {
+                    return Ok(Value::derived("try", [&value], span));
+                }
+                (Ok(value), _) => return Ok(value),
+                (Err(_), _) => {}
             }
         }
-        Ok(self
-            .file_function(&call)?
-            .unwrap_or_else(|| Node::unknown(format!("{name}() is not evaluated"), span)))
+        fail("no argument of try succeeds")
     }
 }
 
 impl Call<'_> {
-    /// The functions that need not know every argument.
-    fn despite_unknowns(&self) -> Called {
-        Ok(match (self.name, self.arguments) {
-            ("lookup", [map, key, default @ ..]) if !key.is_unknown() => {
-                match (value::member(map, value::text_of(key)?, self.span), default) {
-                    (Err(_), [default]) if map.is_map() => Some(default.clone()),
-                    (found, _) => Some(found?),
-                }
+    fn evaluate(&self) -> Called {
+        if POSITIONAL.contains(&self.name) && self.arguments.iter().any(Value::is_unordered) {
+            return Ok(None);
+        }
+        let with_unknowns: [fn(&Call<'_>) -> Called; 3] = [choices, format::call, numbers::call];
+        let with_known: [fn(&Call<'_>) -> Called; 4] =
+            [strings::call, collections::call, sets::call, encoding::call];
+        let is_known = !self.arguments.iter().any(Value::is_unknown);
+        for family in with_unknowns.iter().chain(with_known.iter().filter(|_| is_known)) {
+            if let Some(result) = family(self)? {
+                return Ok(Some(result));
             }
-            ("coalesce", values) => {
-                Some(first_of(values, |it| !it.is_null() && it.as_str() != Some(""))?)
-            }
-            ("coalescelist", values) => Some(first_of(values, |it| {
-                !it.is_null() && value::elements(it).is_none_or(|members| !members.is_empty())
-            })?),
-            _ => None,
-        })
+        }
+        Ok(None)
     }
 
     fn text(&self, text: impl AsRef<str>) -> Called {
         self.budget.spend(text.as_ref().len() / 4)?;
-        Ok(Some(Node::text(text.as_ref(), self.span)))
-    }
-
-    fn number(&self, number: f64) -> Called {
-        value::number(number, self.span).map(Some)
+        Ok(Some(Value::string(text.as_ref(), self.span)))
     }
 
     fn boolean(&self, flag: bool) -> Called {
-        Ok(Some(boolean(flag, self.span)))
+        Ok(Some(Value::boolean(flag, self.span)))
     }
 
-    fn list(&self, members: impl IntoIterator<Item = Node>) -> Called {
-        let members = members.into_iter().map(|member| self.budget.spend(1).map(|()| member));
-        Ok(Some(Node::list(members.collect::<Result<Vec<_>, _>>()?, self.span)))
+    fn count(&self, count: usize) -> Called {
+        Ok(Some(Value::count(count, self.span)))
     }
 
-    /// An unknown result, if a member of any argument is unknown.
-    fn unknown_member(&self) -> Option<Node> {
-        first_unknown(self.arguments.iter().filter_map(value::elements).flatten(), self.span)
+    fn list(&self, element: Type, members: impl IntoIterator<Item = Value>) -> Called {
+        Ok(Some(self.loose_if_any_is(Value::list(element, self.paid(members)?, self.span))))
+    }
+
+    fn tuple(&self, members: impl IntoIterator<Item = Value>) -> Called {
+        Ok(Some(self.loose_if_any_is(Value::tuple(self.paid(members)?, self.span))))
+    }
+
+    fn strings(&self, texts: impl IntoIterator<Item = impl Into<Text>>, span: &Span) -> Called {
+        let members = self.paid(texts.into_iter().map(|text| Value::string(text, span)))?;
+        Ok(Some(Value::list(Type::String, members, self.span)))
+    }
+
+    fn paid(&self, members: impl IntoIterator<Item = Value>) -> Result<Vec<Value>, Failure> {
+        members.into_iter().map(|member| self.budget.spend(1).map(|()| member)).collect()
+    }
+
+    /// The type and order of a collection that is made from others follow from theirs.
+    fn loose_if_any_is(&self, mut result: Value) -> Value {
+        result.is_loose |= self.arguments.iter().any(|it| it.is_loose && it.to_text().is_err());
+        result
+    }
+
+    fn convert(&self, value: &Value, to: &Type) -> Evaluated {
+        convert(value, to, self.budget)
+    }
+
+    /// An argument that must be a list, which a tuple or a set becomes.
+    fn as_list(&self, value: &Value, element: Type) -> Evaluated {
+        value.elements()?;
+        self.convert(value, &Type::List(element.into()))
     }
 }
 
-fn first_of(values: &[Node], counts: impl Fn(&Node) -> bool) -> Evaluated {
-    values
-        .iter()
-        .find(|value| counts(value))
-        .cloned()
-        .map_or_else(|| fail("all of its arguments are empty"), Ok)
+/// A whole number, or `None` if it is not known.
+fn whole(value: &Value) -> Result<Option<i64>, Failure> {
+    match value.to_number()?.as_number() {
+        Some(number) if number.fract() != 0.0 => fail("a whole number is needed"),
+        number => Ok(number.map(|it| it as i64)),
+    }
 }
 
-/// The functions on numbers, and the conversions of single values.
-fn scalars(call: &Call<'_>) -> Called {
-    let fold = |operation: fn(f64, f64) -> f64| {
-        let numbers = call.arguments.iter().map(number_of).collect::<Result<Vec<_>, _>>()?;
-        call.number(numbers.into_iter().reduce(operation).unwrap_or(f64::NAN))
+/// The functions that pick or convert one of their arguments, and need not know the others.
+fn choices(call: &Call<'_>) -> Called {
+    let any = || Type::Any.into();
+    let to = |kind: Type| match call.arguments {
+        [value] => call.convert(value, &kind).map(Some),
+        _ => Ok(None),
     };
     match (call.name, call.arguments) {
-        ("sensitive" | "nonsensitive", [value]) => Ok(Some(value.clone())),
-        ("tostring" | "tonumber" | "tobool", [value]) if value.is_null() => Ok(Some(value.clone())),
-        ("tostring", [value]) => Ok(Some(Node::text(value::text_of(value)?, &value.span))),
-        ("tonumber", [value]) if !matches!(value.kind, Kind::Bool(_)) => {
-            value::number(number_of(value)?, &value.span).map(Some)
+        ("sensitive", [value]) => Ok(Some(value.concealed("", &call.span.start_only()))),
+        ("nonsensitive", [value]) => Ok(Some(value.clone())),
+        ("tostring", _) => to(Type::String),
+        ("tonumber", _) => to(Type::Number),
+        ("tobool", _) => to(Type::Bool),
+        ("tolist", _) => to(Type::List(any())),
+        ("toset", _) => to(Type::Set(any())),
+        ("tomap", _) => to(Type::Map(any())),
+        ("lookup", [map, key, default @ ..]) => lookup(call, map, key, default),
+        ("coalesce", values) => {
+            let Some(shared) = common_type(values, call.budget) else { return Ok(None) };
+            match values.iter().find(|it| !it.is_null() && it.as_str() != Some("")) {
+                // An unknown string with some known text in it is not empty.
+                Some(first) if first.as_unknown().is_some_and(|it| it.text.as_hole().is_some()) => {
+                    Ok(None)
+                }
+                Some(first) => Ok(call.convert(first, &shared).ok()),
+                None => fail("all of its arguments are empty"),
+            }
         }
-        ("tobool", [value]) => call.boolean(value::truth_of(value)?),
-        ("min", _) => fold(f64::min),
-        ("max", _) => fold(f64::max),
-        ("pow", [_, _]) => fold(f64::powf),
-        ("abs", [number]) => call.number(number_of(number)?.abs()),
-        ("ceil", [number]) => call.number(number_of(number)?.ceil()),
-        ("floor", [number]) => call.number(number_of(number)?.floor()),
+        ("coalescelist", values) => {
+            let is_list = |it: &Value| it.is_unknown() || (it.elements().is_ok() && !it.is_set());
+            match values.iter().find(|it| it.is_unknown() || !it.members().is_empty()) {
+                _ if !values.iter().all(is_list) => Ok(None),
+                Some(first) => Ok(Some(first.clone()).filter(|it| !it.is_unknown())),
+                None => fail("all of its arguments are empty"),
+            }
+        }
         _ => Ok(None),
+    }
+}
+
+/// A map converts the default to the type of its members, and an object does not.
+fn lookup(call: &Call<'_>, map: &Value, key: &Value, default: &[Value]) -> Called {
+    if map.is_unknown() || key.is_unknown() || default.len() > 1 {
+        return Ok(None);
+    }
+    let name = key.to_text()?;
+    let default = match (map.shape(), default.first()) {
+        _ if !map.is_mapping() => return fail("a map is needed"),
+        (_, Some(default)) if map.is_loose => Some(call.convert(default, &Type::Unknown)?),
+        (Some(Type::Map(element)), Some(default)) => match call.convert(default, element) {
+            Ok(default) if **element != Type::Any => Some(default),
+            Ok(default) => Some(call.convert(&default, &Type::Unknown)?),
+            Err(_) => return Ok(None),
+        },
+        (_, default) => default.cloned(),
+    };
+    match (map.get(&name), default) {
+        (Some(found), _) => Ok(Some(found.clone())),
+        _ if map.has_unknown_key() => Ok(None),
+        (None, Some(default)) => Ok(Some(default)),
+        (None, None) => fail("its key is not in the map"),
     }
 }
