@@ -8,6 +8,7 @@ pub mod cli;
 mod config;
 mod cost;
 pub mod engine;
+mod link;
 mod load;
 mod lsp;
 mod model;

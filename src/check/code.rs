@@ -2,10 +2,10 @@
 
 use super::discover::Standing;
 use super::unit::{Loaded, Unit, Units};
-use crate::load::code::{Application, Gap};
-use crate::load::{Inputs, Outlook};
-use crate::model::{Definition, Design};
-use crate::source::{Files, directory_of};
+use crate::link::Linker;
+use crate::load::code::{Application, Environment, Gap};
+use crate::model::{Definition, Deployment, Design};
+use crate::source::directory_of;
 
 /// Adds the calls on each table to its design, and gives what could not be added.
 pub(super) fn describe(
@@ -13,31 +13,31 @@ pub(super) fn describe(
     definitions: &[&Definition],
     designs: &mut [Design],
     units: &mut Units,
-    files: &dyn Files,
-    inputs: &Inputs,
 ) -> Vec<Gap> {
     let scripts: Vec<_> = project.iter().filter_map(|(_, it, _)| it.script.clone()).collect();
-    let wanted = if scripts.iter().any(|it| it.is_read() && it.may_make_requests()) {
-        Outlook::Settings
-    } else {
-        Outlook::Requests
-    };
-    let stacks = project.iter().filter(|(_, it, _)| it.outlook >= wanted);
-    let stacks: Vec<_> =
-        stacks.map(|(unit, ..)| Unit::Wiring(Box::new(Unit::clone(unit)))).collect();
-    if scripts.is_empty() && stacks.is_empty() {
+    let roots = || project.iter().flat_map(|(_, it, _)| &it.deployments);
+    let deployments: Vec<_> = roots().flat_map(Deployment::with_descendants).collect();
+    if scripts.is_empty()
+        && deployments.iter().all(|it| it.functions.is_empty() && it.unread_requests.is_empty())
+    {
         return Vec::new();
     }
-    units.load(stacks.iter(), files, inputs);
-    let mut analyses = std::mem::take(&mut units.analyses);
+    let linker = Linker::new(roots());
+    let mut functions = Vec::new();
+    for Deployment { stack, functions: own, .. } in deployments.iter().copied() {
+        functions.extend(own.iter().map(|function| {
+            let data_source = function.data_source.as_ref().map(|it| linker.resolve(it, stack));
+            (stack, function, Environment::new(linker.settings(function, stack), data_source))
+        }));
+    }
     let package = |(unit, loaded, _): &(&Unit, &Loaded, _)| {
         Some((loaded.package.clone()?, directory_of(unit.path()).to_owned()))
     };
-    let wirings =
-        stacks.iter().filter_map(|unit| Some((unit.path(), &units.get(unit)?.wiring))).collect();
-    let gaps =
-        Application { scripts, packages: project.iter().filter_map(package).collect(), wirings }
-            .describe(definitions, designs, &mut analyses);
-    units.analyses = analyses;
-    gaps
+    let packages = project.iter().filter_map(package).collect();
+    let unread = deployments.iter().flat_map(|it| &it.unread_requests).collect();
+    Application { scripts, packages, functions, unread }.describe(
+        definitions,
+        designs,
+        &mut units.analyses,
+    )
 }

@@ -8,7 +8,9 @@ use super::lineage::Lineage;
 use super::{Options, Subject};
 use crate::config::Config;
 use crate::load::{catch_panic, map_in_parallel};
-use crate::model::{Assumption, Change, Definition, Deployer, Design, Fate, Stack, Table};
+use crate::model::{
+    Assumption, Change, Choice, Definition, Deployer, Design, Environment, Fate, Stack, Table,
+};
 use crate::proof::{defects, is_certain};
 use crate::rules::{self, Finding, Label, Verdict, words};
 use crate::source::Text;
@@ -122,13 +124,45 @@ pub(super) fn judge_change(
             change: Some(Arc::clone(&change)),
             ..Design::new(Arc::clone(table))
         }));
+        let absences = lineage.after.iter().flat_map(|it| &it.definition.absent_from);
+        designs.extend(absences.filter_map(|it| removal(before, it, &subject.design.table)));
     }
     judge(designs, subject, options)
 }
 
+/// The removal of a table that is still defined, if it was deployed in an environment that now lacks it.
+fn removal(before: &Arc<Table>, absence: &Environment, after: &Table) -> Option<Design> {
+    let earlier = &before.environment;
+    let is_settled = |it: &Assumption| it.choice != Choice::Open || earlier.knows(&it.subject);
+    (absence.can_follow(earlier) && absence.assumptions.iter().all(is_settled)).then(|| {
+        let change = Change {
+            is_released: before.lifecycle.is_retained_on_removal,
+            ..Change::new(before, Fate::Removed(after.span.clone()))
+        };
+        let table = Table { environment: absence.clone(), ..Table::clone(before) };
+        Design { change: Some(Arc::new(change)), ..Design::new(Arc::new(table)) }
+    })
+}
+
+/// One fault, in all the environments that have it.
+struct Fault<'a> {
+    finding: Finding,
+    gist: String,
+    /// By position among the designs.
+    environments: Vec<(usize, Vec<&'a Assumption>)>,
+}
+
+/// A message without what differs between environments that have the same fault: names and figures.
+fn gist(message: &str, design: &Design) -> String {
+    let tables = design.change.iter().map(|it| &it.before).chain([&design.table]);
+    let names = tables.filter_map(|it| it.name.as_str());
+    let unnamed = names.fold(message.to_owned(), |message, name| message.replace(name, ""));
+    unnamed.replace(|it: char| it.is_ascii_digit() || ",.".contains(it), "")
+}
+
 /// Judges the branches of one table. A fault that only some of them have says which.
 fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict {
-    let mut found: Vec<(Finding, Vec<Vec<&Assumption>>)> = Vec::new();
+    let mut found: Vec<Fault<'_>> = Vec::new();
     let mut refuted = 0;
     for (nth, design) in designs.iter().enumerate() {
         let verdict = rules::check(design, &subject.config, options.records_proofs, |rule| {
@@ -142,14 +176,19 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
             .filter(|it| !design.table.environment.assumptions.contains(it));
         let branch: Vec<_> = design.table.environment.assumptions.iter().chain(earlier).collect();
         for finding in verdict.findings {
-            let is_same = |it: &Finding| {
-                it.rule == finding.rule
-                    && it.primary.span == finding.primary.span
-                    && it.message == finding.message
+            let gist = gist(&finding.message, design);
+            let is_same = |it: &&mut Fault<'_>| {
+                it.finding.rule == finding.rule
+                    && it.finding.severity() == finding.severity()
+                    && it.finding.primary.span == finding.primary.span
+                    && it.gist == gist
+                    && it.environments.last().is_some_and(|(last, _)| *last != nth)
             };
-            match found.iter_mut().take_while(|_| nth > 0).find(|(it, _)| is_same(it)) {
-                Some((_, branches)) => branches.push(branch.clone()),
-                None => found.push((finding, vec![branch.clone()])),
+            match found.iter_mut().take_while(|_| nth > 0).find(is_same) {
+                Some(fault) => fault.environments.push((nth, branch.clone())),
+                None => {
+                    found.push(Fault { finding, gist, environments: vec![(nth, branch.clone())] })
+                }
             }
         }
     }
@@ -158,26 +197,41 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
         .iter()
         .filter_map(|it| it.change.as_deref())
         .any(|it| matches!(it.fate, Fate::Removed(_)));
-    let complete = |(mut finding, branches): (Finding, Vec<Vec<&Assumption>>)| {
-        if branches.len() < designs.len() {
-            let common: Vec<_> = branches[0]
-                .iter()
-                .filter(|it| branches.iter().all(|branch| branch.contains(it)))
-                .collect();
-            let conditions =
-                if common.is_empty() { words::list(&branches[0]) } else { words::list(common) };
-            finding.message = format!("{} (when {conditions})", finding.message);
+    let complete = |Fault { mut finding, environments, .. }: Fault<'_>| {
+        if environments.len() < designs.len() || !subject.definition.absent_from.is_empty() {
+            let branches: Vec<_> = environments.into_iter().map(|it| it.1).collect();
+            finding.message.push_str(&when(&branches, branches.len() < designs.len()));
         }
         if let Some(path) = &table.construct_path {
             finding.message = format!("{} (CDK construct {path})", finding.message);
         }
-        finding.related(
-            table
-                .callers
-                .last()
-                .filter(|_| !is_removed)
-                .map(|span| Label::new(span, "through this module call")),
-        )
+        finding.related(table.callers.last().filter(|_| !is_removed).map(|span| {
+            Label::new(
+                span,
+                if table.deployer == Deployer::Terraform {
+                    "through this module call"
+                } else {
+                    "in this nested stack"
+                },
+            )
+        }))
     };
     Verdict { findings: found.into_iter().map(complete).collect(), refuted, problem: None }
+}
+
+/// Names the environments that have a fault, by what they share or else by the first few.
+fn when(branches: &[Vec<&Assumption>], are_only_some: bool) -> String {
+    const MAX_NAMED: usize = 3;
+    let is_shared = |it: &&&Assumption| branches.iter().all(|branch| branch.contains(it));
+    let shared: Vec<_> = branches[0].iter().filter(is_shared).collect();
+    if !shared.is_empty() {
+        return format!(" (when {})", words::list(shared));
+    }
+    let mut named: Vec<_> = branches
+        .iter()
+        .map(|it| if it.is_empty() { "defaults are used".to_owned() } else { words::list(it) })
+        .collect();
+    named.dedup();
+    named.truncate(MAX_NAMED);
+    if are_only_some { format!(" (when {})", named.join(", or ")) } else { String::new() }
 }

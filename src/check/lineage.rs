@@ -10,7 +10,7 @@ use super::{Project, Subject};
 use crate::load::terraform;
 use crate::model::{Fate, History, Stack, Table};
 use crate::proof::keys_differ;
-use crate::source::{Files, Span};
+use crate::source::{Files, Span, Text};
 
 pub(super) struct Lineage<'a> {
     pub before: &'a Subject,
@@ -24,9 +24,9 @@ type Stacks<'a> = IndexMap<&'a Stack, Vec<&'a Subject>, rustc_hash::FxBuildHashe
 
 fn by_stack<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Stacks<'a> {
     let mut stacks = Stacks::default();
-    subjects
-        .into_iter()
-        .for_each(|subject| stacks.entry(&subject.design.table.stack).or_default().push(subject));
+    subjects.into_iter().for_each(|subject| {
+        stacks.entry(subject.design.table.stack.root()).or_default().push(subject)
+    });
     stacks
 }
 
@@ -72,11 +72,11 @@ fn within_stack<'a>(
     history: &History,
     removal: &dyn Fn(&Table) -> Option<Span>,
 ) -> Vec<Lineage<'a>> {
-    let mut unmatched: IndexMap<&str, &Subject, rustc_hash::FxBuildHasher> =
-        new.iter().map(|it| (it.design.table.id.as_str(), *it)).collect();
+    let mut unmatched: IndexMap<Text, &Subject, rustc_hash::FxBuildHasher> =
+        new.iter().map(|it| (it.design.table.address(), *it)).collect();
     let (mut lineages, mut gone) = (Vec::new(), Vec::new());
     for before in old {
-        let id = &before.design.table.id;
+        let id = &before.design.table.address();
         let address = if history.moves.is_empty() { id.clone() } else { history.destination(id) };
         // Terraform moves a resource by itself when it gains or loses `count`.
         let twin =
@@ -110,10 +110,17 @@ fn within_stack<'a>(
             is_unsettled(&table.id)
                 && new.iter().any(|it| resource(&it.design.table.id) == resource(&table.id))
         };
-        if unsettled.contains(&resource(&table.id)) || may_remain() {
+        if unsettled.contains(&resource(&table.id))
+            || may_remain()
+            || history.hides(&table.address())
+        {
             continue;
         }
-        let is_released = table.lifecycle.is_retained_on_removal || history.releases(&table.id);
+        let is_left_with_stack =
+            table.lifecycle.is_retained_with_stack && !history.nested.contains(&table.stack);
+        let is_released = table.lifecycle.is_retained_on_removal
+            || is_left_with_stack
+            || history.releases(&table.id);
         let only = |test: &dyn Fn(&Table) -> bool| {
             let mut found = unmatched.values().filter(|it| test(&it.design.table));
             found.next().filter(|_| found.next().is_none()).copied()
@@ -121,7 +128,7 @@ fn within_stack<'a>(
         let successor =
             only(&|it| has_same_name(table, it)).or_else(|| only(&|it| may_be_the_same(table, it)));
         let lineage =
-            match successor.and_then(|it| unmatched.swap_remove(it.design.table.id.as_str())) {
+            match successor.and_then(|it| unmatched.swap_remove(&it.design.table.address())) {
                 Some(after) if is_released && history.imports(&after.design.table.id) => {
                     Some((Some(after), Fate::Kept))
                 }

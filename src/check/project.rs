@@ -13,7 +13,7 @@ use super::{Options, code, once};
 use crate::config::Config;
 use crate::load::code::Gap;
 use crate::load::{Unchecked, patterns};
-use crate::model::{Definition, Design, History, Table};
+use crate::model::{Definition, Deployment, Design, History, Table};
 use crate::source::{Files, Problem, Span, directory_of};
 
 #[derive(Default)]
@@ -21,6 +21,9 @@ pub struct Project {
     pub subjects: Vec<Subject>,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
+    pub deployments: Vec<Deployment>,
+    /// The command line's parameters that no stack takes, as `NAME=VALUE`.
+    pub stray_parameters: Vec<String>,
     pub(super) unchecked: Vec<(Unchecked, Arc<Config>)>,
     pub(super) comments: Vec<(Comment, Arc<Config>)>,
     /// All settings in use, each once.
@@ -76,8 +79,7 @@ impl Project {
         let tables: Vec<_> = definitions.iter().map(|it| it.0).collect();
         let mut bound =
             patterns::bind(&tables, &sections.iter().map(|it| it.0).collect::<Vec<_>>());
-        let mut gaps =
-            code::describe(&alone, &tables, &mut bound.designs, units, files, &options.inputs);
+        let mut gaps = code::describe(&alone, &tables, &mut bound.designs, units);
         let is_asked_for =
             |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
         gaps.retain(|it| is_asked_for(&it.span));
@@ -90,6 +92,13 @@ impl Project {
             problems: discovery.problems.clone(),
             walked: discovery.walked.clone(),
             gaps,
+            deployments: loaded.iter().flat_map(|(it, _)| &it.deployments).cloned().collect(),
+            stray_parameters: (options.inputs.parameters.iter())
+                .filter(|(name, _)| {
+                    !all.iter().any(|(_, it, _)| it.taken_parameters.contains(name))
+                })
+                .map(|(name, value)| format!("{name}={value}"))
+                .collect(),
             ..Self::default()
         };
         for (((definition, standing), design), sections) in

@@ -74,9 +74,9 @@ impl Report {
         // What a plan or a state held at the base says nothing of what is deployed from it.
         let is_source = |it: &&Lineage<'_>| {
             !is_export(&it.before.design.table)
-                && it
-                    .after
-                    .is_none_or(|after| project.stacks.contains(after.design.table.stack.path()))
+                && it.after.is_none_or(|after| {
+                    project.stacks.contains(after.design.table.stack.root().path())
+                })
         };
         let from_plans =
             planned.iter().map(|it| (it, Some(project.plans_to_replace(&it.before.design.table))));

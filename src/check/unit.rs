@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::suppress::Comment;
-use crate::load::code::{self, Analyses, Language, Script, Wiring};
+use crate::load::code::{self, Analyses, Language, Script};
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
-use crate::load::{self, Context, Inputs, Outlook, Unchecked, map_in_parallel};
-use crate::model::{Definition, History};
+use crate::load::{self, Context, Inputs, Unchecked, map_in_parallel};
+use crate::model::{Definition, Deployment, History, Stack};
 use crate::source::{Files, Problem, SourceFile, Span, Text, directory_of};
 
 /// What is loaded in one go.
@@ -21,24 +21,23 @@ pub(super) enum Unit {
     /// A directory of Terraform source.
     Module(PathBuf),
     Code(PathBuf),
-    /// What a template or a module says about code, which is read only where there is some.
-    Wiring(Box<Unit>),
 }
 
 #[derive(Default)]
 pub(super) struct Loaded {
+    pub deployments: Vec<Deployment>,
+    /// The tables of all of `deployments`.
     pub definitions: Vec<Definition>,
     pub sections: Vec<Section>,
     pub script: Option<Arc<Script>>,
     pub package: Option<Text>,
-    pub outlook: Outlook,
-    pub wiring: Wiring,
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,
     pub comments: Vec<Comment>,
     /// The paths of other units that are part of this one.
     pub included: Vec<PathBuf>,
     pub history: Arc<History>,
+    pub taken_parameters: Vec<String>,
     /// Whether there is anything at the unit's path.
     pub exists: bool,
     /// The files and directories that were looked at.
@@ -84,7 +83,6 @@ impl Unit {
             | Self::Patterns(path)
             | Self::Module(path)
             | Self::Code(path) => path,
-            Self::Wiring(unit) => unit.path(),
         }
     }
 
@@ -114,15 +112,6 @@ impl Unit {
                     .and_then(|(file, language)| Script::of_file(&file, language))
                     .map(Arc::new);
             }
-            Self::Wiring(unit) => {
-                loaded.wiring = match &**unit {
-                    Self::Module(directory) => terraform::wiring(directory, &context),
-                    _ => context
-                        .read(unit.path())
-                        .map(|file| load::wiring(&file, &context))
-                        .unwrap_or_default(),
-                }
-            }
             Self::Patterns(path) => {
                 match context.read(path).map_err(|it| vec![it]).and_then(|it| patterns::read(&it)) {
                     Ok(sections) => loaded.sections = sections,
@@ -130,20 +119,23 @@ impl Unit {
                 }
             }
             Self::Module(directory) => {
-                (loaded.definitions, loaded.problems) = terraform::root_module(directory, &context)
+                (loaded.definitions, loaded.problems) = terraform::root_module(directory, &context);
+                let stack = Stack::Module(directory.as_path().into());
+                let tables = Deployment::new(stack, loaded.definitions.clone());
+                let functions = terraform::wiring(directory, &context);
+                loaded.deployments.push(Deployment { functions, ..tables });
             }
         }
         let seen = context.finish();
-        if matches!(self, Self::Module(_)) {
-            loaded.outlook =
-                seen.files.iter().map(|it| load::outlook(it)).max().unwrap_or_default();
-        }
         loaded.unchecked = seen.unchecked;
         if loaded.definitions.is_empty() && loaded.unchecked.is_empty() {
             loaded.unchecked.extend(seen.files.first().and_then(load::unread_table));
         }
         let has_code = loaded.script.as_ref().is_some_and(|it| it.is_read())
-            || loaded.outlook == Outlook::Requests;
+            || loaded
+                .deployments
+                .iter()
+                .any(|it| !it.functions.is_empty() || !it.children.is_empty());
         if has_code
             || !loaded.unchecked.is_empty()
             || !(loaded.definitions.is_empty() && loaded.sections.is_empty())
@@ -159,6 +151,7 @@ impl Unit {
         loaded.included = seen.included.into_iter().filter(|path| path != self.path()).collect();
         loaded.included.dedup();
         loaded.history = Arc::new(seen.history);
+        loaded.taken_parameters = seen.taken_parameters;
         loaded.exists = !seen.files.is_empty();
         loaded.depends_on =
             seen.files.iter().map(|file| file.path().to_owned()).chain(seen.other_paths).collect();
@@ -172,11 +165,13 @@ impl Loaded {
         file: &Arc<SourceFile>,
         context: &Context<'_>,
     ) -> Result<(), Problem> {
-        (self.outlook, self.package) = (load::outlook(file), load::package_name(file));
-        if self.outlook == Outlook::Nothing && code::has_tasks(file.text()) {
+        self.package = load::package_name(file);
+        self.deployments = load::deployments(file, context)?;
+        self.definitions =
+            self.deployments.iter().flat_map(Deployment::all_tables).cloned().collect();
+        if self.deployments.is_empty() && code::has_tasks(file.text()) {
             self.script = Script::of_file(file, Language::States).map(Arc::new);
         }
-        self.definitions = load::definitions(file, context)?;
         Ok(())
     }
 }

@@ -90,6 +90,11 @@ pub(super) fn load(
             finding.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
         )
     });
+    if let Some(stray) = project.stray_parameters.first().filter(|_| project.problems.is_empty()) {
+        return Err(io::Error::other(format!(
+            "--parameter {stray}: no template or service has that parameter and allows that value"
+        )));
+    }
     let baseline = revision.map(|revision| session.load_base(&revision?, files)).transpose()?;
     Ok((session, project, baseline))
 }

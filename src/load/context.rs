@@ -37,6 +37,8 @@ pub struct Seen {
     /// Files and modules that are part of what was loaded, and so do not stand on their own.
     pub included: Vec<PathBuf>,
     pub history: History,
+    /// The names of the command line's parameters that a stack took.
+    pub taken_parameters: Vec<String>,
     pub unchecked: Vec<Unchecked>,
 }
 
@@ -122,6 +124,10 @@ impl<'a> Context<'a> {
 
     pub(super) fn record(&self, add: impl FnOnce(&mut History)) {
         add(&mut self.seen.borrow_mut().history);
+    }
+
+    pub(super) fn take_parameter(&self, name: &str) {
+        self.seen.borrow_mut().taken_parameters.push(name.to_owned());
     }
 
     pub(super) fn include(&self, path: &Path) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Definition, Environment, Fact, Table, Units};
-use crate::source::{Span, Text};
+use crate::source::{Span, Stack, Text};
 
 /// What becomes of a deployed table in the next deploy.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +36,8 @@ pub struct Lifecycle {
     pub is_protected: bool,
     pub is_retained_on_removal: bool,
     pub is_retained_on_replacement: bool,
+    /// Whether the nested stack that holds the table is kept when its parent drops it.
+    pub is_retained_with_stack: bool,
     pub prevents_destroy: bool,
     pub creates_before_destroy: bool,
     /// The arguments whose changes the tool does not apply.
@@ -63,10 +65,12 @@ pub struct History {
     pub imported: Vec<Text>,
     /// Resources that are still written, with `prevent_destroy`, whether or not they have instances.
     pub guarded: Vec<Text>,
-    /// Modules whose tables could not be read.
+    /// Modules and nested stacks whose tables could not be read.
     pub unread: Vec<Text>,
     /// All the environments that the stack has, if it names them.
     pub environments: Vec<Environment>,
+    /// The nested stacks that were read.
+    pub nested: Vec<Stack>,
     /// For a plan: the tables as they are before it is applied, and whether it replaces each.
     pub planned: Vec<(Definition, bool)>,
 }
@@ -91,6 +95,7 @@ impl Lifecycle {
             is_protected: false,
             is_retained_on_removal: false,
             is_retained_on_replacement: false,
+            is_retained_with_stack: false,
             prevents_destroy: false,
             creates_before_destroy: false,
             ignored: Vec::new(),
@@ -125,6 +130,13 @@ impl History {
         self.released.iter().any(|it| {
             rest_after(address, it).or(rest_after(&without_keys(address), it).map(|_| "")).is_some()
         })
+    }
+
+    /// Whether a table at an address would be in a nested stack that could not be read.
+    pub fn hides(&self, address: &str) -> bool {
+        self.unread
+            .iter()
+            .any(|it| address.strip_prefix(it.as_str()).is_some_and(|it| it.starts_with('/')))
     }
 
     pub fn imports(&self, address: &str) -> bool {

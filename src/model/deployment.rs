@@ -106,6 +106,11 @@ impl Deployment {
         std::iter::once(self).chain(self.children.iter().flat_map(Self::with_descendants)).collect()
     }
 
+    /// The tables of this deployment and of all that are nested in it.
+    pub fn all_tables(&self) -> impl Iterator<Item = &Definition> {
+        self.with_descendants().into_iter().flat_map(|it| &it.tables)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tables.is_empty()
             && self.functions.is_empty()

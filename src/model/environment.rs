@@ -56,12 +56,17 @@ impl Environment {
     /// Whether a stack that was deployed in `earlier` can be deployed in this environment next.
     /// Someone who used a default goes on doing so, and nobody has set an input that is new.
     pub fn can_follow(&self, earlier: &Self) -> bool {
-        let was_possible = |it: &Assumption| {
-            earlier.inputs.contains(&it.subject)
-                || earlier.all().any(|old| old.subject == it.subject)
-        };
-        self.overrides().all(was_possible)
+        // An input that is gone may be one that is new, under another name.
+        let may_be_renamed = earlier.overrides().any(|it| !self.knows(&it.subject))
+            && self.all().any(|it| !earlier.knows(&it.subject));
+        !may_be_renamed
+            && self.overrides().all(|it| earlier.knows(&it.subject))
             && self.all().all(|new| earlier.all().all(|old| !new.contradicts(old)))
+    }
+
+    /// Whether an input is one of the stack's, or something is assumed of it.
+    pub fn knows(&self, subject: &Text) -> bool {
+        self.inputs.contains(subject) || self.all().any(|it| it.subject == *subject)
     }
 
     fn overrides(&self) -> impl Iterator<Item = &Assumption> {

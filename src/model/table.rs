@@ -193,6 +193,11 @@ impl Table {
         std::iter::once(self.id.as_str()).chain(aliases).chain(self.name.as_str())
     }
 
+    /// What identifies the table within its root stack.
+    pub fn address(&self) -> Text {
+        self.stack.address(&self.id)
+    }
+
     /// The name with its unknown parts. `None` if the name is generated or nothing is known of it.
     pub fn full_name(&self) -> Option<Partial<Reference>> {
         self.name.value().cloned().map(Partial::literal).or_else(|| self.partial_name.clone())

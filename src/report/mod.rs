@@ -3,6 +3,7 @@
 pub mod cost;
 mod excerpt;
 mod full;
+mod functions;
 mod github;
 mod gitlab;
 mod grid;

@@ -107,10 +107,16 @@ pub fn write_as_json(project: &Project, view: View<'_>, out: &mut dyn Write) -> 
             definition.other_branches.iter().map(|it| table_json(it, view)).collect();
         entry
     };
-    write_json(
-        &json!({ "version": 1, "tables": project.subjects.iter().map(entry).collect::<Vec<_>>() }),
-        out,
-    )
+    let (tables, others): (Vec<_>, Vec<_>) =
+        project.subjects.iter().partition(|it| it.definition.table.environment.is_default());
+    let entries = |subjects: Vec<&Subject>| subjects.into_iter().map(entry).collect::<Vec<_>>();
+    let listing = json!({
+        "version": 1,
+        "tables": entries(tables),
+        "other_tables": entries(others),
+        "functions": super::functions::as_json(&project.deployments, view),
+    });
+    write_json(&listing, out)
 }
 
 fn table_json(table: &Table, view: View<'_>) -> Value {
@@ -137,6 +143,8 @@ fn table_json(table: &Table, view: View<'_>) -> Value {
         "table_class": table.table_class.as_str(),
         "time_to_live": table.time_to_live.as_str(),
         "regions": table.regions,
+        "stream": table.stream_view.as_str(),
+        "has_resource_policy": table.has_resource_policy,
         "unknown": unknowns.collect::<Vec<_>>(),
     })
 }

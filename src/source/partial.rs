@@ -96,6 +96,21 @@ impl<H> Partial<H> {
         filled
     }
 
+    /// The text before and after the first place where a literal part holds `separator`.
+    pub fn split_once(&self, separator: &str) -> Option<(Self, Self)>
+    where
+        H: Clone,
+    {
+        self.0.iter().enumerate().find_map(|(at, piece)| {
+            let Piece::Literal(text) = piece else { return None };
+            let (before, after) = text.split_once(separator)?;
+            let before = self.0[..at].iter().cloned().chain([Piece::Literal(before.into())]);
+            let after =
+                [Piece::Literal(after.into())].into_iter().chain(self.0[at + 1..].iter().cloned());
+            Some((before.collect(), after.collect()))
+        })
+    }
+
     /// The literal parts, with one nameless hole for each run of holes.
     pub fn outline(&self) -> Partial<()> {
         let mut outline = self.fill(|_| Partial::hole(()));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Partial, Stack, Text};
+use super::{Partial, Piece, Stack, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Reference {
@@ -64,6 +64,24 @@ impl fmt::Display for Reference {
 }
 
 impl Partial<Reference> {
+    /// About how many bytes a copy takes.
+    pub fn size(&self) -> usize {
+        let size = |piece: &Piece<Reference>| match piece {
+            Piece::Literal(text) => text.len(),
+            Piece::Hole(hole) => {
+                size_of::<Reference>()
+                    + match hole {
+                        Reference::Import(text)
+                        | Reference::Stored(text)
+                        | Reference::NameInArn(text) => text.size(),
+                        Reference::OneOf(values) => values.iter().map(Self::size).sum(),
+                        _ => 0,
+                    }
+            }
+        };
+        self.pieces().iter().map(size).sum()
+    }
+
     /// Text in which each `${...}` is for some other tool to fill in.
     pub fn with_placeholders(text: &str) -> Self {
         Partial::scan(text).fill(|it| Self::hole(Reference::Opaque(it.trim().into())))

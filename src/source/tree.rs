@@ -58,7 +58,8 @@ pub struct Entry {
 pub struct Map {
     entries: Vec<Entry>,
     positions: FxHashMap<Text, usize>,
-    first_repeat: Option<Box<Located<Text>>>,
+    /// Each repeated key, with the value that it hides.
+    repeats: Vec<Entry>,
 }
 
 impl Map {
@@ -72,8 +73,9 @@ impl Map {
 
     pub fn insert(&mut self, entry: Entry) {
         if let Some(at) = self.position(&entry.key.value) {
-            self.first_repeat.get_or_insert_with(|| Box::new(entry.key.clone()));
-            self.entries[at] = entry;
+            let key = entry.key.clone();
+            let hidden = std::mem::replace(&mut self.entries[at], entry);
+            self.repeats.push(Entry { key, value: hidden.value });
             return;
         }
         self.entries.push(entry);
@@ -84,7 +86,7 @@ impl Map {
     }
 
     pub fn first_repeat(&self) -> Option<&Located<Text>> {
-        self.first_repeat.as_deref()
+        self.repeats.first().map(|it| &it.key)
     }
 
     fn position(&self, key: &str) -> Option<usize> {
@@ -183,6 +185,14 @@ impl Node {
         }
     }
 
+    /// Each key that a map repeats, with the earlier value that it hides.
+    pub fn repeats(&self) -> &[Entry] {
+        match &self.kind {
+            Kind::Map(map) => &map.repeats,
+            _ => &[],
+        }
+    }
+
     /// The items of a list; none for anything else.
     pub fn items(&self) -> &[Node] {
         match &self.kind {
@@ -229,6 +239,12 @@ impl Node {
 
     pub fn unresolved(&self) -> Option<&Unresolved> {
         if let Kind::Unknown(unresolved) = &self.kind { Some(unresolved) } else { None }
+    }
+
+    /// About how many bytes a copy of the value's text takes.
+    pub fn text_size(&self) -> usize {
+        let partial = self.unresolved().and_then(|it| it.text.as_ref());
+        partial.map_or_else(|| self.as_str().map_or(0, str::len), Partial::size)
     }
 
     /// Any scalar or unknown value, as text with holes.

@@ -5,17 +5,18 @@ use walkdir::WalkDir;
 use crate::support::repository;
 
 /// Each module, with all the others that it may name.
-const LAYERS: [(&str, &[&str]); 12] = [
+const LAYERS: [(&str, &[&str]); 13] = [
     ("source", &[]),
     ("engine", &[]),
     ("model", &["source", "engine"]),
     ("config", &["source", "engine", "model"]),
     ("load", &["source", "engine", "model", "config"]),
+    ("link", &["source", "engine", "model", "config"]),
     ("cost", &["source", "engine", "model", "config"]),
     ("proof", &["source", "engine", "model", "config", "cost"]),
     ("rules", &["source", "engine", "model", "config", "cost", "proof"]),
-    ("check", &["source", "engine", "model", "config", "load", "cost", "proof", "rules"]),
-    ("report", &["source", "engine", "model", "config", "cost", "proof", "rules", "check"]),
+    ("check", &["source", "engine", "model", "config", "load", "link", "cost", "proof", "rules"]),
+    ("report", &["source", "engine", "model", "config", "link", "cost", "proof", "rules", "check"]),
     ("lsp", &["source", "engine", "model", "config", "load", "proof", "rules", "check", "report"]),
     ("cli", &["source", "config", "load", "rules", "check", "report", "lsp"]),
 ];
@@ -28,7 +29,7 @@ const UNKNOWN_TO: [(&[&str], &[&str]); 6] = [
         &["std::fs", "std::io", "std::env", "std::process", "println!"],
     ),
     (&["engine"], &["std::path"]),
-    (&["model", "cost", "proof", "rules"], &["Node", "parse_documents", "parse_yaml"]),
+    (&["model", "link", "cost", "proof", "rules"], &["Node", "parse_documents", "parse_yaml"]),
     (&["rules"], &["Database", "serde_json", "item_size(", "capacity::"]),
     (&["report", "lsp", "cli"], &["witness", "Prover", "Candidate"]),
 ];

@@ -162,7 +162,10 @@ fn a_closed_pipe_is_not_an_error() {
 #[cfg(unix)]
 #[test]
 fn the_actions_script_annotates_summarises_and_fails() {
-    let project = project();
+    let mut template: serde_json::Value =
+        serde_json::from_str(&project().read("infra/a.json")).unwrap();
+    template["Parameters"] = serde_json::json!({ "Name": { "Type": "String" } });
+    let project = project().with("infra/a.json", format!("{template:#}"));
     let mut script = assert_cmd::Command::new("bash");
     script.arg(repository().join("action/check.sh")).current_dir(project.path()).envs([
         ("GITHUB_ACTIONS", "true"),

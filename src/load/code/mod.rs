@@ -19,7 +19,7 @@ mod syntax;
 mod usage;
 mod wiring;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use self::analysis::Analyses;
@@ -30,10 +30,9 @@ pub use self::languages::Language;
 pub use self::languages::states::has_tasks;
 use self::program::Program;
 pub use self::script::{Script, is_application_code};
-use self::wiring::Linker;
-pub use self::wiring::{Child, Code, DATA_SOURCE, Host, Settings, Wiring};
-use crate::model::{Definition, Design};
-use crate::source::{Text, directory_of};
+pub use self::wiring::Environment;
+use crate::model::{Code, Definition, Design, Function};
+use crate::source::{Span, Stack, Text};
 
 /// A project's code, and what its stacks say about running it.
 #[derive(Default)]
@@ -41,7 +40,9 @@ pub struct Application<'a> {
     pub scripts: Vec<Arc<Script>>,
     /// The name and directory of each JavaScript package.
     pub packages: Vec<(Text, PathBuf)>,
-    pub wirings: Vec<(&'a Path, &'a Wiring)>,
+    pub functions: Vec<(&'a Stack, &'a Function, Environment)>,
+    /// Requests that are made without code.
+    pub unread: Vec<&'a Span>,
 }
 
 impl Application<'_> {
@@ -53,47 +54,33 @@ impl Application<'_> {
         analyses: &mut Analyses,
     ) -> Vec<Gap> {
         let files = self.scripts.len();
-        let hosts = || {
-            self.wirings
-                .iter()
-                .flat_map(|(stack, wiring)| wiring.hosts.iter().map(move |host| (*stack, host)))
-        };
-        self.scripts.extend(hosts().filter_map(|(_, host)| {
-            if let Code::Inline(script, _) = &host.code { Some(Arc::clone(script)) } else { None }
-        }));
-        let unread = self
-            .wirings
-            .iter()
-            .flat_map(|(_, wiring)| &wiring.unread)
-            .map(|span| Gap::in_code(span, "requests of this kind are not read"));
+        self.scripts.extend(self.functions.iter().filter_map(
+            |(_, function, _)| match &function.code {
+                Code::Inline { script, .. } => Arc::clone(script).downcast().ok(),
+                _ => None,
+            },
+        ));
+        let unread =
+            self.unread.iter().map(|span| Gap::in_code(span, "requests of this kind are not read"));
         let mut gaps: Vec<_> = unread.collect();
         let (mut runs, mut entries) = (Vec::new(), Vec::new());
         if self.scripts.iter().any(|it| it.may_make_requests) {
             self.packages.sort();
-            let (program, linker) = (
-                Program::new(&self.scripts, files, &self.packages),
-                Linker::new(&self.wirings, definitions),
-            );
+            let program = Program::new(&self.scripts, files, &self.packages);
             let mut inline = files..;
-            for (stack, host) in hosts() {
-                let (script, function, directory) = match &host.code {
+            for (stack, function, environment) in &self.functions {
+                let (script, function, directory) = match &function.code {
                     Code::Handler { directory, handler } => {
-                        let home =
-                            if stack.extension().is_some() { directory_of(stack) } else { stack };
-                        let (script, function) =
-                            program.handler(directory.as_deref(), home, handler).unzip();
+                        let (script, function) = program
+                            .handler(directory.as_deref(), stack.directory(), handler)
+                            .unzip();
                         (script, function, directory.as_deref())
                     }
-                    Code::File(path, function) => (program.file(path), function.clone(), None),
-                    Code::Inline(_, function) => (inline.next(), function.clone(), None),
+                    Code::File { path, function } => (program.file(path), function.clone(), None),
+                    Code::Inline { function, .. } => (inline.next(), function.clone(), None),
                 };
-                entries.push(Entry {
-                    stack,
-                    script,
-                    function,
-                    directory,
-                    environment: linker.environment(&host.settings, stack),
-                });
+                let (stack, environment) = (stack.path(), environment.clone());
+                entries.push(Entry { stack, script, function, directory, environment });
             }
             runs = analyses.update(&program, &entries);
             // A script that makes its requests through another hides them too if it is broken.

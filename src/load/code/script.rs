@@ -114,12 +114,12 @@ impl Script {
             .then(|| Self::new(language, Span::new(file, 0..text.len()), None))
     }
 
-    pub(super) fn embedded(text: &str, span: &Span, language: Language) -> Self {
+    pub(in crate::load) fn embedded(text: &str, span: &Span, language: Language) -> Self {
         Self::new(language, span.clone(), Some(text.to_owned()))
     }
 
     /// A state machine that is part of a template's own tree.
-    pub(super) fn of_states(definition: &Node) -> Self {
+    pub(in crate::load) fn of_states(definition: &Node) -> Self {
         let lowered = states::from_tree(std::slice::from_ref(definition), definition.span.text());
         let may_make_requests = !lowered.body.is_empty();
         Self {
@@ -148,10 +148,6 @@ impl Script {
 
     pub fn is_read(&self) -> bool {
         self.language != Language::Other
-    }
-
-    pub fn may_make_requests(&self) -> bool {
-        self.may_make_requests
     }
 
     pub fn path(&self) -> &Path {

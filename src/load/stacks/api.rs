@@ -1,9 +1,9 @@
 //! The API's own documents: the input of CreateTable and the output of DescribeTable.
 
 use super::reader::{Place, Reader};
-use super::{Claim, Context, Format, api_shape, mentions};
+use super::{Claim, Context, Format, api_shape, mentions, only_tables};
 use crate::engine::CreateTable;
-use crate::model::{Definition, Deployer, Fact, Table};
+use crate::model::{Definition, Deployer, Deployment, Fact, Table};
 use crate::source::{Node, Problem};
 
 pub(super) const FORMAT: Format = Format { claim, read };
@@ -20,11 +20,11 @@ fn claim(text: &str) -> Claim {
 }
 
 /// Only a whole document is a table. Deeper inside one, the same shape is an example or a test.
-fn read(root: &Node, _: &Context<'_>) -> Result<Vec<Definition>, Problem> {
+fn read(root: &Node, _: &Context<'_>) -> Result<Deployment, Problem> {
     let documents = std::iter::once(root).chain(root.items());
     let unwrapped =
         documents.map(|it| it.get("Table").or(it.get("TableDescription")).unwrap_or(it));
-    Ok(unwrapped.filter_map(table).map(Definition::from).collect())
+    Ok(only_tables(root, unwrapped.filter_map(table).map(Definition::from).collect()))
 }
 
 fn table(node: &Node) -> Option<Table> {

@@ -4,21 +4,23 @@ mod api;
 mod api_shape;
 mod autoscaling;
 mod cloudformation;
+mod inline;
 mod reader;
 mod serverless;
 pub mod terraform;
+mod unchecked;
 mod workbench;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Context, code, mentions};
-use crate::model::Definition;
-use crate::source::{Node, Problem, SourceFile, Text, parse_documents};
+use super::{Context, mentions};
+use crate::model::{Definition, Deployment};
+use crate::source::{Node, Problem, SourceFile, Stack, Text, parse_documents};
 
 const DEFINITION_EXTENSIONS: [&str; 5] = ["json", "yaml", "yml", "template", "tfstate"];
 
-/// The first that finds tables in a document has it.
+/// The first that finds anything in a document has it.
 const FORMATS: [Format; 5] = [
     terraform::export::FORMAT,
     serverless::FORMAT,
@@ -31,7 +33,7 @@ const FORMATS: [Format; 5] = [
 struct Format {
     /// A quick look at the text. A file that no format claims is never parsed.
     claim: fn(&str) -> Claim,
-    read: fn(&Node, &Context<'_>) -> Result<Vec<Definition>, Problem>,
+    read: fn(&Node, &Context<'_>) -> Result<Deployment, Problem>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,18 +51,21 @@ impl Claim {
 }
 
 pub fn may_define_tables(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| DEFINITION_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
+    unchecked::is_engine_input(path)
+        || path.extension().is_some_and(|it| {
+            DEFINITION_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known))
+        })
 }
 
-/// The tables that a YAML or JSON file defines.
-pub fn definitions(
+/// What a YAML or JSON file deploys.
+pub fn deployments(
     file: &Arc<SourceFile>,
     context: &Context<'_>,
-) -> Result<Vec<Definition>, Problem> {
+) -> Result<Vec<Deployment>, Problem> {
     let claims = FORMATS.map(|format| (format.claim)(file.text()));
     let strongest = claims.into_iter().max().unwrap_or(Claim::No);
-    if strongest == Claim::No {
+    let is_engine_input = unchecked::is_engine_input(file.path());
+    if strongest == Claim::No || (is_engine_input && unchecked::report_templated(file, context)) {
         return Ok(Vec::new());
     }
     let parsed = if terraform::export::is_export(file.text()) {
@@ -69,63 +74,33 @@ pub fn definitions(
     } else {
         parse_documents(file)
     };
-    let documents = if strongest == Claim::Yes { parsed? } else { parsed.unwrap_or_default() };
-    let mut definitions = Vec::new();
+    let documents = match parsed {
+        Err(problem) if strongest == Claim::Yes && !unchecked::report_templated(file, context) => {
+            return Err(problem);
+        }
+        parsed => parsed.unwrap_or_default(),
+    };
+    let mut deployments = Vec::new();
     for document in &documents {
-        let before = definitions.len();
+        unchecked::report_hidden_tables(document, context);
         for (format, _) in FORMATS.iter().zip(claims).filter(|(_, claim)| *claim != Claim::No) {
-            if definitions.len() == before {
-                definitions.extend((format.read)(document, context)?);
+            let deployment = (format.read)(document, context)?;
+            if !deployment.is_empty() {
+                deployments.push(deployment);
+                break;
             }
         }
     }
-    Ok(definitions)
+    Ok(deployments)
 }
 
-/// What a stack may say about code.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outlook {
-    #[default]
-    Nothing,
-    /// How code is run, and with which tables.
-    Settings,
-    /// Requests of its own, as in a resolver or a state machine.
-    Requests,
+/// The deployment of a document that defines nothing but tables.
+fn only_tables(root: &Node, tables: Vec<Definition>) -> Deployment {
+    Deployment::new(Stack::File(root.span.path().into()), tables)
 }
 
-/// A quick look at a template, a service or a file of Terraform source.
-pub fn outlook(file: &SourceFile) -> Outlook {
-    const WIRED_TYPES: [&str; 8] = [
-        "::Serverless::",
-        "::Lambda::",
-        "::DynamoDB::",
-        "::AppSync::",
-        "::StepFunctions::",
-        "::ApiGateway",
-        "::CloudFormation::Stack",
-        "::SSM::Parameter",
-    ];
-    const OWN_REQUESTS: [&str; 7] = [
-        "AppSync::",
-        "aws_appsync_",
-        "appSync:",
-        ":states:::",
-        ":dynamodb:action/",
-        "ZipFile",
-        "InlineCode",
-    ];
-    let text = file.text();
-    let mentions_any = |words: &[&str]| words.iter().any(|it| mentions(text, it));
-    let is_stack = terraform::is_source(file.path())
-        || (mentions(text, "AWS::") && mentions_any(&WIRED_TYPES))
-        || serverless::is_service(text);
-    if !is_stack || !mentions_any(&["Table", "TABLE", "ynamo", "_table"]) {
-        Outlook::Nothing
-    } else if mentions_any(&OWN_REQUESTS) {
-        Outlook::Requests
-    } else {
-        Outlook::Settings
-    }
+fn mentions_tables(text: &str) -> bool {
+    ["Table", "TABLE", "ynamo", "_table"].iter().any(|it| mentions(text, it))
 }
 
 /// The name of the JavaScript package that a file describes.
@@ -137,16 +112,4 @@ pub fn package_name(file: &SourceFile) -> Option<Text> {
     let package =
         file.path().ends_with("package.json").then(|| serde_json::from_str::<Package>(file.text()));
     Some(package?.ok()?.name.into())
-}
-
-/// What a template or a service says about its code. One that is broken says nothing.
-pub fn wiring(file: &Arc<SourceFile>, context: &Context<'_>) -> code::Wiring {
-    let mut wiring = code::Wiring::default();
-    for document in parse_documents(file).unwrap_or_default() {
-        match document.get("service") {
-            Some(_) => serverless::add_wiring(&document, context, &mut wiring),
-            None => cloudformation::add_wiring(&document, context, &mut wiring),
-        }
-    }
-    wiring
 }

@@ -1,9 +1,9 @@
 //! NoSQL Workbench models.
 
 use super::reader::{Place, Reader};
-use super::{Claim, Context, Format, api_shape, mentions};
+use super::{Claim, Context, Format, api_shape, mentions, only_tables};
 use crate::engine::IndexKind;
-use crate::model::{Definition, Deployer, Fact, Index, Table, Unknown};
+use crate::model::{Definition, Deployer, Deployment, Fact, Index, Table, Unknown};
 use crate::source::{Node, Problem};
 
 pub(super) const FORMAT: Format = Format { claim, read };
@@ -14,8 +14,11 @@ fn claim(text: &str) -> Claim {
     Claim::yes_if(mentions(text, "\"DataModel\"") && mentions(text, "\"KeyAttributes\""))
 }
 
-fn read(root: &Node, _: &Context<'_>) -> Result<Vec<Definition>, Problem> {
-    Ok(root.items_at("DataModel").iter().filter_map(table).map(Definition::from).collect())
+fn read(root: &Node, _: &Context<'_>) -> Result<Deployment, Problem> {
+    Ok(only_tables(
+        root,
+        root.items_at("DataModel").iter().filter_map(table).map(Definition::from).collect(),
+    ))
 }
 
 fn table(node: &Node) -> Option<Table> {

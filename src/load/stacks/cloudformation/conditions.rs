@@ -1,7 +1,8 @@
 //! The `Conditions` section, in three-valued logic: `None` is undecided.
 
+use super::branch::Subject;
 use super::evaluate::{Evaluator, function};
-use crate::source::{Kind, Node};
+use crate::source::{Node, Partial, Reference};
 
 /// Conditions that refer to each other more deeply than this stay undecided.
 const MAX_CHAIN: usize = 32;
@@ -47,6 +48,10 @@ impl Evaluator<'_> {
                 [left, right] => self.equals(left, right),
                 _ => None,
             },
+            Some(("Contains", operands)) => match operands.items() {
+                [options, value] => self.contains(options, value),
+                _ => None,
+            },
             _ => self.evaluate(node).as_bool(),
         }
     }
@@ -65,27 +70,42 @@ impl Evaluator<'_> {
     }
 
     fn equals(&mut self, left: &Node, right: &Node) -> Option<bool> {
-        let (left_value, right_value) = (self.evaluate(left), self.evaluate(right));
-        let (open, value) = match (left_value.as_str(), right_value.as_str()) {
-            (Some(left), Some(right)) => return Some(left == right),
-            (None, Some(value)) if left_value.is_unknown() => (left, value),
-            (Some(value), None) if right_value.is_unknown() => (right, value),
-            _ => return None,
+        let (open, other) = match self.template.open_parameter(left) {
+            None if self.template.open_parameter(right).is_some() => (right, left),
+            _ => (left, right),
         };
-        let subject = spell(open);
-        let allowed =
-            self.template.parameter(&subject).map_or(&[][..], |it| it.items_at("AllowedValues"));
-        let allowed: Vec<_> = allowed.iter().filter_map(Node::as_str).collect();
-        self.branch.ask(&subject, value, &allowed)
+        let other = self.evaluate(other);
+        if let Some((subject, value)) = self.template.open_parameter(open).zip(other.as_str()) {
+            return self.branch.ask(&subject, value);
+        }
+        let open = self.evaluate(open);
+        let (open, value) = match (open.as_str(), other.as_str()) {
+            (Some(left), Some(right)) => return Some(left == right),
+            (None, Some(value)) => (&open, value),
+            (Some(value), None) => (&other, value),
+            (None, None) => return None,
+        };
+        let text = open.as_partial()?;
+        if !text.may_equal(&Partial::<()>::literal(value)) {
+            return Some(false);
+        }
+        let name = text.as_hole().map_or_else(|| text.to_string(), Reference::to_string);
+        self.branch.ask(&Subject { name: name.into(), ..Subject::default() }, value)
     }
-}
 
-/// An expression in one spelling, whether it was written in the short form or the long.
-fn spell(node: &Node) -> String {
-    match (function(node), &node.kind) {
-        (Some(("Ref", name)), _) => spell(name),
-        (Some((name, argument)), _) => format!("{name}({})", spell(argument)),
-        (_, Kind::List(items)) => items.iter().map(spell).collect::<Vec<_>>().join(", "),
-        _ => node.as_str().unwrap_or_else(|| node.span.text()).to_owned(),
+    fn contains(&mut self, options: &Node, value: &Node) -> Option<bool> {
+        let answers: Vec<_> = options.items().iter().map(|it| self.equals(value, it)).collect();
+        let is_settled = options.is_list() && answers.iter().all(Option::is_some);
+        answers.contains(&Some(true)).then_some(true).or(is_settled.then_some(false))
+    }
+
+    /// Whether the template's `Rules` refuse the parameters of this branch.
+    pub fn breaks_a_rule(&mut self) -> bool {
+        self.template.root.entries_at("Rules").iter().any(|rule| {
+            rule.value.get("RuleCondition").is_none_or(|it| self.truth(it) == Some(true))
+                && rule.value.items_at("Assertions").iter().any(|it| {
+                    it.get("Assert").is_some_and(|assertion| self.truth(assertion) == Some(false))
+                })
+        })
     }
 }

@@ -1,44 +1,23 @@
 //! Resolves references, mappings, `Fn::If` and `Fn::ForEach`. What cannot be resolved is unknown.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::branch::Branch;
-use crate::source::{Entry, Kind, Located, Node, Problem, Span, Text};
+use super::template::{Scope, Scoped, Template};
+use crate::source::{Entry, Kind, Located, Node, Partial, Reference, Span, Text};
 
-const MAX_STEPS: usize = 5_000_000;
 const LOOP_PREFIX: &str = "Fn::ForEach::";
-
-/// The identifiers of the loops around a value, with their values, outermost first.
-pub(super) type Scope = Vec<(Text, Node)>;
-
-/// An entry of a map whose loops are written out.
-pub(super) struct Scoped<'a> {
-    pub key: Located<Text>,
-    pub value: &'a Node,
-    pub scope: Scope,
-}
-
-pub(super) struct Template<'a> {
-    root: &'a Node,
-    given: &'a BTreeMap<String, String>,
-    pub conditions: FxHashMap<Text, Scoped<'a>>,
-    steps: Cell<usize>,
-}
 
 pub(super) struct Evaluator<'a> {
     pub template: &'a Template<'a>,
     pub branch: Branch,
     pub conditions: FxHashMap<Text, Option<bool>>,
     pub condition_depth: usize,
-    scope: Scope,
-    names_resources: bool,
+    pub scope: Scope,
 }
 
 /// A function call in either form, as its name without `Fn::` and its argument.
-pub(super) fn function(node: &Node) -> Option<(&str, &Node)> {
+pub(in crate::load::stacks) fn function(node: &Node) -> Option<(&str, &Node)> {
     match (&node.kind, node.entries()) {
         (Kind::Tagged(tagged), _) => Some((&tagged.0, &tagged.1)),
         (_, [only]) if only.key.value == "Ref" => Some(("Ref", &only.value)),
@@ -49,54 +28,35 @@ pub(super) fn function(node: &Node) -> Option<(&str, &Node)> {
     }
 }
 
-impl<'a> Template<'a> {
-    pub fn new(root: &'a Node, given: &'a BTreeMap<String, String>) -> Result<Self, Problem> {
-        let mut template =
-            Self { root, given, conditions: FxHashMap::default(), steps: Cell::new(0) };
-        let conditions = template.section("Conditions")?;
-        template.conditions = conditions.into_iter().map(|it| (it.key.value.clone(), it)).collect();
-        Ok(template)
-    }
-
-    pub fn section(&self, name: &str) -> Result<Vec<Scoped<'a>>, Problem> {
-        let Some(section) = self.root.entry(name) else { return Ok(Vec::new()) };
-        let mut entries = Vec::new();
-        Evaluator::new(self, Branch::undecided(), &[]).unroll(&section.value, &mut entries);
-        self.check_budget(&section.key.span).map(|()| entries)
-    }
-
-    pub fn parameter(&self, name: &str) -> Option<&'a Node> {
-        self.root.get_path(&["Parameters", name])
-    }
-
-    /// Counts work, and tells whether there is room for it.
-    pub fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        self.steps.get() <= MAX_STEPS
-    }
-
-    pub fn check_budget(&self, span: &Span) -> Result<(), Problem> {
-        let message = "the template's loops and functions expand past the limit of 5,000,000 steps";
-        if self.spend(0) { Ok(()) } else { Err(Problem::new(message, span)) }
-    }
-}
-
 impl<'a> Evaluator<'a> {
     pub fn new(template: &'a Template<'a>, branch: Branch, scope: &[(Text, Node)]) -> Self {
         let conditions = FxHashMap::default();
-        Self {
-            template,
-            branch,
-            conditions,
-            condition_depth: 0,
-            scope: scope.to_vec(),
-            names_resources: false,
-        }
+        Self { template, branch, conditions, condition_depth: 0, scope: scope.to_vec() }
     }
 
-    /// Makes a reference to a resource give its logical id.
-    pub fn naming_resources(self) -> Self {
-        Self { names_resources: true, ..self }
+    /// Works in the same branch at a resource of another template.
+    pub fn in_template<T>(
+        &mut self,
+        template: &'a Template<'a>,
+        resource: &Scoped<'_>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let branch = std::mem::replace(&mut self.branch, Branch::undecided());
+        let mut other = Self::new(template, branch, &resource.scope);
+        other.condition_depth = self.condition_depth;
+        let result = work(&mut other);
+        self.branch = other.branch;
+        result
+    }
+
+    /// Whether a resource and the stacks around it may exist in this branch.
+    pub fn may_exist(&mut self, resource: &Scoped<'_>) -> bool {
+        let holds = |this: &mut Self, resource: &Scoped<'_>| {
+            resource.value.get_str("Condition").and_then(|name| this.condition(name)) != Some(false)
+        };
+        let mut ancestors = self.template.ancestors();
+        ancestors.all(|(template, it)| self.in_template(template, it, |this| holds(this, it)))
+            && holds(self, resource)
     }
 
     /// A resource's properties. Only wanted ones are evaluated, so that a condition on a tag does
@@ -131,49 +91,6 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    pub fn reference(&mut self, name: &str, span: &Span) -> Node {
-        if let Some((_, value)) = self.scope.iter().rfind(|(identifier, _)| identifier == name) {
-            return value.clone();
-        }
-        if name == "AWS::NoValue" {
-            return Node::new(Kind::Null, span);
-        }
-        let declared = self.template.parameter(name);
-        let kind = declared.and_then(|it| it.get_str("Type")).unwrap_or_default();
-        if kind.starts_with("AWS::SSM::Parameter::Value") {
-            return Node::unknown(format!("parameter {name} is read from Systems Manager"), span);
-        }
-        let given = self
-            .template
-            .given
-            .get(name)
-            .map(String::as_str)
-            .or(self.branch.value_of(name).map(Text::as_str));
-        let value =
-            given.map(|text| Node::text(text, span)).or_else(|| declared?.get("Default").cloned());
-        match value {
-            Some(value) if kind == "CommaDelimitedList" || kind.starts_with("List<") => {
-                match value.as_str() {
-                    Some(text) => Node::list(
-                        text.split(',').map(|it| Node::text(it.trim(), &value.span)),
-                        &value.span,
-                    ),
-                    None => value,
-                }
-            }
-            Some(value) => value,
-            None if declared.is_some() => {
-                Node::unknown(format!("parameter {name} has no default"), span)
-            }
-            None if self.names_resources
-                && self.template.root.get_path(&["Resources", name]).is_some() =>
-            {
-                Node::text(name, span)
-            }
-            None => Node::unknown(format!("{name} is known only at deployment"), span),
-        }
-    }
-
     fn map(&mut self, node: &Node, wanted: &dyn Fn(&Text) -> bool) -> Node {
         if node.entry("Fn::Transform").is_some() {
             return Node::unknown("a macro fills it in", &node.span);
@@ -188,27 +105,64 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&mut self, name: &str, argument: &Node, span: &Span) -> Node {
+        let reason = || format!("{name} is resolved only at deployment");
         let result = match (name, argument.items()) {
             ("If", [test, yes, no]) => Some(match self.test(test) {
                 Some(holds) => self.evaluate(if holds { yes } else { no }),
-                None => Node::unknown("it depends on a condition that is not decided", span),
+                None => self.either(yes, no, span),
             }),
             ("Ref", _) => self.evaluate(argument).as_str().map(|name| self.reference(name, span)),
+            ("GetAtt", _) => {
+                let argument = self.evaluate(argument);
+                let path = if argument.is_list() {
+                    Node::joined(argument.items(), ".", span)
+                } else {
+                    Some(argument)
+                };
+                let path = path.as_ref().and_then(|it| it.as_str()?.split_once('.'));
+                path.map(|(id, attribute)| self.attribute(id, attribute, span))
+            }
+            ("ImportValue", _) => {
+                let export = self.evaluate(argument).as_partial();
+                export.map(|it| Node::reference(Reference::Import(it), reason(), span))
+            }
             ("FindInMap", [map, first, second, options @ ..]) => {
-                self.find_in_map([map, first, second], options)
+                self.find_in_map([map, first, second], options, span)
             }
             _ => self.string_function(name, argument, span),
         };
-        result.unwrap_or_else(|| {
-            Node::unknown(format!("{name} is resolved only at deployment"), span)
-        })
+        result.unwrap_or_else(|| Node::unknown(reason(), span))
     }
 
-    fn find_in_map(&mut self, keys: [&Node; 3], options: &[Node]) -> Option<Node> {
+    /// The value of an `Fn::If` whose condition is not decided.
+    fn either(&mut self, yes: &Node, no: &Node, span: &Span) -> Node {
+        let reason = "it depends on a condition that is not decided";
+        let mut text = |node| match self.evaluate(node) {
+            value if value.is_null() => Some(Partial::default()),
+            value => value.as_partial(),
+        };
+        match text(yes).zip(text(no)) {
+            Some((yes, no)) if yes == no && !yes.pieces().is_empty() => {
+                Node::partial(yes, reason, span)
+            }
+            Some((yes, no)) => Node::reference(Reference::OneOf(vec![yes, no]), reason, span),
+            None => Node::unknown(reason, span),
+        }
+    }
+
+    fn find_in_map(&mut self, keys: [&Node; 3], options: &[Node], span: &Span) -> Option<Node> {
         let mut found = self.template.root.get("Mappings");
         for key in keys {
+            // A mapping that is looked up by a parameter has an entry for each environment.
+            if let Some(subject) = self.template.open_parameter(key) {
+                let entries = found.map_or(&[][..], Node::entries);
+                self.template.spend(entries.len());
+                self.branch.choose(&subject, entries.iter().map(|it| it.key.value.as_str()));
+            }
             let key = self.evaluate(key);
-            let Some(name) = key.as_str() else { return key.is_unknown().then_some(key) };
+            let Some(name) = key.as_str() else {
+                return key.unresolved().map(|it| Node::unknown(it.reason.clone(), span));
+            };
             found = found.and_then(|node| node.get(name));
         }
         // A mapping holds no functions, and one that seems to is filled in by a macro.
@@ -216,7 +170,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Writes out a map's loops. One over an unknown collection runs once, with an unknown value.
-    fn unroll<'n>(&mut self, map: &'n Node, out: &mut Vec<Scoped<'n>>) {
+    pub fn unroll<'n>(&mut self, map: &'n Node, out: &mut Vec<Scoped<'n>>) {
         for entry in map.entries() {
             let loop_parts = entry.key.value.starts_with(LOOP_PREFIX).then(|| entry.value.items());
             let Some([identifier, collection, body]) = loop_parts else {

@@ -3,99 +3,141 @@
 mod branch;
 mod conditions;
 mod evaluate;
+mod files;
+mod functions;
+mod policies;
+mod references;
 mod resource;
+mod roles;
+mod samconfig;
+mod stack;
 mod strings;
-pub(super) mod wiring;
+mod tables;
+mod template;
 
-use std::sync::Arc;
+use std::cell::Cell;
 
-use self::branch::Branch;
-use self::evaluate::{Evaluator, Scoped, Template};
+pub(super) use self::evaluate::function;
+pub(super) use self::functions::Functions;
 use self::resource::TableType;
-pub(super) use self::wiring::add_wiring;
-use super::autoscaling::{ScalingTarget, Target};
-use super::reader::{Place, Reader};
-use super::{Claim, Context, Format};
-use crate::model::{Definition, Table};
-use crate::source::{Node, Problem, Text};
+use self::template::{Run, Template};
+use super::{Claim, Context, Format, mentions};
+use crate::model::{Choice, Definition, Deployment, Environment};
+use crate::source::{Node, Problem, Stack};
 
 pub(super) const FORMAT: Format = Format { claim, read };
 
-const SCALING_TARGET: &str = "AWS::ApplicationAutoScaling::ScalableTarget";
+const SAM_ENVIRONMENT: &str = "SAM's environment";
 
-/// Looks for a table type as the value of `Type`, and not merely somewhere in the text.
-pub(super) fn claim(text: &str) -> Claim {
-    let is_type_value = |at: usize| {
-        let before = text[..at].trim_end_matches(['"', '\'']).trim_end();
+/// What a template may have that bears on tables, other than tables.
+const RELATED_TYPES: [&str; 6] = [
+    "::Serverless::",
+    "::Lambda::",
+    "::AppSync::",
+    "::StepFunctions::",
+    "::ApiGateway",
+    "::SSM::Parameter",
+];
+
+fn claim(text: &str) -> Claim {
+    if declared_table(text).is_some() {
+        return Claim::Yes;
+    }
+    let mentions_any = |words: &[&str]| words.iter().any(|it| mentions(text, it));
+    let is_related = mentions(text, "AWS::")
+        && mentions(text, "Resources")
+        && (mentions_any(&TableType::NAMES.map(|it| it.0))
+            || mentions_any(&stack::NESTED_TYPES)
+            || mentions(text, files::INCLUDE)
+            || (mentions_any(&RELATED_TYPES) && super::mentions_tables(text)));
+    if is_related { Claim::Maybe } else { Claim::No }
+}
+
+/// Where a table type is the value of `Type`, and not merely somewhere in the text.
+pub(super) fn declared_table(text: &str) -> Option<std::ops::Range<usize>> {
+    let is_type_value = |at: &usize| {
+        let before = text[..*at].trim_end_matches(['"', '\'']).trim_end();
+        // An anchor or a tag may stand between.
+        let word = before.trim_end_matches(|it: char| it.is_alphanumeric() || "_-".contains(it));
+        let before =
+            word.strip_suffix('&').or(word.strip_suffix("!!")).map_or(before, str::trim_end);
         before
             .strip_suffix(':')
             .is_some_and(|key| key.trim_end().trim_end_matches(['"', '\'']).ends_with("Type"))
     };
-    let is_declared =
-        |(name, _): &(&str, _)| memchr::memmem::find_iter(text.as_bytes(), name).any(is_type_value);
-    Claim::yes_if(TableType::NAMES.iter().any(is_declared))
+    TableType::NAMES.iter().find_map(|(name, _)| {
+        let at = memchr::memmem::find_iter(text.as_bytes(), name).find(is_type_value)?;
+        Some(at..at + name.len())
+    })
 }
 
 pub(super) fn bears_on_tables(resource_type: &str) -> bool {
-    resource_type == SCALING_TARGET || TableType::named(resource_type).is_some()
+    resource_type == tables::SCALING_TARGET
+        || TableType::named(resource_type).is_some()
+        || stack::NESTED_TYPES.contains(&resource_type)
 }
 
-pub(super) fn read(root: &Node, context: &Context<'_>) -> Result<Vec<Definition>, Problem> {
-    let template = Template::new(root, &context.inputs.parameters)?;
-    let resources = template.section("Resources")?;
-    let of_type =
-        |wanted| resources.iter().filter(move |it| it.value.get_str("Type") == Some(wanted));
-    let targets: Vec<_> =
-        of_type(SCALING_TARGET).map(|target| scaling_target(&template, target)).collect();
-    let mut definitions = Vec::new();
-    for resource in &resources {
-        let Some(kind) = resource.value.get_str("Type").and_then(TableType::named) else {
-            continue;
-        };
-        let mut tables = branches(&template, resource, kind)?.into_iter().map(|mut table| {
-            targets.iter().for_each(|target| target.apply_to(&mut table));
-            Arc::new(table)
-        });
-        definitions.extend(tables.next().map(|table| Definition {
-            table,
-            other_branches: tables.collect(),
-            absent_from: Vec::new(),
-        }));
+fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
+    let (root, stack) = (files::with_includes(root, context), Stack::File(root.span.path().into()));
+    let mut deployment = evaluate(&root, &stack, context, &mut |_| Vec::new())?;
+    let parameters = root.entries_at("Parameters");
+    let is_chosen =
+        parameters.iter().any(|it| context.inputs.parameters.contains_key(&*it.key.value));
+    if parameters.is_empty()
+        || is_chosen
+        || (deployment.tables.is_empty() && deployment.children.is_empty())
+    {
+        return Ok(deployment);
     }
-    Ok(definitions)
+    let (steps, mut others) = (Cell::new(0), Vec::new());
+    for (name, values) in samconfig::environments(stack.path(), context) {
+        let run = Run { context, configured: Some(&values), steps: &steps, inputs: inputs(&root) };
+        let other = stack::read(&Template::new(&root, stack.clone(), &run, None)?, None)?;
+        others.push((Environment::named(SAM_ENVIRONMENT, &name, Choice::Override), other));
+    }
+    if !others.is_empty() {
+        let mut unnamed = Environment::named(SAM_ENVIRONMENT, "", Choice::Default);
+        unnamed.defaults = std::mem::take(&mut unnamed.assumptions);
+        add_environments(&mut deployment, Some(unnamed), others);
+    }
+    Ok(deployment)
 }
 
-/// The table in each branch of the undecided conditions in which it exists.
-fn branches(
-    template: &Template<'_>,
-    resource: &Scoped<'_>,
-    kind: TableType,
-) -> Result<Vec<Table>, Problem> {
-    let mut tables = Vec::new();
-    let mut next = Some(Branch::default());
-    while let Some(branch) = next {
-        let mut evaluator = Evaluator::new(template, branch, &resource.scope);
-        let exists = resource.value.get_str("Condition").and_then(|name| evaluator.condition(name));
-        if exists != Some(false) {
-            let mut table = resource::read(&mut evaluator, resource, kind);
-            table.environment.assumptions = evaluator.branch.answers.clone();
-            tables.push(table);
-        }
-        template.check_budget(&resource.key.span)?;
-        next = evaluator.branch.next();
-    }
-    Ok(tables)
+/// Evaluates a root stack. `more_functions` gives those that are defined outside the template.
+pub(super) fn evaluate(
+    root: &Node,
+    stack: &Stack,
+    context: &Context<'_>,
+    more_functions: stack::MoreFunctions<'_>,
+) -> Result<Deployment, Problem> {
+    let steps = Cell::new(0);
+    let run = Run { context, configured: None, steps: &steps, inputs: inputs(root) };
+    stack::read(&Template::new(root, stack.clone(), &run, None)?, Some(more_functions))
 }
 
-fn scaling_target(template: &Template<'_>, target: &Scoped<'_>) -> ScalingTarget {
-    let mut evaluator =
-        Evaluator::new(template, Branch::undecided(), &target.scope).naming_resources();
-    let wanted = ["ResourceId", "ScalableDimension", "MaxCapacity"];
-    let properties = evaluator.properties(target, |name: &Text| wanted.contains(&name.as_str()));
-    let (mut reader, place) = (Reader::default(), Place::new(&properties, &target.key.span));
-    ScalingTarget {
-        target: properties.get_str("ResourceId").map(Target::parse),
-        dimension: reader.text_at(place, "ScalableDimension"),
-        maximum: reader.number_at(place, "MaxCapacity"),
+fn inputs(root: &Node) -> std::sync::Arc<[crate::source::Text]> {
+    root.entries_at("Parameters").iter().map(|it| it.key.value.clone()).collect()
+}
+
+/// Gives each table of a deployment the forms that it has in other environments. Without an
+/// environment of its `own`, the deployment keeps only those.
+pub(super) fn add_environments(
+    deployment: &mut Deployment,
+    own: Option<Environment>,
+    others: Vec<(Environment, Deployment)>,
+) {
+    let tables = |it: &Deployment| it.all_tables().cloned().collect();
+    let others = others.iter().map(|(environment, it)| (environment.clone(), tables(it)));
+    let mut merged = Definition::across(
+        own.map(|it| (it, tables(deployment))).into_iter().chain(others).collect(),
+    );
+    for child in &mut deployment.children {
+        take_own_tables(child, &mut merged);
     }
+    deployment.tables = merged;
+}
+
+fn take_own_tables(deployment: &mut Deployment, tables: &mut Vec<Definition>) {
+    deployment.tables = tables.extract_if(.., |it| it.table.stack == deployment.stack).collect();
+    deployment.children.iter_mut().for_each(|child| take_own_tables(child, tables));
 }

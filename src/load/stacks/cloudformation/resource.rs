@@ -1,6 +1,7 @@
 //! The resource types that define a table.
 
-use super::evaluate::{Evaluator, Scoped};
+use super::evaluate::Evaluator;
+use super::template::Scoped;
 use crate::engine::{CreateTable, IndexKind};
 use crate::load::stacks::api_shape;
 use crate::load::stacks::reader::{Place, Reader};
@@ -8,7 +9,7 @@ use crate::model::{AttributeDefinition, Capacity, Deployer, Fact, KeyElement, St
 use crate::source::Text;
 
 /// The properties that bear on a design, in lower case.
-const READ_PROPERTIES: [&str; 18] = [
+const READ_PROPERTIES: [&str; 19] = [
     "tablename",
     "attributedefinitions",
     "keyschema",
@@ -27,6 +28,7 @@ const READ_PROPERTIES: [&str; 18] = [
     "globaltablesourcearn",
     "deletionprotectionenabled",
     "importsourcespecification",
+    "streamspecification",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,18 +68,28 @@ pub(super) fn read(evaluator: &mut Evaluator<'_>, resource: &Scoped<'_>, kind: T
         TableType::Amplify => table.deployer = Deployer::Api,
     }
     table.lifecycle.resource_type = resource.value.get_str("Type").unwrap_or_default().into();
-    // A policy that is not known may be to retain, and what is unknown causes no error.
-    let mut retains = |name| {
-        resource.value.get(name).map(|it| evaluator.evaluate(it)).is_some_and(|it| {
-            !it.is_null() && it.as_str().is_none_or(|it| it.starts_with("Retain"))
-        })
-    };
-    table.lifecycle.is_retained_on_removal = retains("DeletionPolicy");
-    table.lifecycle.is_retained_on_replacement = retains("UpdateReplacePolicy");
+    table.stack = evaluator.template.stack.clone();
+    table.lifecycle.is_retained_on_removal = retains(evaluator, resource, "DeletionPolicy");
+    table.lifecycle.is_retained_on_replacement =
+        retains(evaluator, resource, "UpdateReplacePolicy");
+    for (template, stack) in evaluator.template.ancestors() {
+        table.callers.insert(0, stack.key.span.clone());
+        table.lifecycle.is_retained_with_stack |=
+            evaluator.in_template(template, stack, |it| retains(it, stack, "DeletionPolicy"));
+    }
+    let replicas = properties.items_at("Replicas");
+    table.has_resource_policy = resource.property("ResourcePolicy").is_some()
+        || replicas.iter().any(|it| it.is_unknown() || it.get("ResourcePolicy").is_some());
     let construct_path = resource.value.get_path(&["Metadata", "aws:cdk:path"]);
     table.construct_path = construct_path.and_then(|path| path.as_str()).map(Text::from);
     table.unknowns = reader.unknowns;
     table
+}
+
+/// A policy that is not known may be to retain, and what is unknown causes no error.
+fn retains(evaluator: &mut Evaluator<'_>, resource: &Scoped<'_>, policy: &str) -> bool {
+    let policy = resource.value.get(policy).map(|it| evaluator.evaluate(it));
+    policy.is_some_and(|it| !it.is_null() && it.as_str().is_none_or(|it| it.starts_with("Retain")))
 }
 
 /// SAM's simple table has a partition key only, and is on-demand unless it is given capacity.

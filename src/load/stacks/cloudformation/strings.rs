@@ -1,7 +1,7 @@
 //! The functions on strings and lists.
 
-use super::evaluate::Evaluator;
-use crate::source::{Kind, Node, Span};
+use super::evaluate::{Evaluator, function};
+use crate::source::{Kind, Node, Partial, Piece, Reference, Span, Unresolved};
 
 impl Evaluator<'_> {
     /// `None` if the function is not one of these, or its arguments are not of the right shape.
@@ -9,17 +9,17 @@ impl Evaluator<'_> {
         if !matches!(name, "Sub" | "Join" | "Select" | "Split" | "Length") {
             return None;
         }
-        let argument = self.evaluate(argument);
-        if let Some(unknown) =
-            std::iter::once(&argument).chain(argument.items()).find(|it| it.is_unknown())
+        if let Some(arn) = arn_whose_name_is_selected(name, argument).map(|it| self.evaluate(it))
+            && let Some(Unresolved { reason, text: Some(text) }) = arn.unresolved()
         {
-            return Some(unknown.clone());
+            return Some(Node::reference(Reference::NameInArn(text.clone()), reason.clone(), span));
         }
+        let argument = self.evaluate(argument);
+        let unknown = std::iter::once(&argument).chain(argument.items()).find_map(Node::unresolved);
         match (name, argument.items()) {
-            ("Sub", []) => self.substitute(argument.as_str()?, None, span),
-            ("Sub", [text, variables @ ..]) => {
-                self.substitute(text.as_str()?, variables.first(), span)
-            }
+            ("Sub", []) => self.substitute(&argument, None, span),
+            ("Sub", [text, variables @ ..]) => self.substitute(text, variables.first(), span),
+            _ if unknown.is_some() => unknown.map(|it| Node::unknown(it.reason.clone(), span)),
             ("Join", [separator, parts]) if parts.is_list() => {
                 let parts: Vec<_> =
                     parts.items().iter().filter(|part| !part.is_null()).cloned().collect();
@@ -41,35 +41,42 @@ impl Evaluator<'_> {
         }
     }
 
-    fn substitute(
-        &mut self,
-        mut text: &str,
-        variables: Option<&Node>,
-        span: &Span,
-    ) -> Option<Node> {
+    fn substitute(&mut self, text: &Node, variables: Option<&Node>, span: &Span) -> Option<Node> {
         let mut parts = Vec::new();
-        while let Some((before, rest)) = text.split_once("${") {
-            let (name, after) = rest.split_once('}')?;
-            parts.push(Node::text(before, span));
-            parts.push(match (name.strip_prefix('!'), variables.and_then(|it| it.get(name))) {
-                (Some(literal), _) => Node::text(format!("${{{literal}}}"), span),
-                (_, Some(value)) => value.clone(),
-                _ => self.reference(name.trim(), span),
-            });
-            text = after;
+        // Serverless may have left holes of its own in the text.
+        for piece in text.as_partial()? {
+            let literal = match piece {
+                Piece::Literal(literal) => literal,
+                Piece::Hole(hole) => {
+                    parts.push(Node::reference(hole, text.unresolved()?.reason.clone(), span));
+                    continue;
+                }
+            };
+            parts.extend(Partial::scan(&literal).into_iter().map(|piece| match piece {
+                Piece::Literal(text) => Node::text(text, span),
+                Piece::Hole(name) => match (name.strip_prefix('!'), variables) {
+                    (Some(escaped), _) => Node::text(format!("${{{escaped}}}"), span),
+                    (_, Some(all)) if all.is_unknown() => all.clone(),
+                    (_, Some(all)) if let Some(value) = all.get(name) => value.clone(),
+                    _ => self.reference(name.trim(), span),
+                },
+            }));
         }
-        parts.push(Node::text(text, span));
         self.join(&parts, "", span)
     }
 
     fn join(&self, parts: &[Node], separator: &str, span: &Span) -> Option<Node> {
-        if let Some(Kind::Unknown(unresolved)) =
-            parts.iter().find(|part| part.is_unknown()).map(|part| &part.kind)
-        {
-            return Some(Node::unknown(unresolved.reason.clone(), span));
-        }
-        let texts = parts.iter().map(Node::as_str).collect::<Option<Vec<_>>>()?;
-        let bytes: usize = texts.iter().map(|text| text.len() + separator.len()).sum();
-        self.template.spend(bytes / 8).then(|| Node::text(texts.join(separator), span))
+        let bytes: usize = parts.iter().map(|part| part.text_size() + separator.len()).sum();
+        self.template.spend(bytes / 8).then(|| Node::joined(parts, separator, span))?
     }
+}
+
+/// The ARN in `!Select [1, !Split ["/", ARN]]`.
+fn arn_whose_name_is_selected<'n>(name: &str, argument: &'n Node) -> Option<&'n Node> {
+    let ("Select", [position, parts]) = (name, argument.items()) else { return None };
+    let ("Split", operands) = function(parts)? else { return None };
+    let [separator, arn] = operands.items() else { return None };
+    let is_name =
+        position.as_str() == Some("1") && matches!(separator.as_str()?, "/" | "table/" | ":table/");
+    (is_name && matches!(function(arn)?.0, "GetAtt" | "Ref" | "ImportValue")).then_some(arn)
 }

@@ -1,102 +1,70 @@
 //! Serverless Framework services, whose `resources` are CloudFormation once variables are resolved.
 
+mod dotenv;
+mod functions;
+mod merge;
+mod resources;
+mod stages;
 mod variables;
-mod wiring;
 
-use std::sync::Arc;
-
-use self::variables::Resolver;
-pub(super) use self::wiring::add_wiring;
-use super::{Claim, Context, Format, cloudformation, mentions};
-use crate::model::{Definition, Stack};
-use crate::source::{Entry, Kind, Map, Node, Problem};
+use self::functions::Service;
+use self::stages::Stage;
+use self::variables::{Files, Resolver};
+use super::{Claim, Context, Format, cloudformation, mentions, mentions_tables};
+use crate::model::{Choice, Deployment, Environment};
+use crate::source::{Node, Problem, Stack};
 
 pub(super) const FORMAT: Format = Format { claim, read };
 
-pub(super) fn is_service(text: &str) -> bool {
-    mentions(text, "service") && mentions(text, "provider")
-}
+const STAGE: &str = "the stage";
 
 fn claim(text: &str) -> Claim {
-    if !(is_service(text) && mentions(text, "resources")) {
-        return Claim::No;
+    if !(mentions(text, "service") && mentions(text, "provider")) {
+        Claim::No
+    } else if mentions(text, "resources") && cloudformation::declared_table(text).is_some() {
+        Claim::Yes
+    } else if mentions(text, "${file(") || mentions(text, "AWS::") || mentions_tables(text) {
+        Claim::Maybe
+    } else {
+        Claim::No
     }
-    let indirect = if mentions(text, "${file(") { Claim::Maybe } else { Claim::No };
-    cloudformation::claim(text).max(indirect)
 }
 
-fn read(root: &Node, context: &Context<'_>) -> Result<Vec<Definition>, Problem> {
-    let Some(resources) = root.get("resources").filter(|_| root.get("service").is_some()) else {
-        return Ok(Vec::new());
+fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
+    let (stack, files) = (Stack::File(root.span.path().into()), Files::default());
+    if root.get("service").is_none() {
+        return Ok(Deployment::new(stack, Vec::new()));
+    }
+    let chosen = context.inputs.parameters.get("stage").map(|it| Stage::Named(it.into()));
+    let mut resolver =
+        Resolver::new(root, context, &files, chosen.clone().unwrap_or(Stage::Default));
+    let template = resources::template(&mut resolver, true);
+    let stages = if resolver.uses_stage && chosen.is_none() {
+        stages::find(root, context, &files)
+    } else {
+        Vec::new()
     };
-    let mut resolver = Resolver::new(root, context);
-    let resources = resolver.shallow(resources);
-    let mut parts = Vec::new();
-    for part in
-        if resources.is_list() { resources.items() } else { std::slice::from_ref(&resources) }
-    {
-        let part = resolver.shallow(part);
-        parts.push(template_part(&mut resolver, &part));
-    }
-    let mut template =
-        merge(&parts.iter().collect::<Vec<_>>()).unwrap_or_else(|| resources.clone());
-    if let Some(extensions) = template.entry("extensions") {
-        let renamed = Node::map(
-            [Entry::new("Resources", &extensions.key.span, extensions.value.clone())],
-            &resources.span,
-        );
-        template = merge(&[&template, &renamed]).unwrap_or(template);
-    }
-    resolver.finish()?;
+    let (service, own_stage) = (Service::new(&mut resolver), resolver.stage(&root.span));
+    let mut deployment =
+        cloudformation::evaluate(&template, &stack, context, &mut |it| service.functions(it))?;
+    // A service whose files are named after a stage that has no default is never deployed without one.
+    let needs_stage = resolver.lacks_stage_for_file && !stages.is_empty();
+    resolver.finish(!needs_stage)?;
 
-    let mut definitions = cloudformation::read(&template, context)?;
-    for definition in &mut definitions {
-        for table in std::iter::once(&mut definition.table).chain(&mut definition.other_branches) {
-            context.include(table.span.path());
-            Arc::make_mut(table).stack = Stack::File(root.span.path().into());
-        }
+    let own_stage = own_stage.as_str().filter(|_| !needs_stage);
+    let choice = if needs_stage { Choice::Open } else { Choice::Override };
+    let mut others = Vec::new();
+    for stage in stages.into_iter().filter(|it| Some(it.as_str()) != own_stage) {
+        let mut resolver = Resolver::new(root, context, &files, Stage::Named(stage.clone()));
+        let template = resources::template(&mut resolver, false);
+        resolver.finish(true)?;
+        let other = cloudformation::evaluate(&template, &stack, context, &mut |_| Vec::new())?;
+        others.push((Environment::named(STAGE, &stage, choice), other));
     }
-    Ok(definitions)
-}
-
-/// One piece of `resources`, with only what bears on tables resolved.
-fn template_part(resolver: &mut Resolver<'_>, part: &Node) -> Node {
-    let mut sections = Vec::new();
-    for Entry { key, value } in part.entries() {
-        let value = match key.value.as_str() {
-            "Parameters" | "Conditions" | "Mappings" | "extensions" => resolver.deep(value),
-            "Resources" => {
-                let resources = resolver.shallow(value);
-                let resolve = |entry: &Entry| {
-                    let resource = resolver.shallow(&entry.value);
-                    let matters =
-                        resource.get_str("Type").is_none_or(cloudformation::bears_on_tables);
-                    Entry {
-                        key: entry.key.clone(),
-                        value: if matters { resolver.deep(&resource) } else { resource },
-                    }
-                };
-                Node::map(resources.entries().iter().map(resolve), &resources.span)
-            }
-            _ => continue,
-        };
-        sections.push(Entry { key: key.clone(), value });
+    let mut own = Environment::named(STAGE, own_stage.unwrap_or_default(), Choice::Default);
+    if others.is_empty() {
+        own.defaults = std::mem::take(&mut own.assumptions);
     }
-    Node::map(sections, &part.span)
-}
-
-/// Maps are merged key by key. Of anything else, the last holds.
-fn merge(nodes: &[&Node]) -> Option<Node> {
-    let last = nodes.last()?;
-    if nodes.len() == 1 || !last.is_map() {
-        return Some(Node::clone(last));
-    }
-    let mut by_key: indexmap::IndexMap<_, (_, Vec<&Node>)> = indexmap::IndexMap::new();
-    for entry in nodes.iter().flat_map(|node| node.entries()) {
-        by_key.entry(&entry.key.value).or_insert((&entry.key, Vec::new())).1.push(&entry.value);
-    }
-    let merged = by_key
-        .into_values()
-        .filter_map(|(key, values)| Some(Entry { key: key.clone(), value: merge(&values)? }));
-    Some(Node::new(Kind::Map(Arc::new(merged.collect::<Map>())), &last.span))
+    cloudformation::add_environments(&mut deployment, Some(own).filter(|_| !needs_stage), others);
+    Ok(deployment)
 }

@@ -9,7 +9,10 @@ use crate::load::stacks::{Claim, Context, Format, mentions};
 use crate::model::{Definition, Stack};
 use crate::source::{Entry, Kind, Node, Problem, SourceFile, Text, parse_json_keeping};
 
-pub(in crate::load::stacks) const FORMAT: Format = Format { claim, read };
+pub(in crate::load::stacks) const FORMAT: Format = Format {
+    claim,
+    read: |root, context| Ok(crate::load::stacks::only_tables(root, read(root, context)?)),
+};
 
 /// Arguments that the provider works out when they are not set. A plan calls them unknown, though
 /// nobody asked for them.

@@ -32,8 +32,7 @@ use self::module::Module;
 use self::modules::Modules;
 use super::shape;
 use crate::load::Context;
-use crate::load::code::Wiring;
-use crate::model::Definition;
+use crate::model::{Definition, Function};
 use crate::source::{Problem, SourceFile};
 
 const SUFFIXES: [&str; 4] = [".tf", ".tofu", ".tf.json", ".tofu.json"];
@@ -56,14 +55,14 @@ pub fn root_module(directory: &Path, context: &Context<'_>) -> (Vec<Definition>,
 }
 
 /// What a root module says about its code. One that is broken says less.
-pub fn wiring(directory: &Path, context: &Context<'_>) -> Wiring {
-    let (modules, mut wiring) = (Modules::new(directory, context), Wiring::default());
+pub fn wiring(directory: &Path, context: &Context<'_>) -> Vec<Function> {
+    let (modules, mut functions) = (Modules::new(directory, context), Vec::new());
     let root = modules.get(directory);
     let environments = variables::environments(&Instance::root(root), context, &mut Vec::new());
     if let Some((_, variables)) = environments.first() {
-        Configuration::new(&modules, variables).add_wiring(&Instance::root(root), &mut wiring);
+        Configuration::new(&modules, variables).add_wiring(&Instance::root(root), &mut functions);
     }
-    wiring
+    functions
 }
 
 /// The tables of one file, taken as a whole root module.

@@ -7,9 +7,11 @@ use super::evaluate::Evaluator;
 use super::instance::{Configuration, Instance};
 use super::module::Blocks;
 use super::syntax::{Accessor, Block, Expr, Form};
-use crate::load::code::{Code, DATA_SOURCE, Host, Language, Settings, Wiring};
+use crate::load::code::Language;
 use crate::load::mentions;
-use crate::source::{Node, normalize};
+use crate::load::stacks::inline;
+use crate::model::{Code, Function, Setting};
+use crate::source::{Node, Partial, normalize};
 
 const FUNCTION: &str = "aws_lambda_function";
 const STATE_MACHINE: &str = "aws_sfn_state_machine";
@@ -26,7 +28,7 @@ pub(super) const TYPES: [&str; 6] = [
 ];
 
 impl Configuration<'_> {
-    pub fn add_wiring<'c>(&'c self, instance: &Rc<Instance<'c>>, wiring: &mut Wiring) {
+    pub fn add_wiring<'c>(&'c self, instance: &Rc<Instance<'c>>, functions: &mut Vec<Function>) {
         let module = instance.contents.module;
         let of_kind = |kind| {
             module
@@ -36,10 +38,11 @@ impl Configuration<'_> {
         let mut evaluator = Evaluator::new(self, instance, Vec::new());
         for block in resources.values().filter(|it| TYPES.contains(&it.label(0))) {
             for repetition in evaluator.repetitions(block) {
-                wiring.hosts.extend(evaluator.with_bindings(repetition.bindings, |this| {
+                functions.extend(evaluator.with_bindings(repetition.bindings, |this| {
                     match block.label(0) {
                         FUNCTION => this.function(block, [&resources, &data]),
                         STATE_MACHINE => this.script(
+                            block,
                             block.body.attribute("definition")?,
                             Language::States,
                             Vec::new(),
@@ -58,11 +61,13 @@ impl Configuration<'_> {
             });
             for repetition in evaluator.repetitions(block) {
                 match callee {
-                    Some(callee) => self
-                        .add_wiring(&Instance::called(instance, block, callee, repetition), wiring),
+                    Some(callee) => self.add_wiring(
+                        &Instance::called(instance, block, callee, repetition),
+                        functions,
+                    ),
                     // A module that is not installed, and takes a handler, makes a function of it.
                     None => {
-                        wiring.hosts.extend(evaluator.with_bindings(repetition.bindings, |this| {
+                        functions.extend(evaluator.with_bindings(repetition.bindings, |this| {
                             this.function(block, [&resources, &data])
                         }))
                     }
@@ -82,15 +87,8 @@ fn referred<'a>(expression: &Expr, kind: &str, among: &[&'a Blocks<'_>]) -> Opti
     among.iter().find_map(|blocks| super::module::find(blocks, kind, name))
 }
 
-/// What is unknown is named by how it is written.
-fn text_of(value: &Node) -> String {
-    match value
-        .as_partial()
-        .filter(|it| it.holes().all(|it| matches!(it, crate::source::Reference::Table { .. })))
-    {
-        Some(text) => text.to_string(),
-        None => format!("${{{}}}", value.span.text().replace(['$', '{', '}', '"'], "")),
-    }
+fn named(block: &Block, code: Code) -> Function {
+    Function::new(block.label(1), block.span(), code)
 }
 
 impl Evaluator<'_, '_> {
@@ -99,11 +97,14 @@ impl Evaluator<'_, '_> {
         super::tree::Converter { stack: &self.configuration.stack, call: None }.node(&value)
     }
 
-    fn settings(&mut self, map: Option<&Expr>) -> Settings {
+    fn settings(&mut self, map: Option<&Expr>) -> Vec<Setting> {
         let map = map.map(|it| self.node(it));
         map.iter()
             .flat_map(Node::entries)
-            .map(|it| (it.key.value.clone(), text_of(&it.value).into()))
+            .map(|it| Setting {
+                name: it.key.value.clone(),
+                value: it.value.as_partial().unwrap_or_default(),
+            })
             .collect()
     }
 
@@ -111,7 +112,7 @@ impl Evaluator<'_, '_> {
         Some(normalize(&self.configuration.directory.join(self.node(expression).as_str()?)))
     }
 
-    fn function(&mut self, block: &Block, blocks: [&Blocks<'_>; 2]) -> Option<Host> {
+    fn function(&mut self, block: &Block, blocks: [&Blocks<'_>; 2]) -> Option<Function> {
         let body = &block.body;
         let handler = self.node(body.attribute("handler")?).as_str()?.into();
         let nested = body
@@ -136,56 +137,59 @@ impl Evaluator<'_, '_> {
             .iter()
             .find_map(|name| self.path(archive.attribute(name)?));
         let directory = source.map(|it| if it.is_file() { it.with_file_name("") } else { it });
-        Some(Host { code: Code::Handler { directory, handler }, settings })
+        Some(Function { settings, ..named(block, Code::Handler { directory, handler }) })
     }
 
-    fn resolver(&mut self, block: &Block, resources: &Blocks<'_>) -> Option<Host> {
+    fn resolver(&mut self, block: &Block, resources: &Blocks<'_>) -> Option<Function> {
         let source =
             referred(block.body.attribute("data_source")?, DATA_SOURCE_TYPE, &[resources])?;
         let table = self
             .node(source.body.blocks_of("dynamodb_config").next()?.body.attribute("table_name")?);
-        let settings = vec![(DATA_SOURCE.into(), text_of(&table).into())];
-        match block.body.attribute("code") {
-            Some(code) => self.script(code, Language::JavaScript, settings),
+        let data_source = table.as_partial();
+        let function = match block.body.attribute("code") {
+            Some(code) => self.script(block, code, Language::JavaScript, Vec::new()),
             None => self.script(
+                block,
                 block
                     .body
                     .attribute("request_template")
                     .or(block.body.attribute("request_mapping_template"))?,
                 Language::Velocity,
-                settings,
+                Vec::new(),
             ),
-        }
+        };
+        Some(Function { data_source, ..function? })
     }
 
     fn script(
         &mut self,
+        block: &Block,
         expression: &Expr,
         language: Language,
-        mut settings: Settings,
-    ) -> Option<Host> {
+        mut settings: Vec<Setting>,
+    ) -> Option<Function> {
         let function = (language == Language::JavaScript).then_some("request");
-        let text = match &expression.form {
+        let code = match &expression.form {
             Form::Call { name, arguments, .. } if name == "file" || name == "templatefile" => {
                 settings.extend(self.settings(arguments.get(1)));
-                return Some(Host {
-                    code: Code::File(self.path(arguments.first()?)?, function.map(Into::into)),
-                    settings,
-                });
+                Code::File {
+                    path: self.path(arguments.first()?)?,
+                    function: function.map(Into::into),
+                }
             }
             Form::Call { name, arguments, .. } if name == "jsonencode" => {
-                let is_filled = |node: &Node| {
-                    node.is_unknown() || node.as_str().is_some_and(|it| it.contains("${"))
-                };
-                return Some(Host::states(
-                    &self.node(arguments.first()?),
-                    &|node| is_filled(node).then(|| text_of(node)),
-                    settings,
-                ));
+                inline::states(&self.node(arguments.first()?), &mut settings)
             }
-            Form::Template(pieces) => pieces.iter().map(|it| text_of(&self.node(it))).collect(),
-            _ => self.node(expression).as_str()?.to_owned(),
+            Form::Template(pieces) => {
+                let pieces: Vec<_> = pieces.iter().map(|it| self.node(it)).collect();
+                let text = Partial::join(pieces.iter().filter_map(Node::as_partial), "");
+                inline::script(&text, &expression.span, language, function, &mut settings)
+            }
+            _ => {
+                let text = Partial::literal(self.node(expression).as_str()?);
+                inline::script(&text, &expression.span, language, function, &mut settings)
+            }
         };
-        Some(Host::inline(&text, &expression.span, language, function, settings))
+        Some(Function { settings, ..named(block, code) })
     }
 }

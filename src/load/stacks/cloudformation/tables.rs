@@ -1,0 +1,94 @@
+//! A template's tables, in each environment that its parameters and conditions allow.
+
+use super::branch::Branch;
+use super::evaluate::Evaluator;
+use super::resource::{self, TableType};
+use super::template::{Scoped, Template};
+use crate::load::stacks::autoscaling::{ScalingTarget, Target};
+use crate::load::stacks::reader::{Place, Reader};
+use crate::model::Definition;
+use crate::source::{Partial, Problem, Reference, Text};
+
+pub(super) const SCALING_TARGET: &str = "AWS::ApplicationAutoScaling::ScalableTarget";
+
+pub(super) fn read(
+    template: &Template<'_>,
+    resources: &[Scoped<'_>],
+) -> Result<Vec<Definition>, Problem> {
+    let targets: Vec<_> =
+        resources.iter().filter(|it| it.resource_type() == SCALING_TARGET).collect();
+    let targets_in = |branch: &Branch| -> Vec<_> {
+        targets.iter().filter_map(|it| scaling_target(template, it, branch.settled(true))).collect()
+    };
+    let default_targets = targets_in(&Branch::by_defaults());
+    let mut definitions = Vec::new();
+    for resource in resources {
+        let Some(kind) = TableType::named(resource.resource_type()) else { continue };
+        let (mut forms, mut absent_from) = (Vec::new(), Vec::new());
+        let mut next = Some(Branch::first());
+        while let Some(branch) = next {
+            let mut evaluator = Evaluator::new(template, branch, &resource.scope);
+            let exists = evaluator.may_exist(resource);
+            let table = exists.then(|| resource::read(&mut evaluator, resource, kind));
+            let branch = evaluator.branch;
+            template.check_budget(&resource.key.span)?;
+            next = branch.next();
+            if branch.is_override() && (branch.is_unforeseen() || breaks_a_rule(template, &branch))
+            {
+                continue;
+            }
+            let environment = branch.environment(&template.run.inputs);
+            let Some(mut table) = table else {
+                absent_from.push(environment);
+                continue;
+            };
+            let own_targets = (!environment.assumptions.is_empty()).then(|| targets_in(&branch));
+            own_targets
+                .as_ref()
+                .unwrap_or(&default_targets)
+                .iter()
+                .for_each(|it| it.apply_to(&mut table));
+            (table.environment, table.is_provisional) = (environment, branch.fills_a_blank());
+            table.unknowns.extend(branch.is_cut_short.then(|| crate::model::Unknown {
+                what: "some of its environments".into(),
+                why: "it depends on more conditions than are explored".into(),
+                span: resource.key.span.clone(),
+            }));
+            forms.push(table);
+        }
+        forms.sort_by_key(|it| !it.environment.is_default());
+        definitions.extend(Definition::new(forms, absent_from));
+    }
+    Ok(definitions)
+}
+
+fn breaks_a_rule(template: &Template<'_>, branch: &Branch) -> bool {
+    let mut templates = std::iter::once(template).chain(template.ancestors().map(|it| it.0));
+    templates.any(|it| Evaluator::new(it, branch.settled(false), &[]).breaks_a_rule())
+}
+
+fn scaling_target(
+    template: &Template<'_>,
+    target: &Scoped<'_>,
+    branch: Branch,
+) -> Option<ScalingTarget> {
+    let mut evaluator = Evaluator::new(template, branch, &target.scope);
+    if !evaluator.may_exist(target) {
+        return None;
+    }
+    let wanted = ["ResourceId", "ScalableDimension", "MaxCapacity"];
+    let properties = evaluator.properties(target, |name: &Text| wanted.contains(&name.as_str()));
+    let (mut reader, place) = (Reader::default(), Place::new(&properties, &target.key.span));
+    // A table whose name is generated goes by its id.
+    let scaled = properties.get("ResourceId").and_then(|it| it.as_partial()).map(|text| {
+        text.fill(|hole| match hole {
+            Reference::Resource { id, attribute: None, .. } => Partial::literal(id.clone()),
+            _ => Partial::hole(()),
+        })
+    });
+    Some(ScalingTarget {
+        target: scaled.as_ref().and_then(Partial::as_literal).map(Target::parse),
+        dimension: reader.text_at(place, "ScalableDimension"),
+        maximum: reader.number_at(place, "MaxCapacity"),
+    })
+}
