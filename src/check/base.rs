@@ -2,16 +2,20 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::git::Revision;
+use super::discover::Discovery;
+use super::git::{Base, Revision};
+use super::past::{self, Past};
 use super::unit::Unit;
-use super::{Options, Project, Session, is_never_read};
-use crate::source::{Files, SourceFile, directory_of};
+use super::{Options, Project, Session, Subject, is_never_read, timed, untracked};
+use crate::load::Unchecked;
+use crate::source::{Files, directory_of};
 
 pub struct Baseline {
+    pub base: Base,
     pub(super) project: Project,
     /// Tables in changed files outside the paths that were named, where one may have moved to.
     pub(super) elsewhere: Project,
@@ -25,110 +29,111 @@ impl Baseline {
     }
 }
 
-/// The work tree with a revision's changes undone.
-struct Past<'a> {
-    present: &'a dyn Files,
-    revision: &'a Revision,
-    /// Project files that git does not have yet. What it ignores, such as local variable files and
-    /// installed modules, is taken to have been as it is now.
-    untracked: FxHashSet<&'a Path>,
-    failure: OnceLock<String>,
-}
-
-impl Files for Past<'_> {
-    fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        match self.revision.changed.get(path) {
-            Some(Some(blob)) => {
-                let note = |error: &io::Error| {
-                    _ = self
-                        .failure
-                        .set(format!("{} cannot be read at the base: {error}", path.display()))
-                };
-                let bytes = self.revision.blob(blob).inspect_err(|error| {
-                    if error.kind() != io::ErrorKind::FileTooLarge {
-                        note(error)
-                    }
-                })?;
-                Ok(SourceFile::from_bytes(path, bytes))
-            }
-            _ if self.is_new(path) => Err(io::ErrorKind::NotFound.into()),
-            _ => self.present.read(path),
-        }
-    }
-
-    fn list(&self, directory: &Path) -> Vec<PathBuf> {
-        let mut paths = self.present.list(directory);
-        paths.extend(
-            self.revision
-                .changed
-                .keys()
-                .filter(|path| directory_of(path).as_os_str() == directory.as_os_str())
-                .cloned(),
-        );
-        paths.retain(|path| !self.is_new(path));
-        paths.sort();
-        paths.dedup();
-        paths
-    }
-}
-
-impl Past<'_> {
-    fn is_new(&self, path: &Path) -> bool {
-        self.revision
-            .changed
-            .get(path)
-            .map_or_else(|| self.untracked.contains(path), Option::is_none)
-    }
-}
-
 impl Session {
-    /// Must follow [`Session::load`].
-    pub fn load_base(&self, revision: &Revision, files: &dyn Files) -> io::Result<Baseline> {
-        let Some(present) = &self.discovery else {
-            return Err(io::Error::other("the project is not loaded"));
-        };
-        let untracked = present
-            .files
-            .iter()
-            .map(PathBuf::as_path)
-            .filter(|path| !revision.is_tracked(path))
-            .collect();
-        let past = Past { present: files, revision, untracked, failure: OnceLock::new() };
-        let differing: Vec<&Path> = revision
-            .changed
-            .keys()
-            .map(PathBuf::as_path)
-            .chain(past.untracked.iter().copied())
-            .collect();
+    /// `project` is what [`Session::load`] gave. It gains the tables that cannot be compared, and with
+    /// `new_only` it loses its scratch files.
+    pub fn load_base(
+        &mut self,
+        mut revision: Revision,
+        project: &mut Project,
+        files: &dyn Files,
+    ) -> io::Result<Baseline> {
+        let not_loaded = || io::Error::other("the project is not loaded");
+        let untracked =
+            untracked::among(self.discovery.as_ref().ok_or_else(not_loaded)?, &revision);
+        revision.renames.extend(untracked::renames(&revision, &untracked, files));
+        if self.options.new_only
+            && let Some(committed) = self.load_without_scratch(&revision, &untracked, files)
+        {
+            *project = committed;
+        }
+        let present = self.discovery.as_ref().ok_or_else(not_loaded)?;
+        let past = Past::new(files, &revision, &untracked);
+        let mut differing: Vec<&Path> =
+            revision.changed.keys().chain(&untracked).map(PathBuf::as_path).collect();
+        differing.sort();
 
-        let (mut discovery, mut units) = (present.clone(), self.units.clone());
-        units.forget(
-            &differing.iter().flat_map(|path| [*path, directory_of(path)]).collect::<Vec<_>>(),
-        );
+        let mut units = self.units.clone();
+        let is_behind_link = |path: &&Path| past::resolve(&revision, path).as_deref() != Some(path);
+        let linked = self.units.dependencies().map(PathBuf::as_path).filter(is_behind_link);
+        let stale = differing.iter().flat_map(|path| [*path, directory_of(path)]).chain(linked);
+        units.forget(&stale.collect::<Vec<_>>());
+
+        differing.retain(|path| Unit::is_candidate(path));
+        let discovery = self.discover_past(present, &past, &revision, &differing, files);
+        let earlier = timed("loading the base", || {
+            Project::load(&discovery, &mut units, &past, &self.options)
+        });
+        if let Some(failure) = past.failure.into_inner() {
+            return Err(io::Error::other(failure));
+        }
+        let is_elsewhere = |path: &&Path| {
+            !present.walks(path)
+                && path.is_file()
+                && !present.units.contains_key(&Unit::named(path))
+        };
+        let paths = differing.into_iter().filter(is_elsewhere).map(Path::to_owned).collect();
+        let elsewhere = Session::new(Options { paths, ..self.options.clone() }).load(files);
+
+        let had_tables: FxHashSet<_> =
+            earlier.subjects.iter().map(|it| it.design.table.span.path()).collect();
+        let uncompared = project.subjects.iter().filter_map(|subject| {
+            Some((uncompared(subject, &revision, &had_tables)?, Arc::clone(&subject.config)))
+        });
+        project.unchecked.extend(uncompared);
+        Ok(Baseline { base: revision.base, project: earlier, elsewhere, renames: revision.renames })
+    }
+
+    /// What discovery would have found at the revision.
+    fn discover_past(
+        &self,
+        present: &Discovery,
+        past: &Past<'_>,
+        revision: &Revision,
+        differing: &[&Path],
+        files: &dyn Files,
+    ) -> Discovery {
+        let mut discovery = present.clone();
         discovery
             .units
-            .retain(|unit, _| matches!(unit, Unit::Module(_)) || !past.is_new(unit.path()));
-        let mut candidates: Vec<_> =
-            differing.iter().filter(|path| Unit::is_candidate(path)).collect();
-        candidates.sort();
-        let mut elsewhere = Vec::new();
-        for path in candidates {
-            match (present.walked.iter().any(|root| path.starts_with(root)), path.exists()) {
-                (true, false) if !past.is_new(path) && !is_never_read(path, &present.walked) => {
-                    discovery.add_deleted(path, &self.options, files)
-                }
-                (false, true) if !present.units.contains_key(&Unit::named(path)) => {
-                    elsewhere.push(path.to_path_buf())
-                }
-                _ => {}
+            .retain(|unit, _| matches!(unit, Unit::Module(_)) || !past.lacks(unit.path()));
+        for path in differing.iter().filter(|path| !path.exists() && !past.lacks(path)) {
+            if present.walks(path) && !is_never_read(path, &present.walked) {
+                discovery.add_deleted(path, past, &self.options, files);
+            } else if let Some(new_path) = revision.renames.get(*path)
+                && let Some(standing) = present.units.get(&Unit::by_content(new_path, files))
+            {
+                discovery.add_former(path, past, standing.clone());
             }
         }
-        let project = Project::load(&discovery, &mut units, &past, &self.options);
-        let elsewhere =
-            Session::new(Options { paths: elsewhere, ..self.options.clone() }).load(files);
-        past.failure.into_inner().map_or(
-            Ok(Baseline { project, elsewhere, renames: revision.renames.clone() }),
-            |failure| Err(io::Error::other(failure)),
-        )
+        discovery
     }
+}
+
+/// Why a table's earlier form is out of reach, if it is.
+fn uncompared(
+    subject: &Subject,
+    revision: &Revision,
+    had_tables: &FxHashSet<&Path>,
+) -> Option<Unchecked> {
+    let table = &subject.design.table;
+    let path = table.span.path();
+    let (cause, way_round) = if revision.lost_submodules.iter().any(|it| path.starts_with(it)) {
+        (
+            "its submodule lacks the commit that the base names",
+            "fetch the submodule's history: `git submodule foreach git fetch --unshallow`",
+        )
+    } else if revision.filtered.contains(path) && !had_tables.contains(path) {
+        (
+            "git stores its file through a filter, which is never run",
+            "review the change by eye and suppress this finding, or keep the table in a file with no filter",
+        )
+    } else {
+        return None;
+    };
+    Some(Unchecked {
+        span: table.span.clone(),
+        cause: format!("table {} could not be compared with the base: {cause}", table.id),
+        way_round: way_round.to_owned(),
+    })
 }

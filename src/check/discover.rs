@@ -11,8 +11,9 @@ use super::walk::{Found, Walker};
 use super::{Options, STDIN_NAME};
 use crate::config::Config;
 use crate::load::code::Language;
+use crate::load::patterns;
 use crate::rules::Rule;
-use crate::source::{Files, Problem, directory_of, repository_root};
+use crate::source::{Files, Problem, boundary_of, directory_of, repository_root};
 
 #[derive(Clone, Default)]
 pub(super) struct Discovery {
@@ -26,6 +27,9 @@ pub(super) struct Discovery {
     /// Every file that was named or found.
     pub files: Vec<PathBuf>,
     pub problems: Vec<Problem>,
+    /// The directories that could not be listed, each with the reason and its settings.
+    pub unlisted: Vec<(PathBuf, String, Arc<Config>)>,
+    pub omissions: Vec<Omission>,
     /// The directories and settings whose change may change what is found.
     pub depends_on: FxHashSet<PathBuf>,
     /// The settings of each directory that a named path is, or is in.
@@ -39,6 +43,23 @@ pub(super) struct Standing {
     pub config: Arc<Config>,
     /// If not, the unit is loaded only for what it says about those that are.
     pub is_reported: bool,
+}
+
+/// Something that is left out on purpose, and that a reader may expect to be checked.
+#[derive(Clone, Debug)]
+pub struct Omission {
+    pub path: PathBuf,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// A link that leads out of the project.
+    LeadsOut,
+    /// A file that is no part of the next commit.
+    Untracked,
+    /// A repository of which git could not tell what it tracks.
+    NoGit,
 }
 
 impl Discovery {
@@ -94,7 +115,7 @@ impl Discovery {
             }
             self.named.insert(path.to_owned());
             self.files.push(path.to_owned());
-            return self.add(Unit::named(path), Standing { config, is_reported });
+            return self.add(Unit::by_content(path, files), Standing { config, is_reported });
         }
         self.walk(path, Standing { config, is_reported }, |_| true, options, files);
     }
@@ -128,13 +149,25 @@ impl Discovery {
         let read_config = |path: &Path| Config::read(path, files, &rule_ids).map(Arc::new);
         let walker = Walker {
             is_wanted: |path| Unit::is_candidate(path),
+            boundary: boundary_of(path, &options.inputs.roots).unwrap_or(path),
             read_config: options.config.is_none().then_some(&read_config),
         };
         for found in walker.walk(path, config) {
             match found {
-                Found::Influence(path) => _ = self.depends_on.insert(path),
+                Found::Directory(path) | Found::Influence(path) => _ = self.depends_on.insert(path),
+                Found::Unlisted(path, error, config) if is_reported => {
+                    self.unlisted.push((path, error, config))
+                }
+                Found::Omission(omission) if is_reported => self.omissions.push(omission),
+                Found::Unlisted(..) | Found::Omission(_) | Found::Link(..) => {}
                 Found::File(file, config) => {
-                    if let Some(unit) = Unit::found(&file, path).filter(&wanted) {
+                    if let Some(unit) = Unit::found(&file, path, files).filter(&wanted) {
+                        // Another keystroke may make it an access-pattern file.
+                        if matches!(unit, Unit::Definitions(_))
+                            && patterns::may_be_pattern_file(&file)
+                        {
+                            self.depends_on.insert(file.clone());
+                        }
                         self.add(unit, Standing { config, is_reported });
                         self.files.push(file);
                     }
@@ -145,8 +178,24 @@ impl Discovery {
         self.walked.extend(is_reported.then(|| path.to_owned()));
     }
 
-    /// Adds a file that walking would have found when it still existed.
-    pub fn add_deleted(&mut self, path: &Path, options: &Options, files: &dyn Files) {
+    /// Whether a path is under a directory that was read whole.
+    pub fn walks(&self, path: &Path) -> bool {
+        self.walked.iter().any(|root| path.starts_with(root))
+    }
+
+    /// Adds a file of `past` that has since been renamed, with the standing that it has now.
+    pub fn add_former(&mut self, path: &Path, past: &dyn Files, standing: Standing) {
+        self.add(Unit::by_content(path, past), standing);
+    }
+
+    /// Adds a file of `past` that walking would have found when it still existed.
+    pub fn add_deleted(
+        &mut self,
+        path: &Path,
+        past: &dyn Files,
+        options: &Options,
+        files: &dyn Files,
+    ) {
         let Ok(config) = self.config_of(directory_of(path), options, files) else { return };
         let is_walked = |above: &&Path| {
             self.walked.iter().any(|root| above.starts_with(root) && *above != root)
@@ -155,7 +204,7 @@ impl Discovery {
             .walked
             .iter()
             .filter(|root| path.starts_with(root))
-            .find_map(|root| Unit::found(path, root));
+            .find_map(|root| Unit::found(path, root, past));
         if let Some(unit) = unit.filter(|_| {
             !path.ancestors().take_while(is_walked).any(|it| config.excludes(it, it != path))
         }) {
@@ -167,7 +216,7 @@ impl Discovery {
     fn add_neighbours(&mut self, path: &Path, files: &dyn Files) {
         let directory = directory_of(path);
         let Some(config) = self.configs.get(directory).cloned() else { return };
-        let names_patterns = matches!(Unit::named(path), Unit::Patterns(_));
+        let names_patterns = self.units.contains_key(&Unit::Patterns(path.to_owned()));
         if self.neighbours.contains_key(directory) && !names_patterns {
             return;
         }
@@ -176,11 +225,12 @@ impl Discovery {
         let units: Vec<_> = listed
             .iter()
             .filter(|it| Unit::is_candidate(it))
-            .map(|it| Unit::named(it))
-            .filter(|it| !matches!(it, Unit::Code(_)))
+            .filter(|it| *it != path)
+            .map(|it| Unit::of_found(it, files))
+            .filter(|it| !matches!(it, Unit::Code(_) | Unit::Unread(_)))
             .collect();
         let is_patterns = |unit: &Unit| matches!(unit, Unit::Patterns(_));
-        if units.iter().any(is_patterns) {
+        if names_patterns || units.iter().any(is_patterns) {
             for unit in units {
                 let is_reported = names_patterns || is_patterns(&unit);
                 self.add(unit, Standing { config: Arc::clone(&config), is_reported });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::discover::Discovery;
+use super::discover::{Discovery, Omission};
 use super::suppress::Comment;
 use super::unit::{Loaded, Unit, Units};
 use super::{Options, code, once};
@@ -25,6 +25,9 @@ pub struct Project {
     /// The command line's parameters that no stack takes, as `NAME=VALUE`.
     pub stray_parameters: Vec<String>,
     pub(super) unchecked: Vec<(Unchecked, Arc<Config>)>,
+    /// Set if the project uses DynamoDB, and neither a table nor a call was read.
+    pub nothing_read: Option<(Unchecked, Arc<Config>)>,
+    pub(super) omissions: Vec<Omission>,
     pub(super) comments: Vec<(Comment, Arc<Config>)>,
     /// All settings in use, each once.
     pub(super) configs: Vec<Arc<Config>>,
@@ -160,6 +163,7 @@ impl Project {
             }
         }
         project.count(reported().map(|(unit, _)| *unit));
+        project.note_unread(&alone, &discovery, options, files);
         project
     }
 

@@ -1,18 +1,19 @@
 //! Gathers the verdicts on a project, less what is suppressed or was there already.
 
-use std::path::Path;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::base::Baseline;
+use super::discover::Omission;
+use super::git::Base;
 use super::judge::{Verdicts, guarded, judge_change};
+use super::known::Known;
 use super::lineage::{self, Lineage};
 use super::suppress::Suppressions;
-use super::{Options, Project, Subject};
-use crate::config::{Config, Severity};
+use super::{Gap, Options, Project, Subject};
+use crate::config::Config;
 use crate::load::{Unchecked, map_in_parallel};
-use crate::model::{Deployer, Fate, Stack, Table};
+use crate::model::{Deployer, Design, Fate, Stack, Table};
 use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict};
 use crate::source::{Files, Problem};
 
@@ -21,6 +22,10 @@ pub struct Report {
     /// In the order of their files and lines.
     pub findings: Vec<Finding>,
     pub problems: Vec<Problem>,
+    /// What was not understood in code. It fails nothing.
+    pub gaps: Vec<Gap>,
+    pub omissions: Vec<Omission>,
+    pub base: Option<Base>,
     pub summary: Summary,
 }
 
@@ -32,6 +37,8 @@ pub struct Summary {
     pub patterns: usize,
     /// Calls, and files of code, that were not understood.
     pub unresolved: usize,
+    /// Tables that could not be read or compared, whether or not their findings are shown.
+    pub unchecked: usize,
     pub refuted: usize,
     pub suppressed: usize,
     /// Findings that are hidden because the base had them too.
@@ -50,24 +57,38 @@ impl Report {
             files: project.files,
             tables: project.subjects.len(),
             patterns: project.patterns,
+            unchecked: project.unchecked().count(),
             unresolved: project.gaps.len(),
             ..Summary::default()
         };
-        let mut report = Self { problems: project.problems.clone(), summary, ..Self::default() };
+        let mut report = Self {
+            problems: project.problems.clone(),
+            gaps: project.gaps.clone(),
+            omissions: project.omissions.clone(),
+            base: baseline.map(|it| it.base.clone()),
+            summary,
+            ..Self::default()
+        };
         let current = verdicts.update(&project.subjects, options);
         let lineages = baseline
             .map(|it| lineage::trace(&it.project.subjects, project, Some(&it.elsewhere), files))
             .unwrap_or_default();
         let mut known = baseline
             .filter(|_| options.new_only)
-            .map(|it| Known::new(it, &lineages, options, verdicts.clone()))
+            .map(|it| known_at(it, &lineages, options, verdicts.clone()))
             .unwrap_or_default();
 
         let mut suppressions = Suppressions::new(project);
         for (subject, verdict) in project.subjects.iter().zip(&current) {
             report.take(verdict, subject, &mut suppressions, &mut known, options);
         }
-        for (unchecked, config) in distinct(&project.unchecked) {
+        // That nothing is read is one fact, whichever file it is shown in.
+        if baseline.is_some_and(|it| options.new_only && it.project.nothing_read.is_some())
+            && let Some((unchecked, _)) = &project.nothing_read
+        {
+            known.add_in_file(&unchecked_finding(unchecked), unchecked.span.path());
+        }
+        for (unchecked, config) in project.unchecked().chain(&project.nothing_read) {
             report.take_unchecked(unchecked, config, &mut suppressions, &mut known, options);
         }
         let planned = lineage::trace(&project.before_plans, project, None, files);
@@ -97,7 +118,7 @@ impl Report {
             );
         }
         for (finding, config) in suppressions.unused(options) {
-            report.add(finding, config, &mut known, options);
+            report.add(finding, None, config, &mut known, options);
         }
         report.findings.sort_by(|a, b| a.primary.span.order().cmp(&b.primary.span.order()));
         report
@@ -125,7 +146,7 @@ impl Report {
             if suppressions.hide(finding, subject) {
                 self.summary.suppressed += 1;
             } else {
-                self.add(finding.clone(), &subject.config, known, options);
+                self.add(finding.clone(), Some(&subject.design), &subject.config, known, options);
             }
         }
     }
@@ -145,12 +166,19 @@ impl Report {
         if suppressions.hide_unchecked(&finding, config) {
             self.summary.suppressed += 1;
         } else {
-            self.add(finding, config, known, options);
+            self.add(finding, None, config, known, options);
         }
     }
 
-    fn add(&mut self, mut finding: Finding, config: &Config, known: &mut Known, options: &Options) {
-        if known.take(&finding) {
+    fn add(
+        &mut self,
+        mut finding: Finding,
+        design: Option<&Design>,
+        config: &Config,
+        known: &mut Known,
+        options: &Options,
+    ) {
+        if known.take(&finding, design) {
             self.summary.already_in_base += 1;
             return;
         }
@@ -167,84 +195,38 @@ fn unchecked_finding(Unchecked { span, cause, way_round }: &Unchecked) -> Findin
     Finding::about_file(UNCHECKED_TABLE, cause.clone(), label, way_round.clone()).about(cause)
 }
 
-/// Each environment and each caller of a module meets the same cause again.
-fn distinct<T>(entries: &[(Unchecked, T)]) -> impl Iterator<Item = &(Unchecked, T)> {
-    let mut seen = FxHashSet::default();
-    entries.iter().filter(move |(it, _)| seen.insert((it.span.order(), &it.cause)))
-}
-
 fn is_export(table: &Table) -> bool {
     table.deployer == Deployer::Terraform && matches!(table.stack, Stack::File(_))
 }
 
-/// The findings of the base, under the identities that they have now.
-#[derive(Default)]
-struct Known(FxHashMap<String, Vec<Severity>>);
-
-impl Known {
-    fn new(
-        baseline: &Baseline,
-        lineages: &[Lineage<'_>],
-        options: &Options,
-        mut verdicts: Verdicts,
-    ) -> Self {
-        let base = &baseline.project;
-        let successors: FxHashMap<_, _> = lineages
-            .iter()
-            .filter_map(|it| Some((std::ptr::from_ref(it.before), it.after?)))
-            .collect();
-        let (mut known, mut suppressions) = (Self::default(), Suppressions::new(base));
-        for (subject, verdict) in base.subjects.iter().zip(verdicts.update(&base.subjects, options))
-        {
-            let successor = successors.get(&std::ptr::from_ref(subject)).map(|it| &it.design.table);
-            for finding in &verdict.findings {
-                // Taking a suppression away brings its finding to light.
-                if let (false, Some(table)) = (suppressions.hide(finding, subject), successor) {
-                    known
-                        .0
-                        .entry(key(finding, table.stack.path(), &table.id))
-                        .or_default()
-                        .push(finding.severity());
-                }
-            }
+/// The findings of the base that are not suppressed there. Taking a suppression away brings its
+/// finding to light.
+fn known_at(
+    baseline: &Baseline,
+    lineages: &[Lineage<'_>],
+    options: &Options,
+    mut verdicts: Verdicts,
+) -> Known {
+    let base = &baseline.project;
+    let successors: FxHashMap<_, _> =
+        lineages.iter().filter_map(|it| Some((std::ptr::from_ref(it.before), it.after?))).collect();
+    let (mut known, mut suppressions) = (Known::default(), Suppressions::new(base));
+    for (subject, verdict) in base.subjects.iter().zip(verdicts.update(&base.subjects, options)) {
+        let shown: Vec<_> =
+            verdict.findings.iter().filter(|it| !suppressions.hide(it, subject)).collect();
+        if let Some(successor) = successors.get(&std::ptr::from_ref(subject)) {
+            known.add_table(subject, successor, &shown);
         }
-        let mut about_files: Vec<_> = distinct(&base.unchecked)
-            .map(|(it, config)| (unchecked_finding(it), config))
-            .filter(|(finding, config)| !suppressions.hide_unchecked(finding, config))
-            .map(|(finding, _)| finding)
-            .collect();
-        about_files.extend(suppressions.unused(options).into_iter().map(|(finding, _)| finding));
-        for finding in about_files {
-            let path = finding.primary.span.path();
-            known
-                .0
-                .entry(key(&finding, baseline.renamed(path).unwrap_or(path), ""))
-                .or_default()
-                .push(finding.severity());
-        }
-        known
     }
-
-    /// Whether the base had the finding, and at least as badly. Each of its own hides only one.
-    fn take(&mut self, finding: &Finding) -> bool {
-        if self.0.is_empty() {
-            return false;
-        }
-        let home = finding.stack.as_ref().map_or(finding.primary.span.path(), Stack::path);
-        let Some(severities) =
-            self.0.get_mut(&key(finding, home, finding.table.as_deref().unwrap_or_default()))
-        else {
-            return false;
-        };
-        severities
-            .iter()
-            .position(|it| *it >= finding.severity())
-            .map(|at| severities.swap_remove(at))
-            .is_some()
+    let mut about_files: Vec<_> = (base.unchecked())
+        .map(|(it, config)| (unchecked_finding(it), config))
+        .filter(|(finding, config)| !suppressions.hide_unchecked(finding, config))
+        .map(|(finding, _)| finding)
+        .collect();
+    about_files.extend(suppressions.unused(options).into_iter().map(|(finding, _)| finding));
+    for finding in about_files {
+        let path = finding.primary.span.path();
+        known.add_in_file(&finding, baseline.renamed(path).unwrap_or(path));
     }
-}
-
-fn key(finding: &Finding, home: &Path, table: &str) -> String {
-    let [rule, _, index, subject] = finding.identity();
-    [rule, &home.to_string_lossy(), table, index, subject].join("\0")
+    known
 }

@@ -9,6 +9,7 @@ use super::suppress::Comment;
 use crate::load::code::{self, Analyses, Language, Script};
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
+use crate::load::unread::{self, Sighting};
 use crate::load::{self, Context, Inputs, Unchecked, map_in_parallel};
 use crate::model::{Definition, Deployment, History, Stack};
 use crate::source::{Files, Problem, SourceFile, Span, Text, directory_of};
@@ -21,6 +22,8 @@ pub(super) enum Unit {
     /// A directory of Terraform source.
     Module(PathBuf),
     Code(PathBuf),
+    /// A file in a form that no loader reads, which is only searched for signs of a table.
+    Unread(PathBuf),
 }
 
 #[derive(Default)]
@@ -33,6 +36,7 @@ pub(super) struct Loaded {
     pub package: Option<Text>,
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,
+    pub sighting: Option<Sighting>,
     pub comments: Vec<Comment>,
     /// The paths of other units that are part of this one.
     pub included: Vec<PathBuf>,
@@ -53,18 +57,42 @@ pub(super) struct Units {
 
 impl Unit {
     pub fn is_candidate(path: &Path) -> bool {
-        load::may_define_tables(path) || terraform::is_source(path) || Language::of(path).is_some()
+        load::may_define_tables(path)
+            || terraform::is_source(path)
+            || Language::of(path).is_some()
+            || unread::is_unread_form(path)
     }
 
     /// The unit of a file that walking `root` finds, unless it is a test or someone else's code.
-    pub fn found(path: &Path, root: &Path) -> Option<Self> {
-        let unit = Self::named(path);
-        (!matches!(unit, Self::Code(_))
+    pub fn found(path: &Path, root: &Path, files: &dyn Files) -> Option<Self> {
+        let unit = Self::of_found(path, files);
+        (!matches!(unit, Self::Code(_) | Self::Unread(_))
             || code::is_application_code(path.strip_prefix(root).unwrap_or(path)))
         .then_some(unit)
     }
 
-    /// The unit that a file belongs to.
+    /// The unit of a file that nobody named. Its content counts only if its name leaves a doubt.
+    pub fn of_found(path: &Path, files: &dyn Files) -> Self {
+        if patterns::may_be_pattern_file(path) {
+            Self::by_content(path, files)
+        } else {
+            Self::named(path)
+        }
+    }
+
+    /// The unit of a file that may hold anything, whatever it is called.
+    pub fn by_content(path: &Path, files: &dyn Files) -> Self {
+        let is_large =
+            path.metadata().is_ok_and(|it| it.len() > patterns::MAX_SNIFFED_BYTES as u64);
+        let holds_patterns = || files.read(path).is_ok_and(|it| patterns::holds_patterns(&it));
+        match Self::named(path) {
+            Self::Definitions(path) if !is_large && holds_patterns() => Self::Patterns(path),
+            Self::Unread(path) => Self::Definitions(path),
+            unit => unit,
+        }
+    }
+
+    /// The unit that a file belongs to, going by its name.
     pub fn named(path: &Path) -> Self {
         if patterns::is_pattern_file(path) {
             Self::Patterns(path.to_owned())
@@ -72,6 +100,8 @@ impl Unit {
             Self::Module(directory_of(path).to_owned())
         } else if Language::of(path).is_some() {
             Self::Code(path.to_owned())
+        } else if unread::is_unread_form(path) {
+            Self::Unread(path.to_owned())
         } else {
             Self::Definitions(path.to_owned())
         }
@@ -82,6 +112,7 @@ impl Unit {
             Self::Definitions(path)
             | Self::Patterns(path)
             | Self::Module(path)
+            | Self::Unread(path)
             | Self::Code(path) => path,
         }
     }
@@ -90,7 +121,8 @@ impl Unit {
         let mut loaded = Loaded::default();
         match self {
             Self::Definitions(path)
-                if path.ends_with(super::STDIN_NAME)
+                if !load::may_define_tables(path)
+                    && path.extension().is_none_or(|it| it != "md")
                     && let Some(file) = context
                         .read(path)
                         .ok()
@@ -105,6 +137,7 @@ impl Unit {
                     loaded.problems.push(problem);
                 }
             }
+            Self::Unread(path) => _ = context.read(path),
             Self::Code(path) => {
                 let file = context.read(path).map_err(|problem| loaded.problems.push(problem));
                 let file = file.ok().zip(Language::of(path));
@@ -129,7 +162,8 @@ impl Unit {
         let seen = context.finish();
         loaded.unchecked = seen.unchecked;
         if loaded.definitions.is_empty() && loaded.unchecked.is_empty() {
-            loaded.unchecked.extend(seen.files.first().and_then(load::unread_table));
+            let own = seen.files.first().filter(|it| it.path() == self.path());
+            loaded.sighting = own.and_then(Sighting::first_in);
         }
         let has_code = loaded.script.as_ref().is_some_and(|it| it.is_read())
             || loaded
@@ -137,6 +171,7 @@ impl Unit {
                 .iter()
                 .any(|it| !it.functions.is_empty() || !it.children.is_empty());
         if has_code
+            || loaded.sighting.is_some()
             || !loaded.unchecked.is_empty()
             || !(loaded.definitions.is_empty() && loaded.sections.is_empty())
         {

@@ -30,11 +30,11 @@ pub(super) struct Arguments {
 /// The arguments that say which findings to look for.
 #[derive(clap::Args)]
 pub(super) struct Selection {
-    /// Also check the change since this git revision; `auto` is the remote's default branch
+    /// Also check the change since this git revision; `auto` is the branch that it will be merged into
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
 
-    /// Hide the findings that the base already had
+    /// Hide the findings that the base already had, and leave out untracked files
     #[arg(long, requires = "base")]
     pub new_only: bool,
 
@@ -57,8 +57,8 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     {
         console.results(|view, out| Format::Github.write(&report, view, out))?;
     }
-    let loading = console.loading_notes(&report.problems, report.summary.tables)?;
-    if format.is_for_people() && report.summary.tables > 0 {
+    let loading = console.problems(&report.problems)?;
+    if format.is_for_people() || report.summary.tables == 0 {
         console.remark(&report::summary(&report))?;
     }
     let status =

@@ -10,6 +10,7 @@ use anstream::{AutoStream, ColorChoice};
 
 use super::Status;
 use super::progress::Progress;
+use crate::check::Project;
 use crate::report::{self, View, printable};
 use crate::source::{Problem, display_path, normalize};
 
@@ -51,15 +52,25 @@ impl Console {
         self.write_to(io::stderr(), |_, out| writeln!(out, "{}", printable(text)))
     }
 
-    /// Tells what could not be read, or that there was nothing to read.
-    pub fn loading_notes(&self, problems: &[Problem], tables: usize) -> io::Result<Status> {
+    pub fn problems(&self, problems: &[Problem]) -> io::Result<Status> {
         self.write_to(io::stderr(), |view, out| report::write_problems(problems, view, out))?;
-        if tables == 0 && problems.is_empty() {
-            self.remark(
-                "No DynamoDB table was found. For a CDK app, run `cdk synth` and name `cdk.out`.",
-            )?;
-        }
         Ok(if problems.is_empty() { Status::Clean } else { Status::Trouble })
+    }
+
+    /// For a command with no findings: tells what could not be read, or that there was nothing to read.
+    pub fn loading_notes(&self, project: &Project) -> io::Result<Status> {
+        let status = self.problems(&project.problems)?;
+        let unchecked: Vec<_> = project.unchecked().chain(&project.nothing_read).collect();
+        self.write_to(io::stderr(), |view, out| {
+            unchecked.iter().try_for_each(|(it, _)| {
+                let [cause, way_round] = [&it.cause, &it.way_round].map(|it| printable(it));
+                writeln!(out, "{}: {cause}; {way_round}", view.place(&it.span))
+            })
+        })?;
+        if status == Status::Clean && unchecked.is_empty() && project.subjects.is_empty() {
+            self.remark(report::NO_TABLE)?;
+        }
+        Ok(status)
     }
 
     /// A reader that stops early, as `head` does, is not an error.

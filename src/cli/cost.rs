@@ -14,7 +14,7 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
-    /// Also show the difference from this git revision; `auto` is the remote's default branch
+    /// Also show the difference from this git revision; `auto` is the branch that it will be merged into
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 }
@@ -46,5 +46,5 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
         Format::Markdown => cost::write_markdown(&costing, out),
         Format::Html => cost::write_html(&costing, &report, view, out),
     })?;
-    console.loading_notes(&project.problems, costing.tables.len())
+    console.loading_notes(&project)
 }

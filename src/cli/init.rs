@@ -32,12 +32,11 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     let inside =
         path.ancestors().find(|it| it.ends_with("cdk.out")).or(path.is_file().then_some(&path));
     let directory = inside.map_or(path.as_path(), directory_of);
-    let project = Session::new(arguments.settings.options(vec![path.clone()], console)?)
-        .load(&Overlay::default());
+    let options = arguments.settings.options(vec![path.clone()], console)?;
+    let files = Overlay { roots: options.inputs.roots.clone(), ..Overlay::default() };
+    let project = Session::new(options).load(&files);
     // What could not be read may be the very file that describes a table.
-    if console.loading_notes(&project.problems, project.subjects.len())? != Status::Clean
-        || project.subjects.is_empty()
-    {
+    if console.loading_notes(&project)? != Status::Clean || project.subjects.is_empty() {
         return Ok(Status::Trouble);
     }
     let subjects: Vec<_> = project.subjects.iter().filter(|it| it.sections.is_empty()).collect();

@@ -31,5 +31,5 @@ pub(super) fn run(
         TextOrJson::Text => as_text(&project, view, out),
         TextOrJson::Json => as_json(&project, view, out),
     })?;
-    console.loading_notes(&project.problems, project.subjects.len())
+    console.loading_notes(&project)
 }

@@ -30,8 +30,8 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
         TextOrJson::Text => prove::write_text(&report, view, out),
         TextOrJson::Json => prove::write_json(&report, view, out),
     })?;
-    if matches!(arguments.format, TextOrJson::Text) && report.summary.tables > 0 {
+    if matches!(arguments.format, TextOrJson::Text) || report.summary.tables == 0 {
         console.remark(&report::summary(&report))?;
     }
-    console.loading_notes(&report.problems, report.summary.tables)
+    console.problems(&report.problems)
 }

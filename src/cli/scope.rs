@@ -49,6 +49,7 @@ impl Scope {
         }
         let options = self.settings.options(paths, console)?;
         options.paths.iter().chain(&options.config).try_for_each(|it| files.take_in_stream(it))?;
+        files.roots.clone_from(&options.inputs.roots);
         Ok((options, files))
     }
 }
@@ -83,7 +84,7 @@ pub(super) fn load(
     let paths = options.paths.clone();
     let mut session = Session::new(options);
     // Git works out what changed while the work tree is being loaded.
-    let (project, revision) = std::thread::scope(|scope| {
+    let (mut project, revision) = std::thread::scope(|scope| {
         let finding = base.map(|reference| scope.spawn(|| Revision::find(reference, &paths)));
         (
             session.load(files),
@@ -95,7 +96,8 @@ pub(super) fn load(
             "--parameter {stray}: no template or service has that parameter and allows that value"
         )));
     }
-    let baseline = revision.map(|revision| session.load_base(&revision?, files)).transpose()?;
+    let baseline =
+        revision.map(|revision| session.load_base(revision?, &mut project, files)).transpose()?;
     Ok((session, project, baseline))
 }
 

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use super::terraform::SyntaxCache;
 use crate::model::History;
-use crate::source::{Files, Problem, SourceFile, Span, normalize, repository_root};
+use crate::source::{
+    Files, Problem, SourceFile, Span, boundary_of, is_inside, leads_out, normalize,
+};
 
 /// The values that a deployment would be given.
 #[derive(Clone, Debug, Default)]
@@ -95,17 +97,9 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn within(&self, directory: &Path, path: &str) -> Option<PathBuf> {
-        let roots = self.inputs.roots.iter().filter(|root| directory.starts_with(root));
-        let outermost = || roots.min_by_key(|root| root.as_os_str().len()).map(PathBuf::as_path);
-        let boundary = repository_root(directory).or_else(outermost).unwrap_or(directory);
+        let boundary = boundary_of(directory, &self.inputs.roots).unwrap_or(directory);
         let full = normalize(&directory.join(path));
-        let leads_out = || {
-            full.canonicalize()
-                .ok()
-                .zip(boundary.canonicalize().ok())
-                .is_some_and(|(real, inside)| !real.starts_with(inside))
-        };
-        (full.starts_with(boundary) && !leads_out()).then_some(full)
+        (is_inside(&full, boundary) && !leads_out(&full, boundary)).then_some(full)
     }
 
     pub(super) fn list(&self, directory: &Path) -> Vec<PathBuf> {

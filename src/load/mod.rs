@@ -6,13 +6,12 @@ mod panics;
 mod parallel;
 pub mod patterns;
 mod stacks;
-mod unread;
+pub mod unread;
 
 pub use context::{Context, Inputs, Unchecked};
 pub use panics::catch_panic;
 pub use parallel::map_in_parallel;
 pub use stacks::{deployments, may_define_tables, package_name, terraform};
-pub use unread::unread_table;
 
 fn mentions(text: &str, word: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()

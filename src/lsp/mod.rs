@@ -5,10 +5,10 @@ mod diagnostics;
 mod hover;
 mod names;
 mod positions;
+mod transport;
 mod workspace;
 
 use std::error::Error;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::RecvTimeoutError;
@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 use self::diagnostics::Published;
 use self::positions::Encoding;
 use self::workspace::Workspace;
+use crate::load::catch_panic;
 
 /// For a client that does not watch files, the disk is looked at this often at most...
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -35,14 +36,16 @@ struct Server {
     published: Published,
     /// How long to wait for a message before looking at the disk. `None` if the client watches it.
     poll: Option<Duration>,
+    /// Whether the last check panicked, which the user is told only once.
+    is_failing: bool,
     is_shut_down: bool,
 }
 
 /// Serves one client on standard input and output, and tells whether it shut down in good order.
 pub fn serve() -> Outcome<bool> {
-    let (connection, threads) = Connection::stdio();
+    let (connection, writer) = transport::over_standard_streams();
     let is_orderly = Server::start(connection)?.run()?;
-    threads.join()?;
+    writer.join().map_err(|_| "the last messages could not be written")??;
     Ok(is_orderly)
 }
 
@@ -61,8 +64,8 @@ impl Server {
             "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
         });
         let about = json!({ "name": "dynalint", "version": env!("CARGO_PKG_VERSION") });
-        connection
-            .initialize_finish(id, json!({ "capabilities": capabilities, "serverInfo": about }))?;
+        let result = json!({ "capabilities": capabilities, "serverInfo": about });
+        connection.sender.send(Response::new_ok(id, result).into())?;
 
         let is_watched =
             client["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true;
@@ -81,6 +84,7 @@ impl Server {
             workspace,
             published: Published::default(),
             poll: (!is_watched).then_some(POLL_INTERVAL),
+            is_failing: false,
             is_shut_down: false,
         })
     }
@@ -100,7 +104,11 @@ impl Server {
                     return Ok(self.is_shut_down);
                 }
                 // A notification has no answer, so a malformed one can only be dropped.
-                Ok(Message::Notification(notification)) => _ = self.take_note(notification),
+                Ok(Message::Notification(notification)) => {
+                    if let Err(panic) = catch_panic(|| self.take_note(notification)) {
+                        self.workspace.warnings.push(format!("a change was missed: {panic}"));
+                    }
+                }
                 Ok(Message::Response(_)) => {}
                 Err(RecvTimeoutError::Timeout) => {
                     let start = Instant::now();
@@ -114,10 +122,18 @@ impl Server {
 
     fn publish(&mut self) -> Outcome<()> {
         // A fault in one check costs that check, and not the editor's whole session.
-        let updates =
-            catch_unwind(AssertUnwindSafe(|| self.published.updates(&mut self.workspace)))
-                .unwrap_or_default();
-        for update in updates {
+        let updates = catch_panic(|| self.published.updates(&mut self.workspace));
+        if let Some(panic) = updates.as_ref().err().filter(|_| !self.is_failing) {
+            self.workspace.warnings.push(format!("the diagnostics are out of date: {panic}"));
+        }
+        self.is_failing = updates.is_err();
+        for warning in self.workspace.warnings.drain(..) {
+            let message = json!({ "type": 2, "message": format!("dynalint: {warning}") });
+            self.connection
+                .sender
+                .send(Notification::new("window/showMessage".to_owned(), message).into())?;
+        }
+        for update in updates.unwrap_or_default() {
             self.connection.sender.send(
                 Notification::new("textDocument/publishDiagnostics".to_owned(), update).into(),
             )?;
@@ -127,7 +143,7 @@ impl Server {
 
     fn answer(&mut self, Request { id, method, params }: Request) -> Response {
         let workspace = &mut self.workspace;
-        let outcome = catch_unwind(AssertUnwindSafe(|| match method.as_str() {
+        let outcome = catch_panic(|| match method.as_str() {
             _ if self.is_shut_down => {
                 Err((ErrorCode::InvalidRequest, "the server is shut down".to_owned()))
             }
@@ -140,9 +156,9 @@ impl Server {
             "textDocument/definition" => handle(params, |it| names::definition(workspace, &it)),
             "textDocument/codeAction" => handle(params, |it| actions::at(workspace, &it)),
             _ => Err((ErrorCode::MethodNotFound, format!("{method} is not supported"))),
-        }));
+        });
         match outcome
-            .unwrap_or_else(|_| Err((ErrorCode::InternalError, format!("{method} failed"))))
+            .unwrap_or_else(|panic| Err((ErrorCode::InternalError, format!("{method}: {panic}"))))
         {
             Ok(result) => Response::new_ok(id, result),
             Err((code, message)) => Response::new_err(id, code as i32, message),

@@ -60,7 +60,7 @@ fn names_at(
     file: &Arc<SourceFile>,
     offset: usize,
 ) -> Option<(Named, Vec<Located<Text>>)> {
-    if !patterns::is_pattern_file(file.path()) {
+    if !patterns::holds_patterns(file) {
         return None;
     }
     let checked = workspace.checked();

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change, Uri};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::positions::Encoding;
@@ -17,6 +16,8 @@ use crate::source::{Files, Overlay, SourceFile, Span, normalize};
 pub(super) struct Workspace {
     pub encoding: Encoding,
     pub can_create_files: bool,
+    /// What the user is yet to be told.
+    pub warnings: Vec<String>,
     folders: Vec<PathBuf>,
     settings: Settings,
     files: Overlay,
@@ -35,11 +36,38 @@ pub(super) struct Checked {
 }
 
 /// What the command line takes as flags. Paths start from the first folder.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Default)]
 struct Settings {
     var_files: Vec<PathBuf>,
     parameters: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// Takes what is usable, and gives the names of the settings that are not.
+    fn read(settings: &Value) -> (Self, Vec<String>) {
+        let (mut read, mut faults) = (Self::default(), Vec::new());
+        let (files, parameters) = (&settings["varFiles"], &settings["parameters"]);
+        faults.extend((!files.is_array() && !files.is_null()).then(|| "varFiles".to_owned()));
+        faults.extend(
+            (!parameters.is_object() && !parameters.is_null()).then(|| "parameters".to_owned()),
+        );
+        for (at, file) in files.as_array().into_iter().flatten().enumerate() {
+            match file.as_str() {
+                Some(path) => read.var_files.push(path.into()),
+                None => faults.push(format!("varFiles[{at}]")),
+            }
+        }
+        for (name, value) in parameters.as_object().into_iter().flatten() {
+            match value {
+                Value::String(text) => _ = read.parameters.insert(name.clone(), text.clone()),
+                Value::Number(_) | Value::Bool(_) => {
+                    _ = read.parameters.insert(name.clone(), value.to_string())
+                }
+                _ => faults.push(format!("parameters.{name}")),
+            }
+        }
+        (read, faults)
+    }
 }
 
 fn path_of(uri: &Uri) -> Option<PathBuf> {
@@ -64,6 +92,7 @@ impl Workspace {
         let mut workspace = Self {
             encoding,
             can_create_files: operations.as_array().is_some_and(|it| it.contains(&"create".into())),
+            warnings: Vec::new(),
             folders,
             settings: Settings::default(),
             files: Overlay::default(),
@@ -78,7 +107,13 @@ impl Workspace {
     }
 
     pub fn configure(&mut self, settings: &Value) {
-        self.settings = Settings::deserialize(settings).unwrap_or_default();
+        let faults;
+        (self.settings, faults) = Settings::read(settings);
+        self.warnings.extend(
+            faults
+                .iter()
+                .map(|name| format!("the setting `{name}` has the wrong type, and is not used")),
+        );
         let base = self.folders.first().map_or(Path::new(""), PathBuf::as_path);
         let inputs = Inputs {
             parameters: self.settings.parameters.clone(),
@@ -115,6 +150,7 @@ impl Workspace {
                 .cloned()
                 .collect(),
         );
+        self.files.roots.clone_from(&self.folders);
         (self.latest, self.needs_stamps) = (None, true);
     }
 
@@ -202,7 +238,7 @@ impl Workspace {
 
     /// What a check would give if a file had other contents.
     pub fn checked_with(&mut self, file: Arc<SourceFile>) -> Checked {
-        let mut files = Overlay { buffers: self.files.buffers.clone() };
+        let mut files = self.files.clone();
         let path = file.path().to_owned();
         files.buffers.insert(path.clone(), file);
         self.session.path_changed(&path);

@@ -5,17 +5,26 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Location, View, write_json};
-use crate::check::{Report, Summary};
+use crate::check::{Base, Reason, Report, Summary};
 use crate::config::Severity;
 use crate::proof::Proof;
 use crate::rules::{Basis, Finding};
+use crate::source::Span;
 
 #[derive(Serialize)]
 struct Document<'a> {
     version: u32,
     findings: Vec<JsonFinding<'a>>,
     problems: Vec<JsonProblem<'a>>,
+    gaps: Vec<JsonGap<'a>>,
+    base: Option<&'a Base>,
     summary: Summary,
+}
+
+#[derive(Serialize)]
+struct JsonGap<'a> {
+    reason: &'a str,
+    location: Location,
 }
 
 #[derive(Serialize)]
@@ -59,12 +68,26 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
         help: it.help.as_deref(),
         location: view.location(&it.span),
     });
+    let gaps = report
+        .gaps
+        .iter()
+        .map(|it| JsonGap { reason: &it.reason, location: view.location(&it.span) });
+    let omissions = report.omissions.iter().map(|it| JsonGap {
+        reason: match it.reason {
+            Reason::LeadsOut => "it is a link that leads out of the project",
+            Reason::Untracked => "git does not track it, so it is no part of the change",
+            Reason::NoGit => "git failed, so tracked files that match .gitignore were not read",
+        },
+        location: view.location(&Span::of_path(&it.path)),
+    });
     let findings = report.findings.iter().map(|it| finding(it, view));
     write_json(
         &Document {
             version: 1,
             findings: findings.collect(),
             problems: problems.collect(),
+            gaps: gaps.chain(omissions).collect(),
+            base: report.base.as_ref(),
             summary: report.summary,
         },
         out,

@@ -11,7 +11,7 @@ const MAX_LISTED: usize = 200;
 
 pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
     let view = view.in_repository();
-    writeln!(out, "## dynalint\n\n{}\n", summary(report))?;
+    writeln!(out, "## dynalint\n\n{}\n", escape(&summary(report)))?;
     for problem in report.problems.iter().take(MAX_LISTED) {
         writeln!(
             out,

@@ -17,6 +17,7 @@ pub mod prove;
 mod sarif;
 mod short;
 pub mod starter;
+mod summary;
 pub mod tables;
 
 use std::hash::Hasher;
@@ -28,11 +29,10 @@ use serde::Serialize;
 pub use markdown::escape as escape_markdown;
 pub use printable::printable;
 pub use problems::write as write_problems;
+pub use summary::{NO_TABLE, summary};
 
 use crate::check::Report;
-use crate::config::Severity;
 use crate::rules::Finding;
-use crate::rules::words::counted;
 use crate::source::{Span, display_path, repository_root};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -112,58 +112,11 @@ impl View<'_> {
     }
 
     /// `path:line:column`, safe to print at the start of a line.
-    fn place(&self, span: &Span) -> String {
+    pub fn place(&self, span: &Span) -> String {
         let (path, start) = (self.path(span), span.start());
         let guard = if path.trim_start().starts_with(':') { "./" } else { "" };
         format!("{guard}{}:{}:{}", printable(&path), start.line, start.column)
     }
-}
-
-/// One sentence on a whole check.
-pub fn summary(report: &Report) -> String {
-    let of = |severity: Severity| {
-        (
-            report.findings.iter().filter(|it| it.severity() == severity).count(),
-            severity.to_string(),
-        )
-    };
-    let found = [Severity::Error, Severity::Warning, Severity::Note].map(of);
-    let mut parts: Vec<_> = found
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, noun)| counted(*count as f64, noun))
-        .collect();
-    parts.extend(parts.is_empty().then(|| "no findings".to_owned()));
-    parts.extend(
-        (report.summary.suppressed > 0)
-            .then(|| format!("{} suppressed", report.summary.suppressed)),
-    );
-    parts.extend(
-        (report.summary.already_in_base > 0)
-            .then(|| format!("{} already in the base", report.summary.already_in_base)),
-    );
-    parts.extend((!report.problems.is_empty()).then(|| {
-        format!(
-            "but {} kept some input from being checked",
-            counted(report.problems.len() as f64, "mistake")
-        )
-    }));
-    let patterns = match report.summary.patterns {
-        0 => String::new(),
-        patterns => format!(" and {}", counted(patterns as f64, "access pattern")),
-    };
-    let gaps = match report.summary.unresolved {
-        0 => String::new(),
-        count => format!(
-            " `dynalint patterns` lists {} in code that could not be followed.",
-            counted(count as f64, "place")
-        ),
-    };
-    format!(
-        "Checked {}{patterns}: {}.{gaps}",
-        counted(report.summary.tables as f64, "table"),
-        parts.join(", ")
-    )
 }
 
 /// A whole finding, for a format that has no excerpts.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// GitHub's runner and Azure Pipelines obey these wherever they stand in a line.
-const LOG_COMMANDS: [(&str, &str); 2] = [("##[", "##\\["), ("##vso[", "##vso\\[")];
+pub(super) const LOG_COMMANDS: [(&str, &str); 2] = [("##[", "##\\["), ("##vso[", "##vso\\[")];
 
 /// Text on one line, with control characters written as escapes.
 pub fn printable(text: &str) -> Cow<'_, str> {

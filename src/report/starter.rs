@@ -244,8 +244,12 @@ fn quoted(text: &str) -> Cow<'_, str> {
         _ => letter.to_string(),
     };
     if is_plain {
-        text.into()
-    } else {
-        format!("\"{}\"", text.chars().map(escape).collect::<String>()).into()
+        return text.into();
     }
+    let defuse = |text: String, (command, _): &(&str, &str)| {
+        text.replace(command, &command.replace('[', "\\u005b"))
+    };
+    let escaped =
+        super::printable::LOG_COMMANDS.iter().fold(text.chars().map(escape).collect(), defuse);
+    format!("\"{escaped}\"").into()
 }

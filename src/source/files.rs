@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::SourceFile;
+use super::{SourceFile, boundary_of, directory_of, leads_out};
 
 const MAX_FILE_MEGABYTES: u64 = 512;
 
@@ -25,11 +25,19 @@ pub trait Files: Sync {
     }
 }
 
-struct Disk;
+struct Disk<'a> {
+    roots: &'a [PathBuf],
+}
 
-impl Files for Disk {
+impl Files for Disk<'_> {
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        let metadata = path.metadata()?;
+        let mut metadata = path.symlink_metadata()?;
+        if metadata.is_symlink() {
+            if boundary_of(directory_of(path), self.roots).is_some_and(|it| leads_out(path, it)) {
+                return Err(io::Error::other("it is a link that leads out of the project"));
+            }
+            metadata = path.metadata()?;
+        }
         if is_stream(&metadata) {
             return Err(io::Error::other("it is not a regular file"));
         }
@@ -48,9 +56,11 @@ impl Files for Disk {
 }
 
 /// Files held in memory, such as standard input or an editor's buffers, laid over the disk.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overlay {
     pub buffers: BTreeMap<PathBuf, Arc<SourceFile>>,
+    /// Outside a repository, the directories that no link is followed out of.
+    pub roots: Vec<PathBuf>,
 }
 
 impl Overlay {
@@ -68,11 +78,13 @@ impl Overlay {
 
 impl Files for Overlay {
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        self.buffers.get(path).map_or_else(|| Disk.read(path), |file| Ok(Arc::clone(file)))
+        self.buffers
+            .get(path)
+            .map_or_else(|| Disk { roots: &self.roots }.read(path), |file| Ok(Arc::clone(file)))
     }
 
     fn list(&self, directory: &Path) -> Vec<PathBuf> {
-        let mut paths = Disk.list(directory);
+        let mut paths = Disk { roots: &self.roots }.list(directory);
         paths.extend(self.buffers.keys().filter(|path| path.parent() == Some(directory)).cloned());
         paths.sort();
         paths.dedup();

@@ -19,7 +19,10 @@ pub use files::{Files, Overlay, read_limited};
 pub use json::{parse_json, parse_json_keeping};
 pub use nearest::{did_you_mean, nearest};
 pub use partial::{Partial, Piece};
-pub use paths::{directory_of, display_path, distance, normalize, repository_root};
+pub use paths::{
+    boundary_of, directory_of, display_path, distance, is_inside, leads_out, normalize,
+    repository_root,
+};
 pub use problem::Problem;
 pub use reference::{Reference, TableAttribute};
 pub use span::{Located, Span};

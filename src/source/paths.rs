@@ -24,6 +24,25 @@ pub fn repository_root(path: &Path) -> Option<&Path> {
     path.ancestors().find(|directory| directory.join(".git").exists())
 }
 
+/// The directory out of which nothing is read on behalf of `path`: its repository, or else the
+/// outermost of `roots` that holds it.
+pub fn boundary_of<'a>(path: &'a Path, roots: &'a [PathBuf]) -> Option<&'a Path> {
+    let outermost = || roots.iter().filter(|root| path.starts_with(root)).min();
+    repository_root(path).or_else(|| outermost().map(PathBuf::as_path))
+}
+
+/// Whether a path lies under a boundary, and not in `.git`. Links are not looked at.
+pub fn is_inside(path: &Path, boundary: &Path) -> bool {
+    path.strip_prefix(boundary)
+        .is_ok_and(|inside| !inside.iter().any(|name| name.eq_ignore_ascii_case(".git")))
+}
+
+/// Whether following a path's links leaves a boundary, or enters `.git`.
+pub fn leads_out(path: &Path, boundary: &Path) -> bool {
+    let real = path.canonicalize().ok().zip(boundary.canonicalize().ok());
+    real.is_some_and(|(real, boundary)| !is_inside(&real, &boundary))
+}
+
 /// `path` as seen from `base`, with forward slashes.
 pub fn display_path(path: &Path, base: &Path) -> String {
     let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::{Project, Table, assert_contains, invalid_template, terraform_table};
+use crate::support::{
+    Project, Run, Table, assert_contains, dynalint, invalid_template, terraform_table,
+};
 
 fn files(project: &Project, arguments: &[&str]) -> Vec<String> {
     project.table_fields("/location/file", arguments)
@@ -137,4 +139,62 @@ fn input_past_a_limit_is_refused_in_words() {
         )
     });
     assert_contains(&nested.check().problems(), "deeper than the limit of 32");
+}
+
+#[test]
+fn git_ignores_no_tracked_file() {
+    let names = ["env/prod/t.json", "t.gen.json"];
+    let project = names.iter().fold(Project::new(), |it, name| it.with(name, invalid_template()));
+    let project = project.committed().with(".gitignore", "env/\n*.gen.json\n");
+    project.write("env/prod/local.json", invalid_template());
+    assert_eq!(files(&project, &[]), names);
+    let without_git = Run::of(dynalint(project.path()).arg("check").env("PATH", ""));
+    assert_contains(&without_git.stderr, "since git failed");
+}
+
+#[test]
+fn access_patterns_are_known_by_a_plain_name_or_when_named() {
+    let usage = "tables: {Main: {entities: {Item: {attributes: {id: {mutable: true}}}}}}";
+    let with = |name, text| Project::of(&Table::new("id"), "").with(name, text);
+    for name in ["dynalint.yaml", "Dynalint.YML", "app-dynalint.yaml", ".dynalint/app.yaml"] {
+        assert_eq!(with(name, usage).check().headlines(), ["error[mutable-primary-key]"], "{name}");
+    }
+    let project = with("usage.txt", usage);
+    assert_eq!((project.check().status, project.check_with(&["usage.txt"]).status), (0, 1));
+    assert_eq!(with(".github/workflows/dynalint.yml", "on: push\njobs: {}").check().status, 0);
+    assert_eq!(with("dynalint.yaml", "tables:\n  Main: {entities: [").check().status, 2);
+    let source = Project::new().with("main.hcl", terraform_table("main", ""));
+    assert_eq!(files(&source, &["main.hcl"]), ["main.hcl"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_inside_the_project_only() {
+    let outside = Project::new().with("t.json", invalid_template()).with("secret", "SECRET = [");
+    let project = Project::new()
+        .with("shared/t.json", invalid_template())
+        .with("app/main.tf", terraform_table("main", ""))
+        .committed();
+    let link = |target: &std::path::Path, name: &str| {
+        std::os::unix::fs::symlink(target, project.path().join(name)).unwrap();
+    };
+    link("../shared".as_ref(), "app/data");
+    link("..".as_ref(), "app/up");
+    link(outside.path(), "app/out");
+    link(&outside.path().join("t.json"), "app/out.json");
+    assert_eq!(files(&project, &["app"]), ["app/main.tf", "app/data/t.json"]);
+    assert_eq!(files(&project, &[]), ["app/main.tf", "shared/t.json"]);
+    assert_contains(&project.run(&["check"]).stderr, "2 links out of the project");
+
+    project.write(".git/secret", "SECRET = [");
+    for target in [outside.path().join("secret"), project.path().join(".git/secret")] {
+        for name in ["app/terraform.tfvars", "app/more.tf", "app/dynalint.toml"] {
+            link(&target, name);
+            let run = project.run(&["check"]);
+            assert!(!(run.stdout + &run.stderr).contains("SECRET"), "{name}");
+            std::fs::remove_file(project.path().join(name)).unwrap();
+        }
+    }
+    project.write("app/main.tf", terraform_table("main", "range_key = file(\"../.git/secret\")"));
+    assert!(!project.run(&["tables"]).stdout.contains("SECRET"));
 }

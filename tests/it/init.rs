@@ -79,3 +79,11 @@ fn the_file_for_cdk_output_is_kept_outside_it() {
     assert_contains(&project.read(FILE), "source: cdk.out/App.template.json");
     assert_eq!(project.check().json["summary"]["tables"], 1);
 }
+
+#[test]
+fn a_printed_starter_holds_no_log_command_and_reads_back() {
+    let project = Project::of(&Table::new("a##[error]b"), "");
+    let starter = project.run(&["init", "--stdout"]).stdout;
+    assert!(starter.contains("error]b") && !starter.contains("##["), "{starter}");
+    assert_eq!(project.with("a.dynalint.yaml", starter).check().headlines(), [""; 0]);
+}

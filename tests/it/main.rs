@@ -24,3 +24,4 @@ mod settings;
 mod support;
 mod suppressions;
 mod terraform;
+mod unread;

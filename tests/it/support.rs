@@ -37,8 +37,12 @@ pub fn repository() -> &'static Path {
 pub fn dynalint(directory: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_dynalint"));
     command.current_dir(directory);
-    for variable in ["GITHUB_ACTIONS", "GITHUB_WORKSPACE", "NO_COLOR", "CLICOLOR_FORCE"] {
-        command.env_remove(variable);
+    // What a CI service says of this repository must not choose a scratch project's base.
+    let prefixes = ["GITHUB_", "CI_", "GIT_PREVIOUS_", "NO_COLOR", "CLICOLOR_FORCE"];
+    for (name, _) in std::env::vars_os() {
+        if prefixes.iter().any(|it| name.to_string_lossy().starts_with(it)) {
+            command.env_remove(name);
+        }
     }
     command
 }

@@ -23,6 +23,8 @@ use crate::source::{
 };
 
 const SUFFIXES: [&str; 3] = [".dynalint.yaml", ".dynalint.yml", ".dynalint.json"];
+/// A larger file is not parsed only to see whether it holds access patterns.
+pub const MAX_SNIFFED_BYTES: usize = 4 << 20;
 
 /// What one access-pattern file says about one table.
 #[derive(Debug)]
@@ -35,6 +37,37 @@ pub struct Section {
     pub patterns: Vec<Arc<Pattern>>,
 }
 
+/// Whether a name or a directory suggests access patterns, as `dynalint.yaml` does. It takes the
+/// content to be sure, since a CI workflow or a saved report may be called that too.
+pub fn may_be_pattern_file(path: &Path) -> bool {
+    let mentions_tool = |name: &std::ffi::OsStr| {
+        name.as_encoded_bytes().windows(8).any(|it| it.eq_ignore_ascii_case(b"dynalint"))
+    };
+    let in_own_directory =
+        ["dynalint", ".dynalint"].iter().any(|it| directory_of(path).ends_with(it));
+    super::may_define_tables(path)
+        && (path.file_name().is_some_and(mentions_tool) || in_own_directory)
+}
+
+/// Whether a file is meant as access patterns, by its name or by its content, mistakes or not.
+pub fn holds_patterns(file: &Arc<SourceFile>) -> bool {
+    let text = file.text();
+    let has_fields =
+        || ["entities", "patterns", "complete"].iter().any(|it| super::mentions(text, it));
+    let has_tables = || match parse_documents(file) {
+        Ok(roots) => roots.iter().any(|it| !it.entries_at("tables").is_empty()),
+        Err(_) => text.lines().any(|line| {
+            line.starts_with("tables:") || line.trim_start().starts_with("\"tables\": {")
+        }),
+    };
+    is_pattern_file(file.path())
+        || (text.len() <= MAX_SNIFFED_BYTES
+            && super::mentions(text, "tables")
+            && has_fields()
+            && has_tables())
+}
+
+/// Whether the name alone settles it.
 pub fn is_pattern_file(path: &Path) -> bool {
     let name = path.as_os_str().as_encoded_bytes();
     SUFFIXES.iter().any(|suffix| name.ends_with(suffix.as_bytes()))

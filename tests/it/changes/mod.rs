@@ -1,5 +1,6 @@
 //! Checks against a base revision, or within a plan.
 
+mod base;
 mod cloudformation;
 mod git;
 mod plans;

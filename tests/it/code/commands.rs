@@ -51,7 +51,7 @@ fn patterns_gives_the_reason_for_what_is_unresolved() {
     assert_eq!(run.status, 0);
     assert_contains(&run.stdout, "src/app.ts:8:1  its index is only known at run time");
     assert_contains(&run.stdout, "its language is not read");
-    assert_contains(&project.run(&["check"]).stderr, "`dynalint patterns` lists 2 places in code");
+    assert_contains(&project.run(&["check"]).stderr, "Not checked: 2 places in code");
 }
 
 #[test]

@@ -16,6 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Client {
     pub server: Child,
     pub capabilities: Value,
+    /// What the server asked to show to the user.
+    pub shown: Vec<String>,
     root: PathBuf,
     messages: Receiver<Message>,
     diagnostics: HashMap<String, Vec<Value>>,
@@ -33,12 +35,15 @@ impl Client {
         let (mut output, (sender, messages)) =
             (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?)
+            // The library cannot read an answer whose id is null.
+            std::iter::from_fn(|| Message::read(&mut output).transpose())
+                .flatten()
                 .try_for_each(|it| sender.send(it).ok())
         });
         let mut client = Self {
             server,
             capabilities: Value::Null,
+            shown: Vec::new(),
             root: root.to_owned(),
             messages,
             diagnostics: HashMap::new(),
@@ -100,6 +105,10 @@ impl Client {
             .recv_timeout(PATIENCE)
             .unwrap_or_else(|_| panic!("no message; the diagnostics are {:#?}", self.diagnostics));
         if let Message::Notification(Notification { params, .. }) = &message {
+            if let Some(text) = params["message"].as_str() {
+                self.shown.push(text.to_owned());
+                return message;
+            }
             self.diagnostics.insert(
                 params["uri"].as_str().unwrap().to_owned(),
                 params["diagnostics"].as_array().unwrap().clone(),

@@ -2,6 +2,8 @@
 
 mod client;
 
+use std::io::Write;
+
 use serde_json::{Value, json};
 
 use self::client::Client;
@@ -297,4 +299,34 @@ fn code_is_checked_as_it_is_typed() {
     );
     client.change("app.js", &json!({ "text": code }));
     client.wait_for("app.js", <[_]>::is_empty);
+}
+
+#[test]
+fn a_malformed_message_costs_only_itself() {
+    let project = Project::new();
+    let mut client = Client::start(project.path(), &json!({}));
+    let frame = |body: &str| format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    let document = json!({ "uri": client.uri("t.yaml"), "languageId": "", "version": 0, "text": format!("# HALF \\ud800\n{UNUSED}") });
+    let opening =
+        json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } });
+    for bytes in [
+        frame("{\"broken"),
+        frame("[]"),
+        "no header\r\n\r\n{}".to_owned(),
+        frame(&opening.to_string().replace("HALF", "\\ud83d")),
+    ] {
+        client.server.stdin.as_mut().unwrap().write_all(bytes.as_bytes()).unwrap();
+    }
+    assert_eq!(client.wait_for("t.yaml", |it| !it.is_empty())[0]["code"], "invalid-table");
+}
+
+#[test]
+fn a_bad_setting_is_named_and_the_others_hold() {
+    let table = terraform_table("main", "range_key = var.key") + "variable \"key\" {}\n";
+    let project = Project::new().with("main.tf", table).with("values.txt", "key = \"missing\"\n");
+    let mut client = Client::start(project.path(), &json!({}));
+    let settings = json!({ "dynalint": { "varFiles": ["values.txt"], "parameters": ["Stage"] } });
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
+    client.wait_for("values.txt", |it| !it.is_empty());
+    assert_contains(&client.shown.concat(), "`parameters`");
 }
