@@ -27,8 +27,8 @@ impl<'a> CallerRead<'a> {
         Some(Self { test_table, step, entity, key, known, population: Vec::new() })
     }
 
-    /// The values of an item that the read wants. `serial` tells it from others in all but what the
-    /// read asks for.
+    /// The values of an item that the read should return. Attributes that the read does not select
+    /// by take their values from `serial`, so that items differ.
     pub fn wanted(&self, serial: u64) -> Values {
         let is_asked = |attribute: &Attribute| {
             is_among(&attribute.name, &self.known)
@@ -83,8 +83,8 @@ impl<'a> CallerRead<'a> {
         self.population.iter()
     }
 
-    /// Asks for the items that are like `wanted`, as far as `last` in the step's range if it has one.
-    /// Gives their places in the population, in the order returned.
+    /// Reads the items that match `wanted`, up to `last` if the step has a range. Gives their
+    /// indexes in `population`, in the order returned.
     pub fn ask(
         &self,
         sandbox: &mut Sandbox,
@@ -98,7 +98,7 @@ impl<'a> CallerRead<'a> {
                 .iter()
                 .position(|(_, item)| self.test_table.key_of(item) == self.test_table.key_of(it))
         });
-        // What is only inside a key cannot be filtered on by DynamoDB, so the caller does it.
+        // DynamoDB cannot filter on a field that exists only inside a key, so the caller filters.
         let passes = |at: &usize| {
             self.step
                 .filter
@@ -178,7 +178,8 @@ impl<'a> CallerRead<'a> {
         })
     }
 
-    /// A condition on the first sort attribute that is not pinned, with the fields that it uses.
+    /// A condition on the first sort key attribute that no equality fixes, with the fields that it
+    /// uses.
     fn sort_range(
         &self,
         pinned: &[&Text],

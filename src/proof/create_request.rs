@@ -135,7 +135,7 @@ impl CreateRequest {
     }
 }
 
-/// A name that DynamoDB accepts, as like `text` as can be.
+/// The name closest to `text` that DynamoDB accepts.
 pub(super) fn valid_name(text: &str) -> Name {
     let allowed = |letter: char| {
         if letter.is_ascii_alphanumeric() || "_.-".contains(letter) { letter } else { '_' }
@@ -172,7 +172,8 @@ impl Filler {
             let key_type = word(&element.key_type, likely).unwrap_or_default();
             elements.push(KeyElement { name: self.name(&element.name), key_type });
         }
-        // A sort key may be what is missing, and one only makes faults less likely.
+        // The unknown part of the key may be a sort key. Assume that it is, since that can only
+        // remove violations.
         if !key.complete && elements.len() < 2 {
             elements.extend(elements.is_empty().then(|| KeyElement::hash(self.stand_in())));
             elements.push(KeyElement::range(self.stand_in()));

@@ -1,4 +1,5 @@
-//! What a cheaper design must show before its saving counts.
+//! Checks that a cheaper design gives the same answers and passes no limit, before its saving
+//! counts.
 
 use super::ReplayContext;
 use super::caller_read::CallerRead;
@@ -9,11 +10,11 @@ use crate::engine::{Access, Value};
 use crate::model::{AttributeKind, Design, Step, StepId};
 use crate::source::Text;
 
-/// How many of the buckets that a read enumerates are filled.
+/// A read that enumerates buckets, such as days or shards, is tested with items in this many.
 const BUCKETS: u64 = 2;
 
-/// Whether a read finds the same items in both designs, among some that it wants and others that
-/// each differ in one thing that it asks for.
+/// Whether a read returns the same items in both designs. The test data has matching items, and
+/// near misses that each fail one of the read's conditions.
 pub(super) fn returns_the_same(
     (original, before): (&Design, &ReplayContext<'_>),
     (fixed, after): (&Design, &ReplayContext<'_>),
@@ -37,7 +38,7 @@ pub(super) fn returns_the_same(
     found.as_ref().is_some_and(|it| !it.is_empty()) && found == found_in(fixed, after, step, &asked)
 }
 
-/// Which of the items a design's form of the read finds, each by its number.
+/// The numbers of the test items that the read returns in one design.
 fn found_in(
     design: &Design,
     context: &ReplayContext<'_>,
@@ -59,7 +60,7 @@ fn found_in(
                     Some(sample::nth(attribute, bucket))
                 }
                 value if asked.contains(&&attribute.name) => value.cloned(),
-                // Time moves on with the bucket.
+                // A timestamp must agree with its bucket, so later buckets get later times.
                 _ => is_time.then(|| sample::nth(attribute, 20 * bucket + serial)),
             };
             value
@@ -105,8 +106,8 @@ fn found_in(
     Some(found)
 }
 
-/// Whether a fix leaves no key of some stores throttled, and no item collection full. A fault that
-/// the table itself has anyway is not held against a fix that makes it no worse.
+/// Whether, after a fix, no key of the given tables and indexes throttles and no item collection
+/// fills. A fault that the table already had is allowed if the fix makes it no worse.
 pub(super) fn is_within_limits(
     original: &Design,
     fixed: &Design,

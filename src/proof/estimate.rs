@@ -42,7 +42,7 @@ pub struct StoreEstimate {
 pub struct PatternEstimate {
     pub name: Text,
     pub runs_per_second: Option<f64>,
-    /// Its dollars are those of the units that it uses, and so leave out idle capacity.
+    /// The cost is of the units that the pattern uses, without any idle provisioned capacity.
     pub figures: Figures,
     lines: Vec<Charge>,
 }
@@ -107,7 +107,7 @@ impl Estimate {
         self.stores.iter().find(|store| store.index.as_deref() == index)
     }
 
-    /// Of the table with its indexes.
+    /// The cost of the table and its indexes together.
     pub fn monthly_usd(&self) -> Option<f64> {
         self.stores.iter().filter_map(|it| it.figures.monthly_usd).reduce(|a, b| a + b)
     }
@@ -117,7 +117,7 @@ impl Estimate {
             || self.patterns.iter().any(|it| it.figures.monthly_usd.is_none())
     }
 
-    /// All write units, for each that the table itself takes.
+    /// The write units of the table and its indexes, divided by those of the table alone.
     pub fn write_multiplier(&self) -> Option<f64> {
         let units = |store: &StoreEstimate| store.figures.write_units_per_second;
         let own = units(self.store(None)?).filter(|it| *it > 0.0)?;
@@ -194,7 +194,7 @@ impl PatternEstimate {
             read_units_per_second: units(Access::Read),
             stored_bytes: 0.0,
         };
-        // A request that DynamoDB refuses is charged nothing, but is not meant to be free.
+        // A refused request is charged nothing. Its cost is then unknown, not zero.
         let known = |figure| runs_per_second.and(Some(figure)).filter(|_| !lines.is_empty());
         let figures = Figures {
             write_units_per_second: known(usage.write_units_per_second),

@@ -11,7 +11,7 @@ use crate::source::Text;
 
 /// Past this many cases, an attribute that does not decide membership takes its likeliest state.
 const MAX_CASES: usize = 32;
-/// Past this many, so does any other.
+/// Past this many cases, even an attribute that decides membership takes its likeliest state.
 const MAX_REQUIRED_CASES: usize = 256;
 /// An optional attribute this large can change the units that an item costs.
 const LARGE_BYTES: usize = 200;
@@ -19,7 +19,7 @@ const LARGE_BYTES: usize = 200;
 #[derive(Clone)]
 pub(super) struct ItemGroup<'a> {
     pub entity: &'a Entity,
-    /// For each of the entity's attributes, what is asked of it.
+    /// The constraint on each of the entity's attributes, if it has one.
     constraints: Vec<Option<Constraint>>,
 }
 
@@ -27,9 +27,9 @@ pub(super) struct ItemGroup<'a> {
 struct Constraint {
     /// `None` asks only that the attribute be there.
     value: Option<Value>,
-    /// The share of items that meet the want.
+    /// The share of items that meet the constraint.
     share: Share,
-    /// If not, an item that misses it is still in the group, but costs something else.
+    /// If false, an item that fails the constraint is still in the group, and differs only in cost.
     required: bool,
 }
 
@@ -75,7 +75,7 @@ impl Serials {
         Self { scattered: round + [30, 50, 10][n % 3], latest: 100 + 20 * n as u64 }
     }
 
-    /// The turn of an item that is created now, all of whose values are new.
+    /// The serial number for an attribute of a newly created item, which no stored item has.
     pub fn serial_of_new(self, attribute: &Attribute) -> u64 {
         if attribute.rising { self.latest } else { self.scattered + 2 }
     }
@@ -131,7 +131,7 @@ impl<'a> ItemGroup<'a> {
             .product()
     }
 
-    /// Takes it as given that an item is in the group, as the item that a read finds must be.
+    /// Makes membership certain, as it is for an item that a read has found.
     pub fn given(mut self) -> Self {
         self.constraints
             .iter_mut()
@@ -158,7 +158,7 @@ impl<'a> ItemGroup<'a> {
         self.entity.attributes.iter().zip(&self.constraints).map(value).collect()
     }
 
-    /// The cases of a step that is in the group before it, after it, or both.
+    /// The cases in which a step's item is in the group before the step, after it, or both.
     pub fn cases(
         &self,
         serials: Serials,
@@ -211,7 +211,7 @@ impl<'a> ItemGroup<'a> {
         }
         let fields = entity.fields_of(key.attributes().map(|attribute| &attribute.name));
         for (at, field) in fields.iter().enumerate() {
-            // Fields of one key that the same share of items has are taken to come together.
+            // Fields of one key with the same `present` share are assumed to be present together.
             let has_partner = fields[..at].iter().any(|it| it.present == field.present);
             self.constrain(
                 &field.name,
@@ -224,7 +224,7 @@ impl<'a> ItemGroup<'a> {
         }
     }
 
-    /// Only a required value replaces an earlier want.
+    /// An earlier constraint is replaced only by one that requires a value.
     fn constrain(&mut self, field: &str, constraint: Constraint) {
         let Some(at) = self.slot(field) else { return };
         if self.constraints[at].is_none() || (constraint.required && constraint.value.is_some()) {
@@ -245,7 +245,7 @@ impl Case {
     }
 }
 
-/// Draws the states of one attribute.
+/// Lists one attribute's possible values before and after a step, with their shares.
 struct Draw<'a> {
     attribute: &'a Attribute,
     old_serial: u64,
@@ -264,7 +264,7 @@ impl Draw<'_> {
                     Edit::Set(new) => sample::other_than(self.attribute, new, self.old_serial),
                     _ => sample::usual(self.attribute, self.old_serial),
                 };
-                // Only what is there can be removed.
+                // A step that removes an attribute is assumed to find it present.
                 let share = if effect.edit == Edit::Remove { 1.0 } else { share };
                 vec![
                     self.edited(share, Some(old), &effect.edit),
@@ -294,7 +294,8 @@ impl Draw<'_> {
                 let share = if others > 0.0 { (share / others).min(1.0) } else { 0.0 };
                 vec![(share, hit, Some(new.clone())), (1.0 - share, miss, Some(new.clone()))]
             }
-            // Where one value takes all traffic, as today's date does, every change arrives at it.
+            // If one value takes all traffic, as today's date does, every change is a change to
+            // that value.
             Edit::Change if share >= 1.0 => vec![(1.0, miss, hit)],
             Edit::Change => {
                 let share = share.min(0.5);
@@ -327,7 +328,8 @@ impl Draw<'_> {
     }
 }
 
-/// The shares by which some fields narrow a key. Ids nest, so of several only the smallest counts.
+/// The share of a key's traffic that each field's value keeps. Ids nest, as an order does in a
+/// user, so of several ids only the smallest share counts.
 pub(super) fn nested_shares(
     fields: &[&Attribute],
     share: impl Fn(&Attribute) -> Share,

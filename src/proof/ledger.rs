@@ -10,7 +10,7 @@ use crate::engine::Access;
 use crate::model::{Design, Pattern, Step};
 use crate::source::Text;
 
-/// The units that one run of a pattern takes from one store.
+/// The capacity units that one run of a pattern consumes in one store: the table or an index.
 #[derive(Clone, Debug)]
 pub struct Charge {
     pub pattern: Text,
@@ -21,7 +21,7 @@ pub struct Charge {
     pub runs_per_second: Option<f64>,
 }
 
-/// What it takes to keep a table or an index up.
+/// The writes and the storage that a table or an index costs.
 #[derive(Default)]
 pub(super) struct Upkeep {
     pub writes: Vec<Charge>,
@@ -48,7 +48,7 @@ impl Charge {
     }
 }
 
-/// The units a second of those lines that have a rate.
+/// The units a second of the charges that have a rate.
 pub(super) fn per_second<'a>(lines: impl IntoIterator<Item = &'a Charge>) -> f64 {
     tidy(
         lines.into_iter().filter_map(|line| Some(line.units_per_run * line.runs_per_second?)).sum(),
@@ -86,7 +86,8 @@ pub(super) fn upkeep(
     Some(upkeep)
 }
 
-/// The lines of the reads for which `counts` holds. A read of an LSI may have one on the table too.
+/// The charges of the reads for which `counts` holds. A read of an LSI may be charged to the table
+/// too.
 pub(super) fn reads(
     design: &Design,
     context: &ReplayContext<'_>,

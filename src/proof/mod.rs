@@ -48,7 +48,7 @@ pub struct Candidate<'a, W> {
     pub fixes: Vec<Fix>,
 }
 
-/// A candidate whose fault appeared, and went with `fix`.
+/// A candidate whose fault appeared in the replay, and was gone after `fix`.
 pub struct Proved<R> {
     pub proof: Proof,
     pub before: R,
@@ -180,8 +180,7 @@ fn account_limits(config: &Config) -> Limits {
     Limits { global_indexes: config.limits.gsi_quota, ..Limits::default() }
 }
 
-/// Drops the noise that sums of shares leave in the last digits, so that exactly a limit is not
-/// taken for more than it.
+/// Rounds away floating-point noise, so that a figure exactly at a limit does not exceed it.
 fn tidy(figure: f64) -> f64 {
     if figure == 0.0 || !figure.is_finite() {
         return 0.0;

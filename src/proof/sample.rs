@@ -44,7 +44,7 @@ pub(super) fn nth(attribute: &Attribute, n: u64) -> Value {
     }
 }
 
-/// A value for an item that nothing singles out: the commonest, where there are few.
+/// A value for an ordinary item: the commonest, if the attribute has few values.
 pub(super) fn usual(attribute: &Attribute, serial: u64) -> Value {
     nth(attribute, if attribute.has_few_values() { 0 } else { serial })
 }
@@ -58,8 +58,8 @@ pub(super) fn other_than(attribute: &Attribute, value: &Value, serial: u64) -> V
         .unwrap_or_else(|| nth(attribute, serial + 1))
 }
 
-/// Rising values of a number or a time, on either side of each point at which its text gains a digit
-/// or starts over. A number stays within the width to which it is padded.
+/// Rising numbers or times that may sort wrongly as text: those on either side of each point where
+/// the text gains a digit or wraps round. A number stays within its padded width.
 pub(super) fn awkward_values(attribute: &Attribute, width: usize) -> Vec<Value> {
     if attribute.kind == AttributeKind::Number {
         let mut listed: Vec<Number> =
@@ -93,7 +93,7 @@ pub(super) fn awkward_values(attribute: &Attribute, width: usize) -> Vec<Value> 
         "2026-10-01T00:00:00",
         "2027-01-01T00:00:00",
     ];
-    // A form that leaves out the day, the month or the year is used within one of those.
+    // A format with no day, month or year is assumed to be used only within one day, month or year.
     let tells = |later: &str| written(later) != written(moments[0]);
     let reach = [
         "2027-09-09T09:09:09",
@@ -111,7 +111,7 @@ pub(super) fn awkward_values(attribute: &Attribute, width: usize) -> Vec<Value> 
     texts.into_iter().map(Value::string).collect()
 }
 
-/// A value as the design writes it.
+/// Parses a value that the design gives as text.
 pub(super) fn literal(attribute: &Attribute, text: &str) -> Value {
     match (attribute.kind, text.parse::<Number>(), text.parse::<bool>()) {
         (AttributeKind::Number, Ok(number), _) => Value::number(number),
@@ -247,7 +247,7 @@ fn number(n: u64, size: Option<usize>) -> Value {
 }
 
 fn time(attribute: &Attribute, n: u64) -> String {
-    // Months and years differ in length, so a step a little over the mean never stays in one.
+    // Months and years vary in length. A step a little over the mean always reaches the next one.
     let step = attribute.period_seconds().map_or(1, |period| (period * 1.02) as i64);
     let since_epoch = SignedDuration::from_secs(FIRST_SECOND + step * (n % 4096) as i64);
     let default = if attribute.kind == AttributeKind::Date { "%Y-%m-%d" } else { DEFAULT_FORMAT };

@@ -17,7 +17,7 @@ use crate::model::{Design, Index};
 const TABLE_PREFIX: &str = "dynalint-proof-";
 
 pub(super) struct Sandbox {
-    /// For looking at. Requests go through the sandbox, which records them.
+    /// For inspection only. Requests must go through the sandbox, which records them.
     pub database: Database,
     limits: Limits,
     /// The tables that exist and can be deleted.
@@ -63,7 +63,8 @@ impl Sandbox {
         self.create_with(design, |_| true, design.table.lifecycle.is_protected)
     }
 
-    /// Creates a table with its LSIs and at most one GSI. The others bear on nothing but themselves.
+    /// Creates a table with its LSIs and at most one GSI. The other GSIs do not affect what those
+    /// are charged.
     pub fn create_around<'a>(
         &mut self,
         design: &'a Design,
@@ -90,7 +91,7 @@ impl Sandbox {
         Some(TestTable { design, schema, origins: create_request.origins })
     }
 
-    /// Makes a table the sandbox's own: under a name that nothing else has, and free to be deleted.
+    /// Gives a table a unique name and turns off its deletion protection.
     pub fn adopt(&self, create_request: &mut CreateRequest) {
         let request = &mut create_request.request;
         let serial = if self.tables.is_empty() {
@@ -228,7 +229,7 @@ impl Sandbox {
         self.play(test_table, scenario).map(|response| response.consumed).unwrap_or_default()
     }
 
-    /// Looks at the table while it holds one item.
+    /// Stores one item, runs a function, and deletes the item.
     pub fn holding<T>(
         &mut self,
         test_table: &TestTable<'_>,
@@ -268,7 +269,7 @@ impl Sandbox {
 }
 
 impl Drop for Sandbox {
-    /// A transcript leaves its endpoint as it found it.
+    /// Deletes the tables, so that replaying a transcript leaves nothing at the endpoint.
     fn drop(&mut self) {
         (self.is_cleaning, self.is_modelled) = (true, false);
         while let Some(name) = self.tables.pop_if(|_| self.recorder.is_some()) {

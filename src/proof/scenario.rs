@@ -16,7 +16,7 @@ pub(super) struct Scenario {
     pub keys: Vec<Item>,
 }
 
-/// One step on one table, at one turn of its stream.
+/// Builds the scenarios of one step on one table, with values drawn from `serials`.
 #[derive(Clone, Copy)]
 pub(super) struct ScenarioBuilder<'a> {
     pub test_table: &'a TestTable<'a>,
@@ -30,11 +30,11 @@ impl<'a> ScenarioBuilder<'a> {
         Self { test_table, pattern, step, serials: Serials::nth(0) }
     }
 
-    /// The scenarios in which the step meets any item at all.
+    /// The step's scenarios over all of its entities' items.
     pub fn all_scenarios(&self) -> Vec<Scenario> {
         let (design, step) = (self.test_table.design, self.step);
         let store = step.index_name().filter(|name| self.test_table.index(name).is_some());
-        // A Scan pays for every item in its way, whichever it is after.
+        // A Scan is charged for the items of every entity, not only of those that it wants.
         let meets_all = step.operation == Operation::Scan && step.items.is_none();
         let (touched, others): (Vec<_>, Vec<_>) =
             design.members_of(store).partition(|entity| step.touches(&entity.name));
@@ -49,7 +49,7 @@ impl<'a> ScenarioBuilder<'a> {
         self.scenarios(&met.map(group).collect::<Vec<_>>())
     }
 
-    /// One request of the step, with one item of each entity to meet.
+    /// One request of the step, with one stored item of each entity.
     pub fn smallest_scenario(&self) -> Option<Scenario> {
         let step = Step {
             items: Some(vec![1.0; self.step.entities.len()]),
@@ -59,7 +59,7 @@ impl<'a> ScenarioBuilder<'a> {
         ScenarioBuilder { step: &step, ..*self }.all_scenarios().into_iter().next()
     }
 
-    /// The key that the step addresses. One that names no existing index has only the table's.
+    /// The key of the index that the step reads, or the table's if there is no such index.
     fn key(&self) -> &'a KeySchema {
         self.test_table.key(self.step.index_name()).unwrap_or(&self.test_table.schema.key)
     }
@@ -153,7 +153,8 @@ impl<'a> ScenarioBuilder<'a> {
     fn single(&self, entity: &Entity, case: &Case, exists: bool) -> Scenario {
         let (mut before, mut after) =
             (self.item(entity, &case.before), self.item(entity, &case.after));
-        // A step may also name a built key itself, to put the item into an index or take it out.
+        // A step may set or remove a built key attribute directly, to put the item into an index or
+        // take it out.
         for removed in &self.step.remove {
             after.remove(&removed.attribute);
         }
@@ -236,7 +237,8 @@ impl<'a> ScenarioBuilder<'a> {
         Some(Scenario { weight: case.weight, stored, request: request.into(), keys })
     }
 
-    /// The tests that DynamoDB makes. One on a field that is only inside a key is left to the caller.
+    /// The filter expression. A test of a field that exists only inside a key is left to the
+    /// caller.
     fn filter(&self, entity: &Entity, item: &Item) -> Option<Condition> {
         let (design, step) = (self.test_table.design, self.step);
         let is_sent = |it: &&Binding| {

@@ -11,8 +11,8 @@ pub const STAND_IN_ITEM_BYTES: usize = 4096;
 const ENTITY: &str = "Item";
 const PADDING: &str = "otherAttributes";
 
-/// A design whose one entity has every key attribute and fills 4 KB. `describe` may say more about
-/// a key attribute than that it is an id.
+/// A design whose one entity has every key attribute and fills 4 KB. Each key attribute is an id
+/// unless `describe` changes it.
 pub fn with_stand_in_entity(design: &Design, describe: impl Fn(&mut Attribute)) -> Design {
     let table = &design.table;
     let mut entity = Entity::new(ENTITY, &table.span);

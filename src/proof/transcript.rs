@@ -10,7 +10,7 @@ use crate::engine::{
     CreateTable, Error, Limits, Name, Request, Response, Schema, UpdateTable, wire,
 };
 
-/// What a witness is replayed under.
+/// The settings of a replay, and the recorder of its requests.
 pub struct ReplayContext<'a> {
     pub(super) config: &'a Config,
     recorder: Option<Recorder>,
@@ -21,7 +21,7 @@ pub(super) type Recorder = Rc<RefCell<Vec<Exchange>>>;
 #[derive(Debug)]
 pub struct Exchange {
     pub interaction: Interaction,
-    /// Why an endpoint may answer otherwise, if it may.
+    /// Set if the answer rests on a model, so that a real endpoint may give another.
     pub modelled: Option<Modelled>,
     /// Whether it only clears away what the replay put there.
     pub is_cleanup: bool,
@@ -33,7 +33,7 @@ pub enum Interaction {
     Update(UpdateTable, Result<Arc<Schema>, Error>),
     Delete(Name, Result<Arc<Schema>, Error>),
     Data(Request, Result<Response, Error>),
-    /// A request that is refused for its text, before it means anything.
+    /// A request that is refused because it does not parse.
     Unreadable(wire::RawRequest, Error),
 }
 
@@ -49,7 +49,7 @@ pub enum Modelled {
     Lag,
     /// It changes the table's indexes, which takes time.
     Deployment,
-    /// It meets what an earlier modelled request left.
+    /// Its answer depends on the state that an earlier modelled request left.
     Aftermath,
 }
 

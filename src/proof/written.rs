@@ -19,7 +19,7 @@ pub(super) fn request(
             (Some(ScalarType::Number), _) | (_, AttributeKind::Number) => json!({"N": "1"}),
             (_, AttributeKind::List) => json!({"L": []}),
             (_, AttributeKind::Set) => json!({"SS": ["S"]}),
-            // This text also does for the type that `attribute_type` asks about.
+            // "S" is also a valid type name, should the value be an argument of `attribute_type`.
             _ => json!({"S": "S"}),
         }
     };

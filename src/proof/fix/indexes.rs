@@ -11,7 +11,8 @@ use crate::model::{
 };
 use crate::source::{Located, Text};
 
-/// The value of the made-up attribute that stands for a test which keeps some share of items.
+/// A filter given only as a share (`keeps: 2%`) is modelled by a made-up attribute. Items that pass
+/// the filter have this value in it.
 pub(in crate::proof) const PASSES: &str = "passes";
 
 /// A GSI made for one read.
@@ -40,7 +41,8 @@ impl NewIndex {
             .filter(|key| entity.fills(key))
             .unwrap_or(&design.table.key);
         let template_of = |name: &Fact<Text>| Some(entity.template_of(name.value()?)?.into_owned());
-        // Where an attribute has no list of values, the one in a filter stands for any.
+        // If the attribute has no list of values, the filter's value is only an example, so the
+        // read is a lookup by that attribute.
         let is_lookup = |filter: &&Filter| {
             filter.test.value.is_some()
                 && entity.attribute(&filter.test.attribute).is_some_and(|it| !it.has_few_values())
@@ -148,7 +150,7 @@ impl NewIndex {
         Some(())
     }
 
-    /// The GSI that a read leaves, if nothing else reads it.
+    /// The GSI that the read used before this fix, if nothing else reads it.
     pub fn abandoned<'a>(&self, design: &Design, step: &'a Step) -> Option<&'a str> {
         let is_unread = |name: &&str| design.reads_of(name).all(|(_, other)| other.is(&self.read));
         step.index_name()
@@ -158,7 +160,7 @@ impl NewIndex {
             .filter(is_unread)
     }
 
-    /// What is left of the items that the read goes through, once it meets only those it wants.
+    /// How many items the read goes through once the index holds only those that it wants.
     fn items_read(&self, design: &Design, step: &Step) -> Option<Vec<f64>> {
         let kept = |name: &Text| design.kept_share_of(step, name).unwrap_or(1.0);
         if step.operation != Operation::Scan {
@@ -235,8 +237,8 @@ pub(in crate::proof) fn verdict_name(attribute: &str) -> Text {
     format!("{attribute} passes").into()
 }
 
-/// A filter as a condition on one value. A test that is not for a value gets an attribute of its
-/// own, which is not stored and which changes whenever the tested one does.
+/// Rewrites a filter as an equality. Any other kind of test gets a made-up attribute, which is not
+/// stored and which changes whenever the tested attribute does.
 fn stand_in_for(design: &mut Design, entities: &[Text], filter: &Filter) -> Binding {
     let Some(keeps) = filter.keeps else { return filter.test.clone() };
     let (tested, span) = (&filter.test.attribute, &filter.test.span);
@@ -282,7 +284,8 @@ pub(super) fn project(
     let table: &mut Table = Arc::make_mut(&mut design.table);
     let index = table.indexes.items.iter_mut().find(|index| index.name.is(name))?;
     set_projection(index, attributes);
-    // An LSI fetches by itself; with a GSI the caller must.
+    // DynamoDB fetches unprojected attributes for an LSI read. After a GSI read the caller must
+    // fetch them.
     if index.kind == IndexKind::Local {
         return Some(());
     }

@@ -21,7 +21,7 @@ use crate::model::{
 };
 use crate::source::{Span, Text};
 
-/// What an item keeps of an attribute that is stored elsewhere.
+/// The size of the pointer that replaces an attribute which is moved out of the item.
 const POINTER_BYTES: usize = 100;
 /// More shards than this make each read a burden of its own.
 const MAX_SHARDS: u64 = 200;
@@ -33,14 +33,14 @@ pub enum Fix {
         index: Option<Text>,
         entities: Vec<Text>,
     },
-    /// Lets one request in as many as the parameter says reach DynamoDB.
+    /// Lets only one request in N reach DynamoDB, where N is the parameter.
     ShedLoad,
     /// Makes a write check that what was read still holds.
     Guard {
         pattern: Text,
         step: usize,
     },
-    /// Changes or drops the request that is written at a place.
+    /// Changes or drops one step's request.
     Amend {
         request: StepId,
         amendment: Amendment,
@@ -62,7 +62,7 @@ pub enum Fix {
     PrefixSortKey {
         read: StepId,
     },
-    /// Takes a span of time out of a partition key.
+    /// Removes a time bucket, such as a day, from a partition key.
     MergeBuckets {
         index: Option<Text>,
         entity: Text,
@@ -91,7 +91,7 @@ pub enum Fix {
         attributes: Option<Vec<Text>>,
         fetching: Vec<Text>,
     },
-    /// Keeps items for as many days fewer than the horizon as the parameter says.
+    /// Expires items N days before the horizon, where N is the parameter.
     Expire {
         entities: Vec<Text>,
     },
@@ -103,7 +103,7 @@ pub enum Fix {
     },
     /// Mends one reason for which CreateTable is refused.
     Repair(Violation),
-    /// Makes a change one index at a time.
+    /// Deploys a change one index at a time.
     InSteps,
     /// Leaves the table as it is deployed.
     Revert,
@@ -242,7 +242,8 @@ impl Fix {
     }
 }
 
-/// CreateTable refuses the definition of an attribute that has left every key.
+/// Removes the definitions of attributes that are no longer in any key, which CreateTable would
+/// refuse.
 fn forget_former_keys(table: &mut Table, original: &Table) {
     let names =
         |table: &Table| table.keys().flat_map(|key| key.names().cloned()).collect::<FxHashSet<_>>();

@@ -136,13 +136,15 @@ fn from_table(design: &Design, step: &Step, scans: bool) -> Option<Step> {
     let conditions =
         rules.flat_map(|rule| &rule.when).map(|test| Filter { test: test.clone(), keeps: None });
     let filter: Vec<_> = looked_up.chain(conditions).collect();
-    // A lookup by an id finds its few items however many others there are, so it tells no size.
+    // A lookup by id returns a few items whatever the table's size, so it says nothing of how large
+    // a collection is.
     let is_class =
         |it: &&Filter| lead.attribute(&it.test.attribute).is_some_and(Attribute::has_few_values);
     let classes =
         Step { filter: filter.iter().filter(is_class).cloned().collect(), ..step.clone() };
     let in_index = design.kept_share(&classes).filter(|it| *it > 0.0).unwrap_or(1.0);
-    // The whole collection is read: enough to hold what the index returned, and at least the average.
+    // The Query reads the whole item collection. That holds at least what the index returned, and
+    // at least the average collection's items.
     let in_collection = |(at, entity): (usize, &&Entity)| {
         let shares: Vec<_> = collection
             .iter()

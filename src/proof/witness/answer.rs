@@ -1,4 +1,5 @@
-//! What an answer leaves out, and the code does not go back for.
+//! Incomplete responses that the code takes for whole: pages, unprocessed items, unprojected
+//! attributes.
 
 use std::time::Duration;
 
@@ -12,15 +13,15 @@ use crate::proof::{
 };
 use crate::source::Text;
 
-/// These fill more than a page, even where an index holds only their keys.
+/// This many items fill more than a page, even in an index that holds only their keys.
 const STAND_IN_ITEMS: f64 = 20_000.0;
 /// The most that a batch of writes can hold.
 const BATCH_ITEMS: u64 = 25;
 
-/// Reads what a step is after as its code does, and counts what it gets.
+/// Runs a step's read with or without paging, as its code does, and counts the items returned.
 pub struct Pages {
     pub read: StepId,
-    /// If not, the items are made up.
+    /// If false, the items' sizes and number are stand-ins.
     pub uses_declared_sizes: bool,
 }
 

@@ -17,7 +17,7 @@ pub struct LargestCollection {
 }
 
 pub struct CollectionSize {
-    /// What the collection would hold if nothing were refused. Without an LSI there is none.
+    /// The collection's size if no write were refused. Zero without an LSI.
     pub bytes: f64,
     pub items: f64,
     pub limit: f64,
@@ -73,7 +73,8 @@ impl Witness for LargestCollection {
         let grows = last.bytes > today.bytes;
         let fullest = if grows { &last } else { &today };
         let days = if today.is_full() { 0..=0 } else { 1..=last_day };
-        // Growth is steady until retention or the keys bound it, so this is mostly right.
+        // Growth is linear until retention or the number of keys bounds it, so this guess is
+        // usually exact.
         let estimate = ((last.limit - today.bytes) / (last.bytes - today.bytes) * last_day as f64)
             .ceil() as u64;
         let full = fullest
@@ -215,6 +216,6 @@ fn items_at(test_table: &TestTable<'_>, entity: &Entity, seconds: f64) -> f64 {
         .map(choices)
         .product::<Option<f64>>()
         .filter(|_| test_table.design.table.key.is_known());
-    // Days to come bring keys of their own, beside those in use today.
+    // If the key has a date in it, each future day adds keys to those in use today.
     keys.map_or(items, |keys| items.min(if is_dated { today + keys } else { keys.max(today) }))
 }

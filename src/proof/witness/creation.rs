@@ -1,4 +1,4 @@
-//! What CreateTable says to a definition.
+//! Whether CreateTable accepts a definition.
 
 use super::{Witness, sealed::Sealed};
 use crate::engine::{ErrorKind, Flaw, IndexKind, Violation};
@@ -66,7 +66,7 @@ pub enum IndexCount {
 pub struct Counted {
     pub indexes: usize,
     pub is_over: bool,
-    /// The units of a put that reaches every index, for each unit that the table itself takes.
+    /// The write units of a put that reaches every index, divided by those of the table alone.
     pub write_multiplier: Option<f64>,
 }
 
@@ -91,7 +91,8 @@ impl Witness for IndexCount {
                 })
             }
             Self::Budget(most) => {
-                // With keys alone, each entry costs one unit whatever its index projects.
+                // The item has only its keys, so each index entry costs one unit whatever the index
+                // projects.
                 let design = with_small_stand_in_writes(design);
                 let (mut sandbox, entity) = (context.sandbox(), design.entities.first()?);
                 let test_table = sandbox.create(&design)?;

@@ -12,7 +12,7 @@ use crate::proof::scenario::ScenarioBuilder;
 use crate::proof::{ProofKind, sample, tidy};
 use crate::source::{Span, Text};
 
-/// How many combinations of values that patterns name are tried beside the commonest.
+/// The most key values that are tried, besides the commonest, of those that patterns name.
 const MAX_SUSPECTS: usize = 32;
 
 pub struct HotKey {
@@ -36,7 +36,7 @@ pub struct Heat {
     pub sources: Vec<Source>,
 }
 
-/// One step's part of the heat.
+/// One step's part of the load on the partition.
 pub struct Source {
     pub pattern: Text,
     pub span: Span,
@@ -193,8 +193,8 @@ impl HotKey {
         })
     }
 
-    /// Follows each stream for a few requests to see where in the partition they land. The
-    /// partition is pinned if the streams that stay at one place pass the limit by themselves.
+    /// Samples a few requests of each step to see where in the sort key they land. A split cannot
+    /// help if the steps that stay at one place pass the limit by themselves.
     fn pin(&self, sandbox: &mut Sandbox, target: &Target<'_>) -> Option<Pin> {
         let test_table = target.test_table;
         let mut places: Vec<(_, f64)> = Vec::new();
@@ -203,7 +203,7 @@ impl HotKey {
             let (Some(peak), Some(first)) = (pattern.peak, groups.first()) else { continue };
             let templates: Vec<_> =
                 target.key.sort.iter().map(|it| first.entity.template_of(&it.name)).collect();
-            // For each turn, every charge on the key with the requests a second that make it.
+            // For each sample, every charge on the key with the requests a second that make it.
             let turns: Vec<Vec<(Charge, f64)>> = (0..Pin::SAMPLES)
                 .map(|n| {
                     let scenarios = ScenarioBuilder {
@@ -242,7 +242,8 @@ struct Target<'a> {
     witness: &'a HotKey,
     test_table: &'a TestTable<'a>,
     key: &'a KeySchema,
-    /// Each field's value, and whether the design names it or it stands for the busiest.
+    /// Each field's value, and true if the design names that value. Otherwise it stands for the
+    /// busiest.
     values: Vec<(Text, Value, bool)>,
     named_values: Vec<(Text, Text)>,
     gauge: Gauge,
@@ -308,7 +309,7 @@ impl<'a> Target<'a> {
             self.test_table.key(step.index_name()).unwrap_or(&self.test_table.schema.key);
         let is_read = self.witness.access == Access::Read;
         let mut fields = partition_fields(entity, self.key);
-        // A Scan passes over every key, and stays on one only if there is no other.
+        // A Scan spreads over all partition keys, so it loads one only if that is the only key.
         if step.operation == Operation::Scan && !fields.is_empty() {
             return None;
         }
@@ -357,7 +358,8 @@ impl<'a> Target<'a> {
             if group.value_of(&field.name).is_some_and(|wanted| *wanted != value) {
                 return None;
             }
-            // A read finds what is there, so an attribute that few items have does not thin it out.
+            // A read targets items that exist, so a rarely present attribute does not reduce its
+            // traffic.
             let share = if is_read { share / field.present.max(f64::MIN_POSITIVE) } else { share };
             if group.value_of(&field.name).is_none() {
                 group.narrow(field, value, share);
@@ -375,7 +377,7 @@ fn traffic_share(entity: &Entity, field: &Attribute, named: Option<&str>, step: 
         (Some(model::Heat::Even), _) => field.value_count().map(f64::recip),
         (_, Some(value)) => field.share_of(value),
         (_, None) => {
-            // However traffic is spread over so few items, one of them gets this much.
+            // With few items, the busiest gets at least an even share of the traffic.
             let creates = step.operation == Operation::Put && step.replaces < 1.0;
             field
                 .traffic_share()

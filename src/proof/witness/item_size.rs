@@ -14,7 +14,7 @@ pub struct ItemSize(pub Text);
 pub struct Weighed {
     pub is_refused: bool,
     pub own_bytes: u64,
-    /// Its entry in each LSI that it is in.
+    /// The size of its entry in each LSI that holds it.
     pub entry_bytes: Vec<u64>,
 }
 

@@ -12,8 +12,8 @@ use crate::proof::{ProofKind, sample};
 
 pub struct Lookup {
     pub read: StepId,
-    /// Orders values whose text is apt to sort otherwise than they do, such as 9 and 10. Without
-    /// this the values are all alike in form, and only the key's shape can put them out of order.
+    /// If true, the test uses values that sort wrongly as text, such as 9 and 10. If false, all
+    /// have the same width, and only the key's structure can put them out of order.
     pub tries_awkward_values: bool,
 }
 
@@ -130,7 +130,8 @@ impl Witness for Lookup {
 }
 
 impl Lookup {
-    /// Puts items in rising order of an attribute, while all that does not rise with it falls.
+    /// Stores items whose `order_by` attribute rises while unrelated attributes fall, so that
+    /// sorting by the wrong one shows.
     fn fill_in_order(
         &self,
         sandbox: &mut Sandbox,
@@ -145,7 +146,8 @@ impl Lookup {
             Some(_) if self.tries_awkward_values => {
                 sample::awkward_values(order, design.padding_of(step, entity, &order.name))
             }
-            // Its form is then all that could be wrong, and that is another fault.
+            // Only the form of the text could misorder such an attribute, and that is
+            // `wrong-sort-order`.
             Some(_) if order.format.is_some() || order.size.is_some() || order.has_few_values() => {
                 vec![sample::nth(order, 0)]
             }

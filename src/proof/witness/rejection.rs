@@ -11,7 +11,7 @@ use crate::proof::scenario::ScenarioBuilder;
 use crate::proof::{ProofKind, sample, with_small_stand_in_writes, written};
 use crate::source::Text;
 
-/// Sends the request of the step at a place. The reading is the reason for which it is refused.
+/// Sends one step's request. The reading is the reason for which it is refused.
 pub struct Rejection(pub StepId);
 
 pub struct Refused {
@@ -70,8 +70,9 @@ impl Witness for Rejection {
     }
 }
 
-/// The values are made up, so only a reason that does not depend on them counts. Of a request that
-/// is not wholly known, only its index's name and a reserved word do.
+/// Sends the request as the code writes it. Its values are made up, so a refusal counts only if it
+/// does not depend on them. If the request is partly unknown, only an unknown index or a reserved
+/// word counts.
 fn as_written(
     sandbox: &mut Sandbox,
     test_table: &TestTable<'_>,
@@ -114,7 +115,7 @@ fn as_written(
     }))
 }
 
-/// A longer transaction is refused as this one is.
+/// A transaction is cut to this many actions, which is already past DynamoDB's limit.
 const MAX_ACTIONS_SENT: usize = 500;
 
 /// Sends a pattern's writes as one transaction, or else the first of them by itself.
@@ -131,7 +132,7 @@ impl Witness for WholeTransaction {
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<bool> {
         let pattern = design.patterns.iter().find(|it| it.name == self.0)?;
-        // What the actions do has no bearing on how many there may be.
+        // The limit is on the number of actions, so small stand-in puts will do.
         let (stand_in, mut sandbox) = (with_small_stand_in_writes(design), context.sandbox());
         let (test_table, entity) =
             (sandbox.create_around(&stand_in, None)?, stand_in.entities.first()?);

@@ -23,15 +23,16 @@ pub struct Saving {
 pub enum Goal {
     /// Fewer write units, whatever they are worth.
     FewerWrites,
-    /// At least `min-saving`, from the same reads of a narrower index.
+    /// Saves at least `min-saving`, with the same reads of a narrower index.
     Money,
-    /// At least `min-saving`, from other reads, which must find the same items and throttle nowhere.
+    /// Saves at least `min-saving` with different reads, which must return the same items and not
+    /// throttle.
     MoneyByOtherReads,
 }
 
 #[derive(Clone, Copy)]
 pub enum Measure {
-    /// In dollars where the write units do not change.
+    /// The index's write units a second, or dollars if the fix leaves those unchanged.
     IndexWrites,
     WritesPerItem,
     ReadsPerRun,

@@ -26,7 +26,7 @@ pub struct StaleWrite {
 
 pub struct Staleness {
     pub stale_writes: usize,
-    /// The index key attribute that the other writer took away. With none, it deleted the item.
+    /// The index key attribute that the other writer changed, or `None` if it deleted the item.
     pub changed: Option<Text>,
     /// Whether the write is to the item that was read.
     pub is_same_item: bool,
