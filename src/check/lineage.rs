@@ -57,6 +57,13 @@ pub(super) fn trace<'a>(
             .find_map(|it| it.histories.get(stack.path()))
             .map_or(&no_history, Arc::as_ref);
         let new_tables = new_stacks.get(stack).map_or(&[][..], Vec::as_slice);
+        // A template that gains or loses a parent was read with other values, which tell nothing.
+        let nests = |tables: &[&Subject], other: &Stack| {
+            tables.iter().any(|it| it.design.table.stack.path() == other.path())
+        };
+        if stack != *old_stack && (nests(new_tables, old_stack) || nests(old_tables, stack)) {
+            continue;
+        }
         // A table may only seem to be gone because its file is broken.
         let is_whole = || now.problems.is_empty();
         let removal =

@@ -179,6 +179,26 @@ impl Project {
         }));
     }
 
+    /// The tables of an earlier revision that lay in a nested stack which can no longer be read.
+    pub(super) fn lost_from_view(&self, earlier: &Self) -> Vec<(Unchecked, Arc<Config>)> {
+        let lost = |subject: &Subject| {
+            let table = &subject.design.table;
+            let stack =
+                self.histories.get(table.stack.root().path())?.hiding_stack(&table.address())?;
+            let unchecked = Unchecked {
+                span: stack.span.clone(),
+                cause: format!(
+                    "{} is not compared with the base: the template of {} cannot be read now",
+                    table.id, stack.value
+                ),
+                way_round: "keep that template beside this one, under the file name in the URL"
+                    .into(),
+            };
+            Some((unchecked, Arc::clone(&subject.config)))
+        };
+        earlier.subjects.iter().filter_map(lost).collect()
+    }
+
     pub(super) fn plans_to_replace(&self, table: &Table) -> bool {
         let planned =
             self.histories.get(table.stack.path()).into_iter().flat_map(|history| &history.planned);
@@ -209,10 +229,11 @@ impl Project {
 }
 
 impl Subject {
-    /// The design in each branch of the table's undecided conditions. A pattern that reads an index
+    /// The design in each of the table's environments. A pattern that reads an index
     /// is taken to run only where that exists.
     pub fn designs(&self) -> impl Iterator<Item = Design> {
         self.definition.branches().map(|table| {
+            let table = &with_index_names_of(&self.definition.table, table);
             let mut design = Design { table: Arc::clone(table), ..self.design.clone() };
             let is_elsewhere = |name: &str| {
                 table.index(name).is_none()
@@ -226,6 +247,21 @@ impl Subject {
             design
         })
     }
+}
+
+/// Patterns name an index as the default environment does. Another may put its stage in the name.
+fn with_index_names_of(default: &Table, table: &Arc<Table>) -> Arc<Table> {
+    let mut renamed = Arc::clone(table);
+    for (at, (index, usual)) in table.indexes.iter().zip(default.indexes.iter()).enumerate() {
+        let is_only_here = |name: &str| default.index(name).is_none();
+        if index.name.span == usual.name.span
+            && index.name.as_str().is_some_and(is_only_here)
+            && usual.name.as_str().is_some_and(|it| table.index(it).is_none())
+        {
+            Arc::make_mut(&mut renamed).indexes.items[at].name = usual.name.clone();
+        }
+    }
+    renamed
 }
 
 fn is_export(path: &Path) -> bool {

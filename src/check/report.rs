@@ -78,6 +78,7 @@ impl Report {
             .map(|it| known_at(it, &lineages, options, verdicts.clone()))
             .unwrap_or_default();
 
+        let lost = baseline.map(|it| project.lost_from_view(&it.project)).unwrap_or_default();
         let mut suppressions = Suppressions::new(project);
         for (subject, verdict) in project.subjects.iter().zip(&current) {
             report.take(verdict, subject, &mut suppressions, &mut known, options);
@@ -88,7 +89,7 @@ impl Report {
         {
             known.add_in_file(&unchecked_finding(unchecked), unchecked.span.path());
         }
-        for (unchecked, config) in project.unchecked().chain(&project.nothing_read) {
+        for (unchecked, config) in project.unchecked().chain(&project.nothing_read).chain(&lost) {
             report.take_unchecked(unchecked, config, &mut suppressions, &mut known, options);
         }
         let planned = lineage::trace(&project.before_plans, project, None, files);
@@ -121,6 +122,13 @@ impl Report {
             report.add(finding, None, config, &mut known, options);
         }
         report.findings.sort_by(|a, b| a.primary.span.order().cmp(&b.primary.span.order()));
+        // A template that is nested twice has each of its faults twice.
+        let mut seen = rustc_hash::FxHashSet::default();
+        report.findings.retain(|it| {
+            let span = &it.primary.span;
+            let is_nested = matches!(it.stack, Some(crate::model::Stack::Nested(_)));
+            !is_nested || seen.insert((span.path().to_owned(), span.range(), it.message.clone()))
+        });
         report
     }
 

@@ -29,7 +29,7 @@ pub(super) struct Settings {
     #[arg(long = "var-file", value_name = "FILE")]
     variable_files: Vec<PathBuf>,
 
-    /// Give a CloudFormation parameter a value
+    /// Choose an environment: give a template's parameter, or a service's stage or option, a value
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = key_and_value)]
     parameters: Vec<(String, String)>,
 }

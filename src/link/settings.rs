@@ -15,6 +15,9 @@ const MAX_STEPS: usize = 200;
 /// A value with more alternatives than this is left as it was written.
 const MAX_ALTERNATIVES: usize = 16;
 
+/// How many letters of a partly known name make a match with a whole one more than chance.
+const MIN_CONSTANT: usize = 6;
+
 type Value = Partial<Reference>;
 
 /// Each setting with the values that it can have. The empty text stands for no value.
@@ -51,11 +54,22 @@ impl ExportKey {
         }
     }
 
-    /// Whether the names agree wherever both are known.
+    /// Whether one name is whole, and the other has enough that is constant and agrees with it.
     fn may_equal(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Import(a), Self::Import(b)) | (Self::Stored(a), Self::Stored(b)) => {
-                (a.as_literal().is_some() || b.as_literal().is_some()) && a.may_equal(b)
+                let is_telling = |it: &Partial<()>| {
+                    it.prefix()
+                        .chars()
+                        .chain(it.suffix().chars())
+                        .filter(|it| it.is_alphanumeric())
+                        .count()
+                        >= MIN_CONSTANT
+                };
+                (a.as_literal().is_some() || b.as_literal().is_some())
+                    && is_telling(a)
+                    && is_telling(b)
+                    && a.may_equal(b)
             }
             _ => false,
         }
@@ -185,7 +199,7 @@ impl<'a> Linker<'a> {
 
     /// The value that the nearest stacks export under a name, if they agree on it.
     fn imported(&self, key: &ExportKey, from: &Stack) -> Option<Vec<Value>> {
-        let exports: Vec<_> = match self.exports.get(key) {
+        let mut exports: Vec<_> = match self.exports.get(key) {
             Some(exact) => exact.iter().collect(),
             None => self
                 .exports
@@ -194,6 +208,8 @@ impl<'a> Linker<'a> {
                 .flat_map(|it| it.1)
                 .collect(),
         };
+        // A stack cannot import what it exports.
+        exports.retain(|(other, _)| *other != from || matches!(key, ExportKey::Stored(_)));
         let distance = |other: &Stack| distance(from.path(), other.path());
         let nearest = exports.iter().map(|(other, _)| distance(other)).min()?;
         let nearest = exports.iter().filter(|(other, _)| distance(other) == nearest);

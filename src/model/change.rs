@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Definition, Environment, Fact, Table, Units};
-use crate::source::{Span, Stack, Text};
+use crate::source::{Located, Span, Stack, Text};
 
 /// What becomes of a deployed table in the next deploy.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,12 +65,14 @@ pub struct History {
     pub imported: Vec<Text>,
     /// Resources that are still written, with `prevent_destroy`, whether or not they have instances.
     pub guarded: Vec<Text>,
-    /// Modules and nested stacks whose tables could not be read.
+    /// Modules whose tables could not be read.
     pub unread: Vec<Text>,
     /// All the environments that the stack has, if it names them.
     pub environments: Vec<Environment>,
     /// The nested stacks that were read.
     pub nested: Vec<Stack>,
+    /// The addresses of those that could not be read.
+    pub unread_stacks: Vec<Located<Text>>,
     /// For a plan: the tables as they are before it is applied, and whether it replaces each.
     pub planned: Vec<(Definition, bool)>,
 }
@@ -134,9 +136,13 @@ impl History {
 
     /// Whether a table at an address would be in a nested stack that could not be read.
     pub fn hides(&self, address: &str) -> bool {
-        self.unread
+        self.hiding_stack(address).is_some()
+    }
+
+    pub fn hiding_stack(&self, address: &str) -> Option<&Located<Text>> {
+        self.unread_stacks
             .iter()
-            .any(|it| address.strip_prefix(it.as_str()).is_some_and(|it| it.starts_with('/')))
+            .find(|it| address.strip_prefix(&*it.value).is_some_and(|it| it.starts_with('/')))
     }
 
     pub fn imports(&self, address: &str) -> bool {

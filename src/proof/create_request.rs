@@ -27,6 +27,10 @@ pub fn is_certain(violation: &Violation, table: &Table) -> bool {
     let capacity = index.map_or(&table.capacity, |index| &index.capacity);
     let all_known =
         |names: &Listing<Fact<Text>>| names.complete && names.iter().all(|it| !it.is_unknown());
+    // Any other name is a stand-in.
+    let is_written = |name: &str, names: &mut dyn Iterator<Item = &Fact<Text>>| {
+        names.filter(|it| !it.is_unknown()).any(|it| it.as_str().unwrap_or_default() == name)
+    };
     let billing_is_known = !table.billing_mode.is_unknown();
     match &violation.flaw {
         Flaw::UnusedDefinition(_)
@@ -50,14 +54,20 @@ pub fn is_certain(violation: &Violation, table: &Table) -> bool {
             false
         }
         Flaw::UnusedDefinition(name) => {
-            !is_stand_in(name)
+            is_written(name, &mut table.attributes.iter().map(|it| &it.name))
                 && table.indexes.complete
                 && table.keys().all(Listing::is_known)
                 && all_known(&table.search_attributes)
         }
         Flaw::UndefinedKey(name) => {
-            !is_stand_in(name)
-                && table.attributes.complete
+            is_written(
+                name,
+                &mut table
+                    .keys()
+                    .flat_map(Listing::iter)
+                    .map(|it| &it.name)
+                    .chain(table.search_attributes.iter()),
+            ) && table.attributes.complete
                 && table.attributes.iter().all(|it| !it.name.is_unknown())
         }
         Flaw::Key(_) => {
@@ -92,12 +102,6 @@ pub fn is_certain(violation: &Violation, table: &Table) -> bool {
         | Flaw::BillingMode
         | Flaw::TooManyIndexes(_) => true,
     }
-}
-
-const STAND_IN_PREFIX: &str = "unknown.";
-
-fn is_stand_in(name: &str) -> bool {
-    name.starts_with(STAND_IN_PREFIX)
 }
 
 impl CreateRequest {
@@ -153,7 +157,7 @@ struct Filler {
 impl Filler {
     fn stand_in(&mut self) -> Name {
         self.used += 1;
-        smol_str::format_smolstr!("{STAND_IN_PREFIX}{}", self.used)
+        smol_str::format_smolstr!("unknown.{}", self.used)
     }
 
     fn name(&mut self, fact: &Fact<Text>) -> Name {

@@ -131,13 +131,13 @@ fn project() -> impl Strategy<Value = (String, String)> {
 
 fn design(template: &str, usage: &str) -> Design {
     let (files, inputs, syntax) = (Overlay::default(), Inputs::default(), Default::default());
-    let definitions = load::definitions(
+    let deployments = load::deployments(
         &SourceFile::new("/t.json", template),
         &Context::new(&files, &inputs, &syntax),
     )
     .unwrap();
     let sections = patterns::read(&SourceFile::new("/a.dynalint.yaml", usage)).unwrap();
-    let mut bound = patterns::bind(&[&definitions[0]], &[&sections[0]]);
+    let mut bound = patterns::bind(&[&deployments[0].tables[0]], &[&sections[0]]);
     assert_eq!(bound.problems, []);
     bound.designs.remove(0)
 }

@@ -31,7 +31,9 @@ pub(super) fn check_entity(entity: &Entity, definition: &Definition, problems: &
             }
         }
     }
-    if problems.len() > before || !definition.other_branches.is_empty() {
+    let has_one_key =
+        definition.branches().all(|it| it.key.names().eq(definition.table.key.names()));
+    if problems.len() > before || !has_one_key {
         return;
     }
     for name in definition.table.key.names() {

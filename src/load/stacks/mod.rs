@@ -51,10 +51,8 @@ impl Claim {
 }
 
 pub fn may_define_tables(path: &Path) -> bool {
-    unchecked::is_engine_input(path)
-        || path.extension().is_some_and(|it| {
-            DEFINITION_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known))
-        })
+    path.extension()
+        .is_some_and(|it| DEFINITION_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
 }
 
 /// What a YAML or JSON file deploys.
@@ -64,8 +62,7 @@ pub fn deployments(
 ) -> Result<Vec<Deployment>, Problem> {
     let claims = FORMATS.map(|format| (format.claim)(file.text()));
     let strongest = claims.into_iter().max().unwrap_or(Claim::No);
-    let is_engine_input = unchecked::is_engine_input(file.path());
-    if strongest == Claim::No || (is_engine_input && unchecked::report_templated(file, context)) {
+    if strongest == Claim::No {
         return Ok(Vec::new());
     }
     let parsed = if terraform::export::is_export(file.text()) {

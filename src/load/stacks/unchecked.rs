@@ -1,20 +1,17 @@
 //! Tables that a definition holds in a way that cannot be read, and what its other files may show.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::cloudformation::declared_table;
 use crate::load::{Context, mentions};
 use crate::source::{Node, Problem, SourceFile, Span};
 
-const TEMPLATE_EXTENSIONS: [&str; 10] =
-    ["j2", "jinja", "jinja2", "tpl", "tftpl", "tmpl", "erb", "ejs", "hbs", "mustache"];
 /// A table's type is a value at most this far down: `resources`, a part, `Resources`, an id.
 const TYPE_DEPTH: usize = 4;
 
-/// Whether a file's name says that a template engine makes a definition of it.
-pub(super) fn is_engine_input(path: &Path) -> bool {
-    path.extension().is_some_and(|it| TEMPLATE_EXTENSIONS.iter().any(|known| it == *known))
+/// Whether the name of something that cannot be read says that it holds tables.
+pub(super) fn suggests_tables(name: &str) -> bool {
+    name.to_ascii_lowercase().contains("dynamo")
 }
 
 /// Reports a file that declares a table and has a template engine's markup, and tells whether it did.

@@ -1,6 +1,9 @@
 mod cloudformation;
+mod deployments;
+mod environments;
 mod equivalence;
 mod serverless;
 mod terraform;
 mod terraform_exports;
 mod terraform_expressions;
+mod unread;

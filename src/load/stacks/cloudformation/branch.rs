@@ -6,7 +6,7 @@ use crate::model::{Assumption, Choice, Environment};
 use crate::source::Text;
 
 /// Past this many questions about one table, the rest go by their defaults or stay unknown.
-const MAX_QUESTIONS: usize = 6;
+pub(super) const MAX_QUESTIONS: usize = 64;
 
 /// Something that a deployment decides: a parameter, or a value such as the Region.
 #[derive(Default)]
@@ -100,7 +100,7 @@ impl Branch {
     /// that the default environment spends one question.
     pub fn choose<'v>(&mut self, subject: &Subject<'v>, values: impl Iterator<Item = &'v str>) {
         for value in subject.default.into_iter().chain(values) {
-            if self.answers.len() >= self.room || self.ask(subject, value) != Some(false) {
+            if self.ask(subject, value) != Some(false) || self.is_cut_short {
                 break;
             }
         }
@@ -149,8 +149,15 @@ impl Branch {
     }
 
     /// The next combination: the last untried answer is reversed, and what followed is asked afresh.
-    pub fn next(&self) -> Option<Self> {
-        let last = self.answers.iter().rposition(|it| it.is_first)?;
+    /// If subjects are varied `singly`, only one at a time differs from the first combination.
+    pub fn next(&self, singly: bool) -> Option<Self> {
+        let varied = self.answers.iter().position(|it| !it.is_first).filter(|_| singly);
+        let may_vary = |at: &usize| {
+            let subject = |at: usize| &self.answers[at].assumption.subject;
+            self.answers[*at].is_first
+                && varied.is_none_or(|it| *at < it || subject(*at) == subject(it))
+        };
+        let last = (0..self.answers.len()).rfind(may_vary)?;
         let mut answers = self.answers[..=last].to_vec();
         let Answer { assumption, is_first, .. } = &mut answers[last];
         (assumption.holds, *is_first) = (!assumption.holds, false);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::evaluate::function;
 use crate::load::stacks::mentions_tables;
-use crate::load::stacks::unchecked::{keep_secrets, report_broken_file};
+use crate::load::stacks::unchecked::{keep_secrets, report_broken_file, suggests_tables};
 use crate::load::{Context, mentions};
 use crate::source::{Entry, Node, Partial, Reference, SourceFile, directory_of, parse_documents};
 
@@ -105,7 +105,7 @@ impl Includer<'_> {
 
     fn read(&self, location: &Partial<Reference>, written: &Node) -> Option<Node> {
         let Some(file) = locate(location, directory_of(written.span.path()), self.context) else {
-            if mentions_tables(&location.to_string()) || location.suffix().contains("table") {
+            if suggests_tables(&location.to_string()) {
                 self.context.unchecked(
                     &written.span,
                     "this snippet is not in the project, so its tables are not checked",

@@ -55,6 +55,13 @@ impl TableType {
 pub(super) fn read(evaluator: &mut Evaluator<'_>, resource: &Scoped<'_>, kind: TableType) -> Table {
     let wanted = |name: &Text| READ_PROPERTIES.iter().any(|it| it.eq_ignore_ascii_case(name));
     let properties = evaluator.properties(resource, wanted);
+    if resource.property("Fn::Transform").is_some() {
+        evaluator.template.run.context.unchecked(
+            &resource.key.span,
+            format!("{} is not checked: a macro fills in its properties", resource.key.value),
+            "check the template as deployed, from `aws cloudformation get-template --template-stage Processed`",
+        );
+    }
     let place = Place::new(&properties, &resource.key.span);
     let mut reader =
         if kind == TableType::Amplify { Reader::for_any_spelling() } else { Reader::default() };

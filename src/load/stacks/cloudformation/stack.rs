@@ -8,9 +8,9 @@ use super::functions::Functions;
 use super::references::allows;
 use super::template::{Scoped, Template};
 use super::{files, tables};
-use crate::load::stacks::unchecked::report_hidden_tables;
+use crate::load::stacks::unchecked::{report_hidden_tables, suggests_tables};
 use crate::model::{Deployment, Function, Setting};
-use crate::source::{Problem, Reference, parse_documents};
+use crate::source::{Located, Problem, Reference, parse_documents};
 
 pub(super) const NESTED_TYPES: [&str; 2] =
     ["AWS::CloudFormation::Stack", "AWS::Serverless::Application"];
@@ -80,11 +80,23 @@ fn child(
         .filter(|it| !is_open(it.path()) && parent.ancestors().count() < MAX_DEPTH);
     parent.spend(file.as_ref().map_or(0, |it| 100 + it.text().len() / 32));
     parent.check_budget(&resource.key.span)?;
+    let name = location.suffix().rsplit('/').next().unwrap_or_default();
+    // An application from a repository has a map for its location, and is someone else's.
+    if file.is_none()
+        && !location.pieces().is_empty()
+        && (suggests_tables(name) || suggests_tables(id))
+    {
+        context.unchecked(
+            &resource.key.span,
+            format!("the template of {id} was not found, so its tables are not checked with what it is passed"),
+            "keep that template beside this one, under the file name in the URL",
+        );
+    }
     // A broken template is left to stand alone, and is reported then.
     let root = file.and_then(|it| parse_documents(&it).ok()?.into_iter().next());
     let Some(root) = root.filter(|it| it.get("Resources").is_some()) else {
-        let name = location.suffix().rsplit('/').next().unwrap_or_default();
-        context.record(|history| history.unread.push(parent.stack.address(id)));
+        let address = Located::new(parent.stack.address(id), &resource.key.span);
+        context.record(|history| history.unread_stacks.push(address));
         return Ok(Some(Deployment::new(
             parent.stack.nested(id.clone(), Path::new(name)),
             Vec::new(),

@@ -1,15 +1,18 @@
 //! A template's tables, in each environment that its parameters and conditions allow.
 
-use super::branch::Branch;
+use super::branch::{Branch, MAX_QUESTIONS};
 use super::evaluate::Evaluator;
 use super::resource::{self, TableType};
 use super::template::{Scoped, Template};
 use crate::load::stacks::autoscaling::{ScalingTarget, Target};
 use crate::load::stacks::reader::{Place, Reader};
-use crate::model::Definition;
+use crate::model::{Definition, Table, Unknown};
 use crate::source::{Partial, Problem, Reference, Text};
 
 pub(super) const SCALING_TARGET: &str = "AWS::ApplicationAutoScaling::ScalableTarget";
+
+/// With more combinations than this for one table, each parameter is varied by itself.
+const MAX_COMBINATIONS: usize = 64;
 
 pub(super) fn read(
     template: &Template<'_>,
@@ -25,14 +28,7 @@ pub(super) fn read(
     for resource in resources {
         let Some(kind) = TableType::named(resource.resource_type()) else { continue };
         let (mut forms, mut absent_from) = (Vec::new(), Vec::new());
-        let mut next = Some(Branch::first());
-        while let Some(branch) = next {
-            let mut evaluator = Evaluator::new(template, branch, &resource.scope);
-            let exists = evaluator.may_exist(resource);
-            let table = exists.then(|| resource::read(&mut evaluator, resource, kind));
-            let branch = evaluator.branch;
-            template.check_budget(&resource.key.span)?;
-            next = branch.next();
+        for (branch, table) in branches(template, resource, kind)? {
             if branch.is_override() && (branch.is_unforeseen() || breaks_a_rule(template, &branch))
             {
                 continue;
@@ -49,17 +45,50 @@ pub(super) fn read(
                 .iter()
                 .for_each(|it| it.apply_to(&mut table));
             (table.environment, table.is_provisional) = (environment, branch.fills_a_blank());
-            table.unknowns.extend(branch.is_cut_short.then(|| crate::model::Unknown {
-                what: "some of its environments".into(),
-                why: "it depends on more conditions than are explored".into(),
-                span: resource.key.span.clone(),
-            }));
             forms.push(table);
         }
         forms.sort_by_key(|it| !it.environment.is_default());
         definitions.extend(Definition::new(forms, absent_from));
     }
     Ok(definitions)
+}
+
+/// Each way to answer the questions that a table depends on, with the table if it exists then.
+fn branches(
+    template: &Template<'_>,
+    resource: &Scoped<'_>,
+    kind: TableType,
+) -> Result<Vec<(Branch, Option<Table>)>, Problem> {
+    let (mut found, mut singly, mut next) = (Vec::new(), false, Some(Branch::first()));
+    while let Some(branch) = next {
+        let mut evaluator = Evaluator::new(template, branch, &resource.scope);
+        let mut table =
+            evaluator.may_exist(resource).then(|| resource::read(&mut evaluator, resource, kind));
+        template.check_budget(&resource.key.span)?;
+        if let Some(table) = table.as_mut().filter(|_| singly) {
+            table.unknowns.push(Unknown {
+                what: "its form with several parameters set".into(),
+                why: format!("they combine in more than {MAX_COMBINATIONS} ways").into(),
+                span: resource.key.span.clone(),
+            });
+        }
+        if evaluator.branch.is_cut_short {
+            template.run.context.unchecked(
+                &resource.key.span,
+                format!(
+                    "{} depends on more than the {MAX_QUESTIONS} conditions that are tried",
+                    resource.key.value
+                ),
+                "choose an environment with `--parameter`",
+            );
+        }
+        next = evaluator.branch.next(singly);
+        found.push((evaluator.branch, table));
+        if !singly && found.len() > MAX_COMBINATIONS {
+            (found, singly, next) = (Vec::new(), true, Some(Branch::first()));
+        }
+    }
+    Ok(found)
 }
 
 fn breaks_a_rule(template: &Template<'_>, branch: &Branch) -> bool {

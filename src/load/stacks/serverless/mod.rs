@@ -35,6 +35,7 @@ fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
     if root.get("service").is_none() {
         return Ok(Deployment::new(stack, Vec::new()));
     }
+    context.take_parameter("stage");
     let chosen = context.inputs.parameters.get("stage").map(|it| Stage::Named(it.into()));
     let mut resolver =
         Resolver::new(root, context, &files, chosen.clone().unwrap_or(Stage::Default));

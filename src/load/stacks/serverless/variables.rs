@@ -10,7 +10,7 @@ use super::dotenv;
 use super::stages::{Stage, around_stage, open_stage};
 use crate::load::stacks::cloudformation::declared_table;
 use crate::load::stacks::unchecked::{
-    keep_secrets, report_broken_file, report_hidden_tables, report_templated,
+    keep_secrets, report_broken_file, report_hidden_tables, report_templated, suggests_tables,
 };
 use crate::load::{Context, mentions};
 use crate::source::{
@@ -107,7 +107,7 @@ impl<'a> Resolver<'a> {
             }
             _ => {
                 text.contains("table")
-                    || text.contains("dynamo")
+                    || suggests_tables(&text)
                     || mentions(self.root.span.text(), "dynamodb")
             }
         };
@@ -294,10 +294,7 @@ impl<'a> Resolver<'a> {
     pub fn stage(&mut self, span: &Span) -> Node {
         self.uses_stage = true;
         match self.stage.clone() {
-            Stage::Named(name) => {
-                self.context.take_parameter("stage");
-                Node::text(name, span)
-            }
+            Stage::Named(name) => Node::text(name, span),
             Stage::Open => Node::reference(open_stage(), "the stage is open", span),
             Stage::Default => self
                 .descend(self.root, "provider.stage")
