@@ -17,8 +17,8 @@ mod report;
 mod rules;
 mod source;
 
-/// What the targets in `fuzz/` drive.
-#[cfg(fuzzing)]
+/// What the targets in `tests/fuzz` drive.
+#[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::{check::*, report::*, source::*};
 }

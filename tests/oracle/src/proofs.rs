@@ -44,7 +44,7 @@ struct Proof {
 
 /// Builds the command if need be, and runs it on each `fixtures/*/faulty`.
 pub fn of_fixtures() -> Result<Vec<Witness>> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let projects = root.join("fixtures").read_dir()?.map(|entry| Ok(entry?.file_name()));
     let mut projects = projects.collect::<Result<Vec<_>>>()?;
     projects.sort();
