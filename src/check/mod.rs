@@ -47,6 +47,8 @@ pub const STDIN_NAME: &str = "<stdin>";
 pub struct Options {
     /// Absolute paths of files and directories.
     pub paths: Vec<PathBuf>,
+    /// Whether a file among `paths` that is not understood is an error. An editor names any open file.
+    pub are_paths_deliberate: bool,
     /// Settings to use everywhere, in place of the nearest.
     pub config: Option<PathBuf>,
     /// The rules to run; with none, all that are not off.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::discover::{Discovery, Standing};
 use super::unit::{Loaded, Unit};
 use super::{Options, Project};
+use crate::config::Config;
 use crate::load::Unchecked;
 use crate::load::unread::{self, Strength};
 use crate::source::{Files, Span};
@@ -76,7 +77,8 @@ impl Project {
         options: &Options,
         files: &dyn Files,
     ) -> Vec<&'a Unit> {
-        let named: FxHashSet<_> = options.paths.iter().collect();
+        let named: FxHashSet<_> =
+            options.paths.iter().filter(|_| options.are_paths_deliberate).collect();
         let is_only_input = self.subjects.is_empty() && named.len() == 1;
         let mut misunderstood = Vec::new();
         for (unit, loaded, _) in units {
@@ -99,7 +101,7 @@ impl Project {
     }
 
     /// Every table that could not be read, each once: environments and callers meet the same cause.
-    pub fn unchecked(&self) -> impl Iterator<Item = &(Unchecked, Arc<crate::config::Config>)> {
+    pub fn unchecked(&self) -> impl Iterator<Item = &(Unchecked, Arc<Config>)> {
         let mut seen = FxHashSet::default();
         self.unchecked.iter().filter(move |(it, _)| seen.insert((it.span.order(), &it.cause)))
     }

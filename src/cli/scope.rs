@@ -70,7 +70,7 @@ impl Settings {
         };
         console.begin("Reading files");
         let config = self.config.map(|path| console.absolute(&path));
-        Ok(Options { paths, config, inputs, ..Options::default() })
+        Ok(Options { paths, are_paths_deliberate: true, config, inputs, ..Options::default() })
     }
 }
 

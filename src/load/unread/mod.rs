@@ -5,7 +5,7 @@ mod signs;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use self::signs::{DESCRIBE, FOREIGN, SIGNS, TEMPLATED};
 use super::{Unchecked, mentions};
@@ -71,9 +71,10 @@ impl Sighting {
                 return None;
             }
             let [pattern, also] = compiled.get_or_init(|| sign.compile()).as_ref()?;
-            let found = pattern.find_iter(text).find(|it| !is_comment(it.end() - 1))?;
-            let start = found.end() - found.as_str().trim_start().len();
-            also.is_match(text).then(|| Self { span: Span::new(file, start..found.end()), sign })
+            let found = pattern.find_iter(text.as_bytes()).find(|it| !is_comment(it.end() - 1))?;
+            let start = found.end() - found.as_bytes().trim_ascii_start().len();
+            also.is_match(text.as_bytes())
+                .then(|| Self { span: Span::new(file, start..found.end()), sign })
         })
     }
 
@@ -97,7 +98,9 @@ impl Sighting {
 
 impl Sign {
     fn compile(&self) -> Option<[Regex; 2]> {
-        Some([Regex::new(self.pattern).ok()?, Regex::new(self.also).ok()?])
+        // Unicode classes would take longer to compile than most projects take to check.
+        let compile = |pattern| RegexBuilder::new(pattern).unicode(false).build().ok();
+        Some([compile(self.pattern)?, compile(self.also)?])
     }
 }
 
