@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::discover::Discovery;
+use super::discover::{Discovery, Omission, Reason};
 use super::git::{Base, Revision};
 use super::past::{self, Past};
 use super::unit::Unit;
@@ -81,6 +81,15 @@ impl Session {
             Some((uncompared(subject, &revision, &had_tables)?, Arc::clone(&subject.config)))
         });
         project.unchecked.extend(uncompared);
+        let has_tables = |root: &Path| {
+            project.subjects.iter().any(|it| it.design.table.span.path().starts_with(root))
+        };
+        let generated = present.walked.iter().filter(|root| {
+            **root != revision.root && !revision.is_tracked(root) && has_tables(root)
+        });
+        project.omissions.extend(
+            generated.map(|root| Omission { path: root.clone(), reason: Reason::NotInBase }),
+        );
         Ok(Baseline { base: revision.base, project: earlier, elsewhere, renames: revision.renames })
     }
 

@@ -60,6 +60,10 @@ pub enum Reason {
     Untracked,
     /// A repository of which git could not tell what it tracks.
     NoGit,
+    /// A named directory of generated stacks, of which the base has nothing to compare with.
+    NotInBase,
+    /// A stack of the base whose source is gone. Its tables stay until someone deletes the stack.
+    DeletedStack,
 }
 
 impl Discovery {

@@ -1,10 +1,12 @@
 //! Gathers the verdicts on a project, less what is suppressed or was there already.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::base::Baseline;
-use super::discover::Omission;
+use super::discover::{Omission, Reason};
 use super::git::Base;
 use super::judge::{Verdicts, guarded, judge_change};
 use super::known::Known;
@@ -79,6 +81,8 @@ impl Report {
             .unwrap_or_default();
 
         let lost = baseline.map(|it| project.lost_from_view(&it.project)).unwrap_or_default();
+        report.omissions.extend(baseline.into_iter().flat_map(|it| deleted_stacks(it, &lineages)));
+
         let mut suppressions = Suppressions::new(project);
         for (subject, verdict) in project.subjects.iter().zip(&current) {
             report.take(verdict, subject, &mut suppressions, &mut known, options);
@@ -196,6 +200,19 @@ impl Report {
         finding.fails = options.fail_on.unwrap_or(config.fail_on).fails(finding.severity());
         self.findings.push(finding);
     }
+}
+
+/// The stacks of the base that had tables, and whose source is gone.
+fn deleted_stacks(baseline: &Baseline, lineages: &[Lineage<'_>]) -> Vec<Omission> {
+    let traced: FxHashSet<_> =
+        lineages.iter().map(|it| it.before.design.table.stack.root()).collect();
+    let tables = baseline.project.subjects.iter().map(|it| &it.design.table);
+    let gone = tables.filter(|it| !traced.contains(it.stack.root()) && !it.span.path().exists());
+    let paths: BTreeSet<_> = gone.map(|it| it.stack.root().path()).collect();
+    paths
+        .into_iter()
+        .map(|it| Omission { path: it.to_owned(), reason: Reason::DeletedStack })
+        .collect()
 }
 
 fn unchecked_finding(Unchecked { span, cause, way_round }: &Unchecked) -> Finding {

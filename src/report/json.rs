@@ -76,6 +76,12 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
         reason: match it.reason {
             Reason::LeadsOut => "it is a link that leads out of the project",
             Reason::Untracked => "git does not track it, so it is no part of the change",
+            Reason::NotInBase => {
+                "git does not track it, so its tables were not compared with the base"
+            }
+            Reason::DeletedStack => {
+                "this stack's source was deleted; its tables stay until the stack is"
+            }
             Reason::NoGit => "git failed, so tracked files that match .gitignore were not read",
         },
         location: view.location(&Span::of_path(&it.path)),

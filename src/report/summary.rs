@@ -49,6 +49,7 @@ pub fn summary(report: &Report) -> String {
 
     let omitted = |reason| report.omissions.iter().filter(|it| it.reason == reason).count();
     let (links, untracked) = (omitted(Reason::LeadsOut), omitted(Reason::Untracked));
+    let (generated, deleted) = (omitted(Reason::NotInBase), omitted(Reason::DeletedStack));
     let unread = [
         unless_none(
             report.problems.len(),
@@ -64,6 +65,8 @@ pub fn summary(report: &Report) -> String {
         ),
         unless_none(links, format!("{} out of the project", count(links, "link"))),
         unless_none(untracked, count(untracked, "untracked file")),
+        unless_none(generated, "changes to tables that git does not track".to_owned()),
+        unless_none(deleted, format!("what becomes of {}", count(deleted, "deleted stack"))),
         unless_none(
             omitted(Reason::NoGit),
             "tracked files that match .gitignore, since git failed".to_owned(),

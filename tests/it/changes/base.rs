@@ -186,3 +186,16 @@ fn a_renamed_finding_is_old_and_one_made_plainly_worse_is_new() {
         assert_eq!(project.check_with(&NEW_ONLY).status, status, "{usage}");
     }
 }
+
+#[test]
+fn the_summary_names_what_has_nothing_to_be_compared_with() {
+    let project = history(1)
+        .with(".gitignore", "out\n")
+        .with("out/a.yaml", keyed("id").replace("Main", "Other"));
+    let summary =
+        |paths: &[&str]| project.run(&[&["check", "--base", "HEAD"], paths].concat()).stderr;
+    assert!(!summary(&[]).contains("Not checked"));
+    assert_contains(&summary(&[".", "out"]), "changes to tables that git does not track");
+    project.git("rm t.json");
+    assert_contains(&summary(&[]), "what becomes of 1 deleted stack");
+}
