@@ -10,7 +10,7 @@ use super::discover::{Discovery, Omission, Reason};
 use super::git::{Base, Revision};
 use super::past::{self, Past};
 use super::unit::Unit;
-use super::{Options, Project, Session, Subject, is_never_read, timed, untracked};
+use super::{Options, Project, Session, Subject, is_never_read, lineage, timed, untracked};
 use crate::load::Unchecked;
 use crate::source::{Files, directory_of};
 
@@ -90,7 +90,16 @@ impl Session {
         project.omissions.extend(
             generated.map(|root| Omission { path: root.clone(), reason: Reason::NotInBase }),
         );
-        Ok(Baseline { base: revision.base, project: earlier, elsewhere, renames: revision.renames })
+        let baseline = Baseline {
+            base: revision.base,
+            project: earlier,
+            elsewhere,
+            renames: revision.renames,
+        };
+        let trace = lineage::trace(&baseline.project.subjects, project, Some(&baseline), files);
+        let uncompared = trace.uncompared;
+        project.unchecked.extend(uncompared);
+        Ok(baseline)
     }
 
     /// What discovery would have found at the revision.

@@ -24,7 +24,7 @@ pub struct TableCost<'a> {
 impl<'a> Costing<'a> {
     pub fn new(project: &'a Project, baseline: Option<&'a Baseline>, files: &dyn Files) -> Self {
         let earlier = baseline.map_or(&[][..], |it| &it.project.subjects);
-        let lineages = lineage::trace(earlier, project, baseline.map(|it| &it.elsewhere), files);
+        let lineages = lineage::trace(earlier, project, baseline, files).lineages;
         let forebears: FxHashMap<_, _> = lineages
             .iter()
             .filter_map(|it| Some((std::ptr::from_ref(it.after?), it.before)))

@@ -113,6 +113,8 @@ pub(super) fn judge_change(
     {
         let change = Arc::new(Change {
             is_released: lineage.is_released,
+            is_guarded: lineage.is_guarded,
+            is_stack_gone: lineage.is_stack_gone,
             is_replacement_planned,
             ..Change::new(before, lineage.fate.clone())
         });
@@ -137,6 +139,7 @@ fn removal(before: &Arc<Table>, absence: &Environment, after: &Table) -> Option<
     (absence.can_follow(earlier) && absence.assumptions.iter().all(is_settled)).then(|| {
         let change = Change {
             is_released: before.lifecycle.is_retained_on_removal,
+            is_guarded: after.lifecycle.prevents_destroy,
             ..Change::new(before, Fate::Removed(after.span.clone()))
         };
         let table = Table { environment: absence.clone(), ..Table::clone(before) };

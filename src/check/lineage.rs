@@ -1,15 +1,17 @@
 //! Finds what became of each table of an earlier revision. Tables are matched by stack and id, and a
 //! stack whose file or directory moved is known by its tables.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::{Project, Subject};
-use crate::load::terraform;
-use crate::model::{Fate, History, Stack, Table};
-use crate::proof::keys_differ;
+use super::{Baseline, Project, Subject};
+use crate::config::Config;
+use crate::load::{Unchecked, terraform};
+use crate::model::{Deployer, Fate, History, Stack, Table};
+use crate::proof::{Difference, keys_differ, uncompared};
 use crate::source::{Files, Span, Text};
 
 pub(super) struct Lineage<'a> {
@@ -18,6 +20,15 @@ pub(super) struct Lineage<'a> {
     pub after: Option<&'a Subject>,
     pub fate: Fate,
     pub is_released: bool,
+    pub is_guarded: bool,
+    pub is_stack_gone: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Trace<'a> {
+    pub lineages: Vec<Lineage<'a>>,
+    /// The tables that changed in a way whose effect is not known.
+    pub uncompared: Vec<(Unchecked, Arc<Config>)>,
 }
 
 type Stacks<'a> = IndexMap<&'a Stack, Vec<&'a Subject>, rustc_hash::FxBuildHasher>;
@@ -30,27 +41,32 @@ fn by_stack<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Stacks<'a> {
     stacks
 }
 
-/// A stack that is gone altogether leaves no lineage: deleting a file deletes nothing in an account.
 pub(super) fn trace<'a>(
     earlier: &'a [Subject],
     now: &'a Project,
-    elsewhere: Option<&'a Project>,
+    baseline: Option<&'a Baseline>,
     files: &dyn Files,
-) -> Vec<Lineage<'a>> {
-    let projects = || std::iter::once(now).chain(elsewhere);
+) -> Trace<'a> {
+    let projects = || std::iter::once(now).chain(baseline.map(|it| &it.elsewhere));
     let (old_stacks, new_stacks) =
         (by_stack(earlier), by_stack(projects().flat_map(|it| &it.subjects)));
     let mut unclaimed =
         Unclaimed::new(new_stacks.iter().filter(|(stack, _)| !old_stacks.contains_key(*stack)));
-    let no_history = History::default();
-    let mut lineages = Vec::new();
+    let (no_history, mut trace) = (History::default(), Trace::default());
+    // A table may only seem to be gone because its file is broken.
+    let is_whole = now.problems.is_empty();
     for (old_stack, old_tables) in &old_stacks {
         let stays = new_stacks.contains_key(old_stack) || now.stacks.contains(old_stack.path());
-        let Some(stack) = (if stays {
-            Some(*old_stack)
-        } else {
-            unclaimed.take_successor(old_stack, old_tables)
-        }) else {
+        let written_in = &outermost_place(&old_tables[0].design.table).path();
+        let renamed = baseline.and_then(|it| it.renamed(written_in));
+        let successor = match stays {
+            true => Some(*old_stack),
+            false => unclaimed.take_successor(old_stack, old_tables, renamed),
+        };
+        let Some(stack) = successor else {
+            if is_whole && renamed.is_none() && files.read(written_in).is_err() {
+                trace.lineages.extend(old_tables.iter().copied().map(Lineage::without_stack));
+            }
             continue;
         };
         let history = projects()
@@ -64,87 +80,164 @@ pub(super) fn trace<'a>(
         if stack != *old_stack && (nests(new_tables, old_stack) || nests(old_tables, stack)) {
             continue;
         }
-        // A table may only seem to be gone because its file is broken.
-        let is_whole = || now.problems.is_empty();
         let removal =
-            |table: &Table| is_whole().then(|| place_of_removal(table, stack, files)).flatten();
-        lineages.extend(within_stack(old_tables, new_tables, history, &removal));
+            |table: &Table| is_whole.then(|| place_of_removal(table, stack, files)).flatten();
+        trace.add_stack(old_tables, new_tables, history, &removal);
     }
-    lineages
+    trace
 }
 
-fn within_stack<'a>(
-    old: &[&'a Subject],
-    new: &[&'a Subject],
-    history: &History,
-    removal: &dyn Fn(&Table) -> Option<Span>,
-) -> Vec<Lineage<'a>> {
-    let mut unmatched: IndexMap<Text, &Subject, rustc_hash::FxBuildHasher> =
-        new.iter().map(|it| (it.design.table.address(), *it)).collect();
-    let (mut lineages, mut gone) = (Vec::new(), Vec::new());
-    for before in old {
-        let id = &before.design.table.address();
-        let address = if history.moves.is_empty() { id.clone() } else { history.destination(id) };
-        // Terraform moves a resource by itself when it gains or loses `count`.
-        let twin =
-            || address.strip_suffix("[0]").map_or_else(|| format!("{address}[0]"), str::to_owned);
-        match unmatched
-            .swap_remove(address.as_str())
-            .or_else(|| unmatched.swap_remove(id.as_str()))
-            .or_else(|| unmatched.swap_remove(twin().as_str()))
-        {
-            Some(after) => lineages.push(Lineage {
-                before,
-                after: Some(after),
-                fate: Fate::Kept,
-                is_released: false,
-            }),
-            None => gone.push(*before),
-        }
+impl<'a> Lineage<'a> {
+    fn new(before: &'a Subject, after: Option<&'a Subject>, fate: Fate) -> Self {
+        Self { before, after, fate, is_released: false, is_guarded: false, is_stack_gone: false }
     }
-    // An instance whose key is unknown may be any instance of its resource.
-    let is_unsettled = |id: &str| id.contains("[?]");
-    let resource = |id: &'a str| id.split('[').next();
-    let unsettled: Vec<_> = new
-        .iter()
-        .map(|it| it.design.table.id.as_str())
-        .filter(|id| is_unsettled(id))
-        .map(resource)
-        .collect();
-    for before in gone {
-        let table = &before.design.table;
-        let may_remain = || {
-            is_unsettled(&table.id)
-                && new.iter().any(|it| resource(&it.design.table.id) == resource(&table.id))
-        };
-        if unsettled.contains(&resource(&table.id))
-            || may_remain()
-            || history.hides(&table.address())
-        {
-            continue;
-        }
-        let is_left_with_stack =
-            table.lifecycle.is_retained_with_stack && !history.nested.contains(&table.stack);
-        let is_released = table.lifecycle.is_retained_on_removal
-            || is_left_with_stack
-            || history.releases(&table.id);
-        let only = |test: &dyn Fn(&Table) -> bool| {
-            let mut found = unmatched.values().filter(|it| test(&it.design.table));
-            found.next().filter(|_| found.next().is_none()).copied()
-        };
-        let successor =
-            only(&|it| has_same_name(table, it)).or_else(|| only(&|it| may_be_the_same(table, it)));
-        let lineage =
-            match successor.and_then(|it| unmatched.swap_remove(&it.design.table.address())) {
-                Some(after) if is_released && history.imports(&after.design.table.id) => {
-                    Some((Some(after), Fate::Kept))
-                }
-                Some(after) => Some((Some(after), Fate::Readdressed)),
-                None => removal(table).map(|span| (None, Fate::Removed(span))),
+
+    /// Deleting a stack's definition deletes nothing in an account.
+    fn without_stack(before: &'a Subject) -> Self {
+        let fate = Fate::Removed(outermost_place(&before.design.table).clone());
+        Self { is_released: true, is_stack_gone: true, ..Self::new(before, None, fate) }
+    }
+}
+
+impl<'a> Trace<'a> {
+    fn add_stack(
+        &mut self,
+        old: &[&'a Subject],
+        new: &[&'a Subject],
+        history: &History,
+        removal: &dyn Fn(&Table) -> Option<Span>,
+    ) {
+        let mut unmatched: IndexMap<Text, &Subject, rustc_hash::FxBuildHasher> =
+            new.iter().map(|it| (it.design.table.address(), *it)).collect();
+        // A plan gives each table the address that it ends up with.
+        let is_plan = !history.planned.is_empty();
+        let mut gone = Vec::new();
+        for before in old {
+            let id = &before.design.table.address();
+            let address =
+                if history.moves.is_empty() { id.clone() } else { history.destination(id) };
+            // Terraform moves a resource by itself when it gains or loses `count`.
+            let twin = || {
+                let twin = address
+                    .strip_suffix("[0]")
+                    .map_or_else(|| format!("{address}[0]"), str::to_owned);
+                Some(twin).filter(|_| !is_plan && !history.mentions(&address))
             };
-        lineages.extend(lineage.map(|(after, fate)| Lineage { before, after, fate, is_released }));
+            let found = unmatched.swap_remove(address.as_str());
+            let found = found.or_else(|| unmatched.swap_remove(id.as_str()));
+            match found.or_else(|| unmatched.swap_remove(twin()?.as_str())) {
+                Some(after) => {
+                    self.add_uncompared(before, after, history);
+                    let is_released = is_plan && history.releases(id);
+                    self.lineages.push(Lineage {
+                        is_released,
+                        ..Lineage::new(before, Some(after), Fate::Kept)
+                    });
+                }
+                None => gone.push((*before, address)),
+            }
+        }
+        // An instance whose key is unknown may be any instance of its resource.
+        let is_unsettled = |id: &str| id.contains("[?]");
+        let resource = |id: &str| Text::from(id.split('[').next().unwrap_or(id));
+        let mut instances = FxHashMap::<Text, &Subject>::default();
+        for it in new {
+            let known = instances.entry(resource(&it.design.table.id)).or_insert(it);
+            *known = if is_unsettled(&it.design.table.id) { it } else { known };
+        }
+        for (before, address) in gone {
+            let table = &before.design.table;
+            if let Some(other) = instances.get(&resource(&address))
+                && (is_unsettled(&table.id) || is_unsettled(&other.design.table.id))
+            {
+                let why = "the keys of its for_each are not known";
+                self.note(other, &other.design.table.span, "whether it exists", why);
+                continue;
+            }
+            let is_in_use = |it: &Arc<Table>| history.still_has(&it.environment);
+            if history.hides(&address) || !before.definition.branches().any(is_in_use) {
+                continue;
+            }
+            let is_left_with_stack =
+                table.lifecycle.is_retained_with_stack && !history.nested.contains(&table.stack);
+            let is_released = table.lifecycle.is_retained_on_removal
+                || is_left_with_stack
+                || history.releases(&address);
+            let only = |test: &dyn Fn(&Table) -> bool| {
+                let mut found = unmatched
+                    .values()
+                    .filter(|it| test(&it.design.table) && share_environment(before, it));
+                found.next().filter(|_| found.next().is_none()).copied()
+            };
+            let successor = only(&|it| has_same_name(table, it))
+                .or_else(|| only(&|it| may_be_the_same(table, it)));
+            let after = successor.and_then(|it| unmatched.swap_remove(&it.design.table.address()));
+            let fate = match after {
+                Some(after) if is_released && history.imports(&after.design.table.id) => {
+                    Some(Fate::Kept)
+                }
+                Some(_) => Some(Fate::Readdressed),
+                None => removal(table).map(Fate::Removed),
+            };
+            self.lineages.extend(fate.map(|fate| Lineage {
+                is_released: is_released && fate != Fate::Kept,
+                is_guarded: fate != Fate::Kept && history.guards(&address),
+                ..Lineage::new(before, after, fate)
+            }));
+        }
     }
-    lineages
+
+    /// Notes a change whose effect cannot be told, in the first environment that has one.
+    fn add_uncompared(&mut self, before: &Subject, after: &Subject, history: &History) {
+        let is_export = matches!(before.design.table.stack, Stack::File(_))
+            && before.design.table.deployer != Deployer::CloudFormation;
+        if is_export || Arc::ptr_eq(&before.design.table, &after.design.table) {
+            return;
+        }
+        for old in before.definition.branches() {
+            let forms = || after.definition.branches();
+            let followers = forms().filter(|it| it.environment.can_follow(&old.environment));
+            let mut unsettled =
+                followers.filter(|new| Difference::between(old, new).causes.is_empty());
+            if let Some((what, unknown)) = unsettled.find_map(|new| uncompared(old, new)) {
+                let is_current = forms().any(|it| it.unknowns.contains(unknown));
+                let span = if is_current { &unknown.span } else { &after.design.table.span };
+                return self.note(after, span, what, &unknown.why);
+            }
+            // An environment that went and one that came may be one, under a new name.
+            let is_new = |new: &&Arc<Table>| {
+                before.definition.branches().all(|it| !new.environment.can_follow(&it.environment))
+            };
+            let mut arrivals = forms().filter(is_new).peekable();
+            if !history.still_has(&old.environment)
+                && arrivals.peek().is_some()
+                && arrivals.all(|new| !Difference::between(old, new).causes.is_empty())
+            {
+                let why = "one variables file is gone and another is new";
+                return self.note(after, &after.design.table.span, "its environment", why);
+            }
+        }
+    }
+
+    fn note(&mut self, subject: &Subject, span: &Span, what: &str, why: &str) {
+        let id = &subject.design.table.id;
+        let unchecked = Unchecked {
+            span: span.clone(),
+            cause: format!("table {id} could not be compared with the base: {what} may have changed, and {why}"),
+            way_round: "give the missing value with --var-file or --parameter, or check a plan or a change set and suppress this finding".to_owned(),
+        };
+        self.uncompared.push((unchecked, Arc::clone(&subject.config)));
+    }
+}
+
+fn share_environment(before: &Subject, after: &Subject) -> bool {
+    let mut old = before.definition.branches();
+    old.any(|old| after.definition.branches().any(|it| it.environment.can_follow(&old.environment)))
+}
+
+/// Where the stack's own files define a table, or call what does.
+fn outermost_place(table: &Table) -> &Span {
+    table.callers.first().unwrap_or(&table.span)
 }
 
 fn has_same_name(a: &Table, b: &Table) -> bool {
@@ -164,6 +257,8 @@ fn may_be_the_same(a: &Table, b: &Table) -> bool {
 struct Unclaimed<'a> {
     /// By the ids and names of their tables.
     by_name: FxHashMap<&'a str, Vec<&'a Stack>>,
+    /// By the files that define their tables.
+    by_file: FxHashMap<&'a Path, (&'a Stack, &'a Table)>,
     taken: rustc_hash::FxHashSet<&'a Stack>,
 }
 
@@ -173,28 +268,57 @@ impl<'a> Unclaimed<'a> {
         'a: 's,
     {
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        let mut by_file = FxHashMap::default();
         for (stack, tables) in stacks {
+            for table in tables.iter().map(|it| it.design.table.as_ref()) {
+                by_file.entry(outermost_place(table).path()).or_insert((*stack, table));
+            }
             tables
                 .iter()
                 .flat_map(|it| identifying_names(&it.design.table))
                 .for_each(|name| by_name.entry(name).or_default().push(*stack));
         }
-        Self { by_name, taken: rustc_hash::FxHashSet::default() }
+        Self { by_name, by_file, taken: rustc_hash::FxHashSet::default() }
     }
 
-    /// The stack of the same kind that has most of the old one's tables, and then the most alike path.
-    fn take_successor(&mut self, old: &Stack, tables: &[&Subject]) -> Option<&'a Stack> {
+    /// `renamed` is where git says that the old stack's file went.
+    fn take_successor(
+        &mut self,
+        old: &Stack,
+        tables: &[&Subject],
+        renamed: Option<&Path>,
+    ) -> Option<&'a Stack> {
+        let is_free = |stack: &&'a Stack| self.is_free(stack, old);
+        let by_git = renamed.and_then(|path| self.by_file.get(path)).map(|(stack, _)| *stack);
+        // git knows of no rename until it is staged.
+        let beside = || {
+            let first = &tables.first()?.design.table;
+            let alike = self.by_file.values().filter(|(stack, table)| {
+                stack.directory() == old.directory() && may_be_the_same(first, table)
+            });
+            let mut found = alike.map(|(stack, _)| *stack).filter(is_free);
+            found.next().filter(|_| found.next().is_none())
+        };
+        let stack = self.by_tables(old, tables).or(by_git.filter(is_free)).or_else(beside)?;
+        self.taken.insert(stack);
+        Some(stack)
+    }
+
+    fn is_free(&self, stack: &Stack, old: &Stack) -> bool {
+        !self.taken.contains(stack) && std::mem::discriminant(stack) == std::mem::discriminant(old)
+    }
+
+    /// The stack that has most of the old one's tables, and then the most alike path.
+    fn by_tables(&self, old: &Stack, tables: &[&Subject]) -> Option<&'a Stack> {
         let mut shared: IndexMap<&Stack, usize> = IndexMap::new();
         let stacks = tables
             .iter()
             .flat_map(|it| identifying_names(&it.design.table))
             .filter_map(|name| self.by_name.get(name))
             .flatten();
-        let is_free = |stack: &&&Stack| {
-            !self.taken.contains(**stack)
-                && std::mem::discriminant(**stack) == std::mem::discriminant(old)
-        };
-        stacks.filter(is_free).for_each(|stack| *shared.entry(stack).or_default() += 1);
+        stacks
+            .filter(|it| self.is_free(it, old))
+            .for_each(|stack| *shared.entry(stack).or_default() += 1);
         let likeness = |stack: &Stack| {
             stack.path().iter().filter(|part| old.path().iter().any(|it| it == *part)).count()
         };
@@ -202,7 +326,6 @@ impl<'a> Unclaimed<'a> {
             .into_iter()
             .filter(|(_, count)| count * 2 >= tables.len())
             .max_by_key(|(stack, count)| (*count, likeness(stack)))?;
-        self.taken.insert(stack);
         Some(stack)
     }
 }
@@ -214,7 +337,7 @@ fn identifying_names(table: &Table) -> impl Iterator<Item = &str> {
 /// A place to report a table that is no longer written anywhere: the top of the file that held it, or
 /// of what is left of its stack.
 fn place_of_removal(table: &Table, stack: &Stack, files: &dyn Files) -> Option<Span> {
-    let former = table.callers.first().unwrap_or(&table.span);
+    let former = outermost_place(table);
     let in_stack = match stack {
         Stack::File(_) | Stack::Nested(_) => vec![stack.root().path().to_owned()],
         Stack::Module(directory) => {

@@ -24,6 +24,8 @@ pub struct Project {
     pub deployments: Vec<Deployment>,
     /// The command line's parameters that no stack takes, as `NAME=VALUE`.
     pub stray_parameters: Vec<String>,
+    /// A `--var-file` that sets no variable of any root module.
+    pub stray_variable_file: Option<PathBuf>,
     pub(super) unchecked: Vec<(Unchecked, Arc<Config>)>,
     /// Set if the project uses DynamoDB, and neither a table nor a call was read.
     pub nothing_read: Option<(Unchecked, Arc<Config>)>,
@@ -96,6 +98,9 @@ impl Project {
             walked: discovery.walked.clone(),
             gaps,
             deployments: loaded.iter().flat_map(|(it, _)| &it.deployments).cloned().collect(),
+            stray_variable_file: (options.inputs.variable_files.iter())
+                .find(|path| !all.iter().any(|(_, it, _)| it.taken_variable_files.contains(path)))
+                .cloned(),
             stray_parameters: (options.inputs.parameters.iter())
                 .filter(|(name, _)| {
                     !all.iter().any(|(_, it, _)| it.taken_parameters.contains(name))

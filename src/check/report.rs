@@ -73,7 +73,7 @@ impl Report {
         };
         let current = verdicts.update(&project.subjects, options);
         let lineages = baseline
-            .map(|it| lineage::trace(&it.project.subjects, project, Some(&it.elsewhere), files))
+            .map(|it| lineage::trace(&it.project.subjects, project, Some(it), files).lineages)
             .unwrap_or_default();
         let mut known = baseline
             .filter(|_| options.new_only)
@@ -96,7 +96,7 @@ impl Report {
         for (unchecked, config) in project.unchecked().chain(&project.nothing_read).chain(&lost) {
             report.take_unchecked(unchecked, config, &mut suppressions, &mut known, options);
         }
-        let planned = lineage::trace(&project.before_plans, project, None, files);
+        let planned = lineage::trace(&project.before_plans, project, None, files).lineages;
         // What a plan or a state held at the base says nothing of what is deployed from it.
         let is_source = |it: &&Lineage<'_>| {
             !is_export(&it.before.design.table)

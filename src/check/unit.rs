@@ -42,6 +42,7 @@ pub(super) struct Loaded {
     pub included: Vec<PathBuf>,
     pub history: Arc<History>,
     pub taken_parameters: Vec<String>,
+    pub taken_variable_files: Vec<PathBuf>,
     /// Whether there is anything at the unit's path.
     pub exists: bool,
     /// The files and directories that were looked at.
@@ -161,6 +162,7 @@ impl Unit {
         }
         let seen = context.finish();
         loaded.unchecked = seen.unchecked;
+        loaded.taken_variable_files = seen.taken_variable_files;
         if loaded.definitions.is_empty() && loaded.unchecked.is_empty() {
             let own = seen.files.first().filter(|it| it.path() == self.path());
             loaded.sighting = own.and_then(Sighting::first_in);

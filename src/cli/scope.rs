@@ -96,6 +96,13 @@ pub(super) fn load(
             "--parameter {stray}: no template or service has that parameter and allows that value"
         )));
     }
+    if let Some(path) = project.stray_variable_file.as_ref().filter(|_| project.problems.is_empty())
+    {
+        return Err(io::Error::other(format!(
+            "--var-file {}: no Terraform module with tables has any of its variables",
+            path.display()
+        )));
+    }
     let baseline =
         revision.map(|revision| session.load_base(revision?, &mut project, files)).transpose()?;
     Ok((session, project, baseline))

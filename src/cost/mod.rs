@@ -2,7 +2,7 @@
 
 use crate::config::{Dollars, PriceOverrides};
 use crate::engine::Access;
-use crate::model::{Index, Table};
+use crate::model::{Fact, Index, Table};
 
 pub const PRICES_AS_OF: &str = "2026-10-28";
 
@@ -108,11 +108,25 @@ pub fn billed_units(
         Some(index) => &index.capacity,
         None => &table.capacity,
     };
-    let (provisioned, maximum) =
-        (capacity.provisioned.of(access).value().copied(), capacity.autoscaling_maximum.of(access));
-    let scaled = used
-        .filter(|_| !maximum.is_unset() || provisioned.is_none())
-        .map(|used| used / AUTOSCALING_TARGET);
-    let scaled = scaled.map(|units| maximum.value().map_or(units, |most| units.min(*most)));
-    provisioned.into_iter().chain(scaled).reduce(f64::max)
+    if access == Access::Read && !capacity.replica_reads.is_empty() {
+        // The reads are taken to go to the first Region. The others still pay for their least.
+        let loads = std::iter::once(used).chain(std::iter::repeat(Some(0.0)));
+        let each = capacity.replica_reads.iter().zip(loads);
+        let each = each.filter_map(|([least, most], used)| kept(least.value(), most, used));
+        return each.reduce(|a, b| a + b);
+    }
+    let least = capacity.autoscaling_minimum.of(access).value();
+    let least = least.or(capacity.provisioned.of(access).value());
+    let own = kept(least, capacity.autoscaling_maximum.of(access), used)?;
+    // Each replica starts with the table's read capacity. The tariff counts writes for each Region.
+    let others = if access == Access::Read { table.regions.saturating_sub(1) } else { 0 };
+    Some(own + others as f64 * least.unwrap_or(&0.0))
+}
+
+/// The capacity that is kept for a load: fixed, or scaled between two bounds.
+fn kept(least: Option<&f64>, most: &Fact<f64>, used: Option<f64>) -> Option<f64> {
+    let scaled =
+        used.filter(|_| !most.is_unset() || least.is_none()).map(|it| it / AUTOSCALING_TARGET);
+    let scaled = scaled.map(|units| most.value().map_or(units, |most| units.min(*most)));
+    least.copied().into_iter().chain(scaled).reduce(f64::max)
 }

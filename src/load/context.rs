@@ -41,6 +41,8 @@ pub struct Seen {
     pub history: History,
     /// The names of the command line's parameters that a stack took.
     pub taken_parameters: Vec<String>,
+    /// The command line's variables files that set something of a root module's.
+    pub taken_variable_files: Vec<PathBuf>,
     pub unchecked: Vec<Unchecked>,
 }
 
@@ -122,6 +124,10 @@ impl<'a> Context<'a> {
 
     pub(super) fn take_parameter(&self, name: &str) {
         self.seen.borrow_mut().taken_parameters.push(name.to_owned());
+    }
+
+    pub(super) fn take_variable_file(&self, path: &Path) {
+        self.seen.borrow_mut().taken_variable_files.push(path.to_owned());
     }
 
     pub(super) fn include(&self, path: &Path) {

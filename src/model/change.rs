@@ -12,6 +12,10 @@ pub struct Change {
     pub fate: Fate,
     /// Whether the tool is told to let go of the old table without deleting it.
     pub is_released: bool,
+    /// Whether `prevent_destroy` is still written on a table that loses this instance.
+    pub is_guarded: bool,
+    /// Whether the stack's whole definition is deleted, which no deploy follows.
+    pub is_stack_gone: bool,
     /// Whether a plan says that the table is replaced. `None` without a plan.
     pub is_replacement_planned: Option<bool>,
     /// Revisions to deploy on the way, in order.
@@ -44,6 +48,10 @@ pub struct Lifecycle {
     pub ignored: Vec<Text>,
     pub warm_throughput: Units,
     pub vector_indexes: Vec<Text>,
+    /// Where Terraform makes the table.
+    pub region: Fact<Text>,
+    /// The Regions of a CloudFormation global table, if all of them are known.
+    pub replicas: Option<Vec<Text>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +91,8 @@ impl Change {
             before: Arc::clone(before),
             fate,
             is_released: false,
+            is_guarded: false,
+            is_stack_gone: false,
             is_replacement_planned: None,
             via: Vec::new(),
         }
@@ -103,6 +113,8 @@ impl Lifecycle {
             ignored: Vec::new(),
             warm_throughput: Units::unset(span),
             vector_indexes: Vec::new(),
+            region: Fact::unset(span),
+            replicas: None,
         }
     }
 
@@ -136,13 +148,28 @@ impl History {
 
     /// Whether a table at an address would be in a nested stack that could not be read.
     pub fn hides(&self, address: &str) -> bool {
-        self.hiding_stack(address).is_some()
+        self.hiding_stack(address).is_some() || self.unread.iter().any(|it| rest_after(address, it).is_some())
     }
 
     pub fn hiding_stack(&self, address: &str) -> Option<&Located<Text>> {
         self.unread_stacks
             .iter()
             .find(|it| address.strip_prefix(&*it.value).is_some_and(|it| it.starts_with('/')))
+    }
+
+    /// Whether a stack that was deployed in an environment can still be.
+    pub fn still_has(&self, earlier: &Environment) -> bool {
+        self.environments.is_empty() || self.environments.iter().any(|it| it.can_follow(earlier))
+    }
+
+    pub fn guards(&self, address: &str) -> bool {
+        self.guarded.iter().any(|it| without_keys(it) == without_keys(address))
+    }
+
+    /// Whether a `moved` block names any instance of a resource. Terraform then makes no move of its own.
+    pub fn mentions(&self, address: &str) -> bool {
+        let named = self.moves.iter().flat_map(|(from, to)| [from, to]);
+        named.map(|it| without_keys(it)).any(|it| it == without_keys(address))
     }
 
     pub fn imports(&self, address: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Values of a definition, which may be missing or impossible to know before deployment.
 
-use crate::source::{Span, Text};
+use crate::source::{Partial, Reference, Span, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fact<T> {
@@ -29,6 +29,8 @@ pub struct Listing<T> {
 pub struct Unknown {
     pub what: Text,
     pub why: Text,
+    /// What it is made of. Where two revisions agree on that, they give the same value.
+    pub source: Option<Partial<Reference>>,
     pub span: Span,
 }
 

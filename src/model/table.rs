@@ -98,7 +98,10 @@ pub struct Index {
 pub struct Capacity {
     pub provisioned: Units,
     pub on_demand_maximum: Units,
+    pub autoscaling_minimum: Units,
     pub autoscaling_maximum: Units,
+    /// The least and the most read capacity of each replica, where a global table sets that apart.
+    pub replica_reads: Vec<[Fact<f64>; 2]>,
 }
 
 /// Capacity units a second.
@@ -367,7 +370,9 @@ impl Capacity {
         Self {
             provisioned: units.clone(),
             on_demand_maximum: units.clone(),
+            autoscaling_minimum: units.clone(),
             autoscaling_maximum: units,
+            replica_reads: Vec::new(),
         }
     }
 }

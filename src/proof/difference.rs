@@ -2,13 +2,21 @@
 //! unknown value is never taken for a difference.
 
 use crate::engine::{Access, IndexKind};
-use crate::model::{Deployer, Fact, Index, KeyElement, Listing, State, Table, Units};
+use crate::model::{
+    AttributeDefinition, Deployer, Fact, Index, KeyElement, Listing, State, Table, Units, Unknown,
+};
 use crate::source::{Span, Text};
 
 #[derive(Default)]
 pub struct Difference<'a> {
     /// The changes that only a new table can make.
     pub causes: Vec<Cause>,
+    /// The edits for which Terraform plans nothing, so that the table never gets them.
+    pub unapplied: Vec<Cause>,
+    /// How many of those are removals of the last GSIs, which older providers do apply.
+    pub keeps_removed_indexes: usize,
+    /// The Regions that a global table gains or loses.
+    pub replicas: Vec<&'a Text>,
     /// Whether the table has a name of its own, which stays the same.
     pub keeps_name: bool,
     pub added: Vec<&'a Index>,
@@ -31,6 +39,12 @@ impl<'a> Difference<'a> {
         let mut difference = Self::default();
         difference.compare_tables(before, after);
         difference.compare_indexes(before, after);
+        if let (Some(old), Some(new)) = (&before.lifecycle.replicas, &after.lifecycle.replicas) {
+            difference.replicas = in_only_one(old, new);
+        }
+        if after.deployer == Deployer::Terraform {
+            difference.find_unapplied(before, after);
+        }
         difference
     }
 
@@ -62,41 +76,32 @@ impl<'a> Difference<'a> {
         let is_renamed = is_renamed(before, after);
         cause(is_renamed, "name", "the table's name".to_owned(), &after.name.span);
 
-        let partition_differs = before.key.is_known()
-            && after.key.is_known()
-            && before.key.partition().map(Fact::value).ne(after.key.partition().map(Fact::value));
-        let (argument, side) = if partition_differs {
-            ("hash_key", after.key.partition().next())
-        } else {
-            ("range_key", after.key.sort().next())
-        };
-        cause(
-            keys_differ(&before.key, &after.key),
-            argument,
-            "the table's key".to_owned(),
-            side.map_or(&after.key.span, |name| &name.span),
-        );
+        let is_moved = old.region.value().zip(new.region.value()).is_some_and(|(a, b)| a != b);
+        cause(is_moved, "region", "the table's Region".to_owned(), &new.region.span);
 
-        // Terraform plans nothing at all for a type that changes by itself.
-        for definition in
-            after.attributes.iter().filter(|_| after.deployer == Deployer::CloudFormation)
-        {
-            let Some((name, was)) =
-                definition.name.as_str().and_then(|name| Some((name, before.definition_of(name)?)))
-            else {
-                continue;
+        // Either side of the key may be ignored while the other changes.
+        let differs_in = |argument: &str, side: fn(&Listing<KeyElement>) -> Option<&Fact<Text>>| {
+            let (was, is) = (side(&before.key), side(&after.key));
+            let side_differs = match (was, is) {
+                (Some(was), Some(is)) => differs(was, is),
+                _ => was.or(is).is_some_and(|it| !it.is_unknown()),
             };
-            cause(
-                differs(&was.attribute_type, &definition.attribute_type),
-                "",
-                format!("the type of `{name}`"),
-                &definition.attribute_type.span,
-            );
+            (side_differs && !new.ignores(argument))
+                .then(|| is.map_or(&after.key.span, |it| &it.span))
+        };
+        let side = differs_in("hash_key", |it| it.partition().next())
+            .or_else(|| differs_in("range_key", |it| it.sort().next()));
+        let is_rekeyed = keys_differ(&before.key, &after.key) && side.is_some();
+        cause(is_rekeyed, "", "the table's key".to_owned(), side.unwrap_or(&after.key.span));
+
+        for (name, definition) in retyped(before, after) {
+            let replaces = after.deployer == Deployer::CloudFormation;
+            cause(replaces, "", format!("the type of `{name}`"), &definition.attribute_type.span);
         }
 
         let local = Indexes::between(before, after, IndexKind::Local);
-        let changed =
-            local.added.iter().chain(&local.edited).map(|index| (index, &index.name.span));
+        let edited = local.edited.iter().filter(|_| after.deployer != Deployer::Terraform);
+        let changed = local.added.iter().chain(edited).map(|index| (index, &index.name.span));
         for (index, span) in changed.chain(local.removed.iter().map(|index| (index, &after.span))) {
             cause(
                 true,
@@ -120,7 +125,9 @@ impl<'a> Difference<'a> {
             "`warm_throughput` to less".to_owned(),
             lowered.unwrap_or(&after.span),
         );
-        self.keeps_name = !is_renamed && !after.name.is_unset() && !before.name.is_unset();
+        self.keeps_name = !(is_moved || (is_renamed && !new.ignores("name")))
+            && !after.name.is_unset()
+            && !before.name.is_unset();
     }
 
     fn compare_indexes(&mut self, before: &'a Table, after: &'a Table) {
@@ -133,13 +140,57 @@ impl<'a> Difference<'a> {
         (self.added, self.removed, self.edited) = (global.added, global.removed, global.edited);
         let (old, new) = (&before.lifecycle.vector_indexes, &after.lifecycle.vector_indexes);
         if before.search_attributes.complete && after.search_attributes.complete {
-            self.vector_indexes = new
-                .iter()
-                .filter(|it| !old.contains(it))
-                .chain(old.iter().filter(|it| !new.contains(it)))
-                .collect();
+            self.vector_indexes = in_only_one(old, new);
         }
     }
+
+    /// The provider tells LSIs and attributes apart by name alone, and takes no GSIs at all to mean
+    /// that they are left as they are.
+    fn find_unapplied(&mut self, before: &Table, after: &Table) {
+        let mut add = |argument: &str, what: String, span: &Span| {
+            let cause = Cause { what, span: span.clone(), may_be_refused: false };
+            self.unapplied.extend(Some(cause).filter(|_| !after.lifecycle.ignores(argument)));
+        };
+        for index in Indexes::between(before, after, IndexKind::Local).edited {
+            let what = format!("the edit to the LSI {}", index.name.as_str().unwrap_or_default());
+            add("local_secondary_index", what, &index.name.span);
+        }
+        let is_inline = |index: &&Index| index.is_global() && index.address.is_none();
+        if !after.indexes.iter().any(|it| is_inline(&it)) {
+            for index in self.removed.iter().copied().filter(is_inline) {
+                let what = format!("the removal of {}", index.name.as_str().unwrap_or_default());
+                add("global_secondary_index", what, &after.span);
+                self.keeps_removed_indexes += 1;
+            }
+        }
+        // An index that is made anew gets the new type.
+        let is_kept = |index: &&Index| {
+            !self.added.iter().chain(&self.edited).any(|it| std::ptr::eq(*it, *index))
+        };
+        let kept = after.indexes.iter().filter(is_kept).map(|it| &it.key);
+        let kept: Vec<_> = kept.chain([&after.key]).flat_map(Listing::names).collect();
+        for (name, definition) in retyped(before, after).filter(|(name, _)| kept.contains(name)) {
+            add("attribute", format!("the new type of `{name}`"), &definition.attribute_type.span);
+        }
+    }
+}
+
+/// What is added, then what is removed.
+fn in_only_one<'a>(old: &'a [Text], new: &'a [Text]) -> Vec<&'a Text> {
+    let added = new.iter().filter(|it| !old.contains(it));
+    added.chain(old.iter().filter(|it| !new.contains(it))).collect()
+}
+
+/// The attributes whose type changes.
+fn retyped<'a>(
+    before: &'a Table,
+    after: &'a Table,
+) -> impl Iterator<Item = (&'a Text, &'a AttributeDefinition)> {
+    after.attributes.iter().filter_map(|definition| {
+        let name = definition.name.value()?;
+        let was = before.definition_of(name)?;
+        differs(&was.attribute_type, &definition.attribute_type).then_some((name, definition))
+    })
 }
 
 struct Indexes<'a> {
@@ -159,8 +210,14 @@ impl<'a> Indexes<'a> {
         let unknown_names = |table: &'a Table| {
             table.indexes.iter().filter(|it| it.name.is_unknown()).map(|it| it.name.span.text())
         };
-        let are_all_known = before.indexes.complete
-            && after.indexes.complete
+        // A restored table may have more indexes than are written, but Terraform compares those.
+        let is_listed = |table: &Table| {
+            let is_restored = table.lifecycle.origins.iter().any(|it| it.setting.starts_with("restore_") && it.value.value().is_some());
+            table.indexes.complete
+                || (is_restored && table.unknowns.iter().all(|it| !it.what.ends_with("_index")))
+        };
+        let are_all_known = is_listed(before)
+            && is_listed(after)
             && unknown_names(before).eq(unknown_names(after));
         let only_in = |table: &'a Table, other| {
             table
@@ -194,6 +251,35 @@ impl<'a> Indexes<'a> {
 
 fn differs(before: &Fact<Text>, after: &Fact<Text>) -> bool {
     !before.is_unknown() && !after.is_unknown() && before.state != after.state
+}
+
+/// A change to something that decides whether the table is replaced, where a revision leaves it unknown.
+pub fn uncompared<'a>(before: &'a Table, after: &'a Table) -> Option<(&'static str, &'a Unknown)> {
+    let unknown = |table: &'a Table, span: &Span| table.unknowns.iter().find(|it| it.span == *span);
+    let of_key = |table: &'a Table| {
+        let names = table.key.iter().filter(|it| it.name.is_unknown());
+        let whole = table.unknowns.iter().filter(|it| it.what == "KeySchema");
+        names.filter_map(|it| unknown(table, &it.name.span)).chain(whole).collect()
+    };
+    let of_name = |table: &'a Table| {
+        unknown(table, &table.name.span).filter(|_| table.name.is_unknown()).into_iter().collect()
+    };
+    let of_count =
+        |table: &'a Table| table.unknowns.iter().filter(|it| it.what == "count").collect();
+    let parts: [(_, _, &dyn Fn(&'a Table) -> Vec<&'a Unknown>); 3] = [
+        ("its name", "name", &of_name),
+        ("its key", "hash_key", &of_key),
+        ("whether it exists", "", &of_count),
+    ];
+    let mut watched =
+        parts.into_iter().filter(|(_, it, _)| it.is_empty() || !after.lifecycle.ignores(it));
+    watched.find_map(|(what, argument, unknowns)| {
+        let (old, new) = (unknowns(before), unknowns(after));
+        let is_changed = old.iter().map(|it| &it.source).ne(new.iter().map(|it| &it.source));
+        // A table that is sure to exist now has lost nothing.
+        let cause = new.first().or(old.first().filter(|_| !argument.is_empty()));
+        Some((what, *cause.filter(|_| is_changed)?))
+    })
 }
 
 /// Two names with the same unknown parts differ if what is written around those parts does.

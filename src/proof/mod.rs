@@ -25,7 +25,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use create_request::{defects, is_certain};
-pub use difference::{Cause, Difference, keys_differ};
+pub use difference::{Cause, Difference, keys_differ, uncompared};
 pub use estimate::{Estimate, Figures, Hottest, PatternEstimate, StoreEstimate};
 pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS};
 pub use rollout::{Deploy, deploys};

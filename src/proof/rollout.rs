@@ -16,6 +16,8 @@ pub enum Deploy {
     Remove(Text),
     /// Adds or removes a vector index.
     Vector(Text),
+    /// Adds or removes a Region.
+    Replica(Text),
 }
 
 pub fn deploys(before: &Table, after: &Table) -> Vec<Deploy> {
@@ -54,6 +56,7 @@ pub fn deploys(before: &Table, after: &Table) -> Vec<Deploy> {
             .flat_map(|index| [successor(index), Deploy::Remove(name_of(index))]),
     );
     deploys.extend(difference.vector_indexes.into_iter().cloned().map(Deploy::Vector));
+    deploys.extend(difference.replicas.into_iter().cloned().map(Deploy::Replica));
     deploys
 }
 
@@ -61,13 +64,17 @@ pub fn deploys(before: &Table, after: &Table) -> Vec<Deploy> {
 pub(super) fn revisions(before: &Table, after: &Table) -> Vec<Table> {
     let mut table = Table { indexes: before.indexes.clone(), ..after.clone() };
     table.lifecycle.vector_indexes.clone_from(&before.lifecycle.vector_indexes);
+    table.lifecycle.replicas.clone_from(&before.lifecycle.replicas);
+    let toggle = |names: &mut Vec<Text>, name: Text| match names.contains(&name) {
+        true => names.retain(|it| *it != name),
+        false => names.push(name),
+    };
     let revise = |deploy| {
-        let vectors = &mut table.lifecycle.vector_indexes;
         match deploy {
             Deploy::Add { index, .. } => table.indexes.items.push(*index),
             Deploy::Remove(name) => table.indexes.items.retain(|index| !index.name.is(&name)),
-            Deploy::Vector(name) if vectors.contains(&name) => vectors.retain(|it| *it != name),
-            Deploy::Vector(name) => vectors.push(name),
+            Deploy::Vector(name) => toggle(&mut table.lifecycle.vector_indexes, name),
+            Deploy::Replica(name) => toggle(table.lifecycle.replicas.get_or_insert_default(), name),
         }
         table.clone()
     };

@@ -74,7 +74,7 @@ pub fn index_steps(table: &Table, steps: &[Deploy]) -> String {
                 format!("add {name}{beside}, and wait until it is active")
             }
             Deploy::Remove(name) => format!("once nothing reads {name}, remove it"),
-            Deploy::Vector(name) => format!("add or remove {name}"),
+            Deploy::Vector(name) | Deploy::Replica(name) => format!("add or remove {name}"),
         };
         format!("({}) {act}", at + 1)
     };

@@ -70,7 +70,8 @@ fn report(
     );
     let is_own = |step: &&Deploy| match step {
         Deploy::Add { index, .. } => index.name.is(new),
-        Deploy::Remove(name) | Deploy::Vector(name) => name == old,
+        Deploy::Remove(name) => name == old,
+        Deploy::Vector(_) | Deploy::Replica(_) => false,
     };
     let own_steps: Vec<_> = steps.iter().filter(is_own).cloned().collect();
     let failures = words::counted(proved.before.failed_reads as f64, "read");

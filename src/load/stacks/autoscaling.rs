@@ -7,6 +7,7 @@ pub(super) struct ScalingTarget {
     pub target: Option<Target>,
     /// As in `dynamodb:index:WriteCapacityUnits`.
     pub dimension: Fact<Text>,
+    pub minimum: Fact<f64>,
     pub maximum: Fact<f64>,
 }
 
@@ -53,10 +54,15 @@ impl ScalingTarget {
             {
                 continue;
             }
-            let units = &mut capacity.autoscaling_maximum;
-            for (word, slot) in [("Read", &mut units.read), ("Write", &mut units.write)] {
-                if dimension.is_none_or(|it| it.contains(word)) && (is_certain || slot.is_unset()) {
-                    *slot = maximum.clone();
+            let (least, most) =
+                (&mut capacity.autoscaling_minimum, &mut capacity.autoscaling_maximum);
+            for (word, least, most) in [
+                ("Read", &mut least.read, &mut most.read),
+                ("Write", &mut least.write, &mut most.write),
+            ] {
+                if dimension.is_none_or(|it| it.contains(word)) && (is_certain || most.is_unset()) {
+                    *most = maximum.clone();
+                    *least = if is_certain { self.minimum.clone() } else { maximum.clone() };
                 }
             }
         }

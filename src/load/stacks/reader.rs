@@ -177,7 +177,12 @@ impl Reader {
             }
             _ => "it is not the kind of value that belongs here".into(),
         };
-        self.unknowns.push(Unknown { what: place.name.into(), why, span: node.span.clone() });
+        self.unknowns.push(Unknown {
+            what: place.name.into(),
+            why,
+            source: node.as_partial(),
+            span: node.span.clone(),
+        });
     }
 }
 

@@ -51,6 +51,7 @@ fn table(node: &Node) -> Option<Table> {
         table.billing_mode = Fact::unknown(&name.span);
         let why = "Workbench fills in a placeholder capacity for every model".into();
         reader.unknowns.push(Unknown {
+            source: None,
             what: "the billing mode".into(),
             why,
             span: name.span.clone(),

@@ -42,7 +42,8 @@ pub enum Refusal {
     PreventDestroy,
     DeletionProtection,
     NameTaken,
-    IndexUpdate,
+    /// The table cannot be brought to its new form in place.
+    Update,
 }
 
 impl Sealed for Deployment {}
@@ -100,10 +101,10 @@ impl Witness for Deployment {
 impl Deployment {
     fn figure(&self, deployed: &Deployed) -> u64 {
         match (self, deployed.refusal) {
-            (Self::Items, None | Some(Refusal::IndexUpdate)) => {
+            (Self::Items, None | Some(Refusal::Update)) => {
                 deployed.items_lost + deployed.items_orphaned
             }
-            (Self::Items, Some(_)) | (Self::Update, Some(Refusal::IndexUpdate)) => 1,
+            (Self::Items, Some(_)) | (Self::Update, Some(Refusal::Update)) => 1,
             (Self::Update, _) => 0,
             (Self::Reads(_), _) => deployed.failed_reads,
         }
@@ -147,12 +148,10 @@ impl<'a> Run<'a> {
         create_request.repair(self.sandbox.limits(), None);
         let is_replaced = change.is_replacement_planned.unwrap_or(!difference.causes.is_empty());
         if change.fate == Fate::Kept && !is_replaced {
-            return self.update_indexes(
-                &old_name,
-                &create_request.request,
-                &difference,
-                after.deployer,
-            );
+            self.update_indexes(&old_name, &create_request.request, &difference, after.deployer)?;
+            // The tools send no request for these: CloudFormation refuses, and Terraform sees no change.
+            let is_made = difference.replicas.len() <= 1 && difference.unapplied.is_empty();
+            return if is_made { Ok(()) } else { Err(Refusal::Update) };
         }
 
         create_request.request.name =
@@ -160,13 +159,15 @@ impl<'a> Run<'a> {
         let successor = Some(&create_request).filter(|_| !matches!(change.fate, Fate::Removed(_)));
         let is_same_resource = change.fate == Fate::Kept;
         let is_kept = if is_same_resource {
-            after.lifecycle.is_retained_on_replacement
+            after.lifecycle.is_retained_on_replacement || change.is_released
         } else {
             change.is_released
         };
         match after.deployer {
             // `prevent_destroy` is in the resource's block, so it goes when the block does.
-            Deployer::Terraform if is_same_resource && after.lifecycle.prevents_destroy => {
+            Deployer::Terraform
+                if change.is_guarded || (is_same_resource && after.lifecycle.prevents_destroy) =>
+            {
                 return Err(Refusal::PreventDestroy);
             }
             Deployer::Terraform if is_same_resource && after.lifecycle.creates_before_destroy => {
@@ -229,7 +230,7 @@ impl<'a> Run<'a> {
             match self.sandbox.update_table(&update).map_err(|error| error.kind) {
                 // The billing mode, which may change in the same deploy, is not followed here.
                 Ok(()) | Err(ErrorKind::InvalidTable(_)) => {}
-                Err(_) => return Err(Refusal::IndexUpdate),
+                Err(_) => return Err(Refusal::Update),
             }
             let watched = self.watched;
             self.failed_reads += u64::from(

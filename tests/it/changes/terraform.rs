@@ -1,4 +1,4 @@
-use super::{FINE, LET_GO, LOST, REBUILT, REFUSED, assert_verdict, change};
+use super::{FINE, LET_GO, LOST, REBUILT, REFUSED, UNDEPLOYABLE, assert_verdict, change};
 use crate::support::Project;
 
 const TABLE: &str = r#"resource "aws_dynamodb_table" "main" {
@@ -62,11 +62,11 @@ fn each_kind_of_change() {
             with(&(index("global", "Two", "hash_key") + &index("global", "Three", "hash_key"))),
             FINE,
         ),
-        ("last GSI removed", without_index, FINE),
+        ("last GSI removed", without_index, "warning[undeployable-change]"),
         (
             "a type alone, which gives no plan",
             TABLE.replace("\"id\", type = \"S\"", "\"id\", type = \"N\""),
-            FINE,
+            UNDEPLOYABLE,
         ),
         (
             "ignored",
@@ -85,7 +85,7 @@ fn each_kind_of_change() {
     let local = with(&index("local", "Local", "range_key"));
     assert_verdict(
         &change("main.tf", &local, &local.replace("KEYS_ONLY", "ALL")),
-        LOST,
+        UNDEPLOYABLE,
         "LSI projection",
     );
 }

@@ -37,6 +37,7 @@ fn terraform(project: &Project) -> Command {
     let mut command = Command::new("terraform");
     command
         .current_dir(project.path())
+        .timeout(std::time::Duration::from_secs(120))
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("HOME", project.path())

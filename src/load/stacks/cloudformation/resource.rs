@@ -137,11 +137,36 @@ fn read_global(reader: &mut Reader, properties: Place<'_>, table: &mut Table) {
         index.capacity = global_capacity(reader, place, on_demand);
     }
     let replicas = reader.listing(reader.at(properties, "Replicas"), |_, place| place);
+    let regions =
+        replicas.iter().map(|it| Reader::default().text_at(*it, "Region").value().cloned());
+    table.lifecycle.replicas = regions.collect::<Option<_>>().filter(|_| replicas.complete);
+    for replica in replicas.iter().filter(|_| !on_demand) {
+        table.capacity.replica_reads.push(replica_reads(reader, *replica));
+        for place in reader.listing(reader.at(*replica, "GlobalSecondaryIndexes"), |_, it| it).items
+        {
+            let name = reader.text_at(place, "IndexName");
+            let index = table.indexes.items.iter_mut().find(|it| it.name.state == name.state);
+            index
+                .into_iter()
+                .for_each(|it| it.capacity.replica_reads.push(replica_reads(reader, place)));
+        }
+    }
     if let Some(first) = replicas.items.first() {
         table.table_class = reader.text_at(*first, "TableClass");
     }
     table.lifecycle.is_protected =
         replicas.iter().any(|replica| reader.is_on(*replica, "DeletionProtectionEnabled"));
+}
+
+/// The least and the most read capacity that a replica gives its table or one of its indexes.
+fn replica_reads(reader: &mut Reader, place: Place<'_>) -> [Fact<f64>; 2] {
+    let settings = reader.at(place, "ReadProvisionedThroughputSettings");
+    let scaling = reader.at(settings, "ReadCapacityAutoScalingSettings");
+    if scaling.is_set() {
+        ["MinCapacity", "MaxCapacity"].map(|name| reader.number_at(scaling, name))
+    } else {
+        ["ReadCapacityUnits"; 2].map(|name| reader.number_at(settings, name))
+    }
 }
 
 fn global_capacity(reader: &mut Reader, place: Place<'_>, on_demand: bool) -> Capacity {

@@ -10,6 +10,7 @@ use crate::model::{Definition, Table, Unknown};
 use crate::source::{Partial, Problem, Reference, Text};
 
 pub(super) const SCALING_TARGET: &str = "AWS::ApplicationAutoScaling::ScalableTarget";
+const CDK_REPLICA: &str = "Custom::DynamoDBReplica";
 
 /// With more combinations than this for one table, each parameter is varied by itself.
 const MAX_COMBINATIONS: usize = 64;
@@ -23,6 +24,8 @@ pub(super) fn read(
     let targets_in = |branch: &Branch| -> Vec<_> {
         targets.iter().filter_map(|it| scaling_target(template, it, branch.settled(true))).collect()
     };
+    let replicas: Vec<_> =
+        resources.iter().filter(|it| it.resource_type() == CDK_REPLICA).collect();
     let default_targets = targets_in(&Branch::by_defaults());
     let mut definitions = Vec::new();
     for resource in resources {
@@ -44,6 +47,8 @@ pub(super) fn read(
                 .unwrap_or(&default_targets)
                 .iter()
                 .for_each(|it| it.apply_to(&mut table));
+            let copies = replicas.iter().filter(|it| copies(template, it, &table, &branch));
+            table.regions += copies.count();
             (table.environment, table.is_provisional) = (environment, branch.fills_a_blank());
             forms.push(table);
         }
@@ -69,6 +74,7 @@ fn branches(
             table.unknowns.push(Unknown {
                 what: "its form with several parameters set".into(),
                 why: format!("they combine in more than {MAX_COMBINATIONS} ways").into(),
+source: None,
                 span: resource.key.span.clone(),
             });
         }
@@ -96,6 +102,18 @@ fn breaks_a_rule(template: &Template<'_>, branch: &Branch) -> bool {
     templates.any(|it| Evaluator::new(it, branch.settled(false), &[]).breaks_a_rule())
 }
 
+/// Whether one of the custom resources with which the CDK adds a Region is for this table.
+fn copies(template: &Template<'_>, replica: &Scoped<'_>, table: &Table, branch: &Branch) -> bool {
+    let mut evaluator = Evaluator::new(template, branch.settled(true), &replica.scope);
+    let properties = evaluator.properties(replica, |name: &Text| name == "TableName");
+    let name = properties.get("TableName").and_then(|it| it.as_partial());
+    let is_table = |name: &Partial<Reference>| match name.as_hole() {
+        Some(Reference::Resource { id, .. } | Reference::Table { id, .. }) => *id == table.id,
+        _ => table.full_name().as_ref() == Some(name),
+    };
+    name.is_some_and(|it| is_table(&it)) && evaluator.may_exist(replica)
+}
+
 fn scaling_target(
     template: &Template<'_>,
     target: &Scoped<'_>,
@@ -105,7 +123,7 @@ fn scaling_target(
     if !evaluator.may_exist(target) {
         return None;
     }
-    let wanted = ["ResourceId", "ScalableDimension", "MaxCapacity"];
+    let wanted = ["ResourceId", "ScalableDimension", "MinCapacity", "MaxCapacity"];
     let properties = evaluator.properties(target, |name: &Text| wanted.contains(&name.as_str()));
     let (mut reader, place) = (Reader::default(), Place::new(&properties, &target.key.span));
     // A table whose name is generated goes by its id.
@@ -118,6 +136,7 @@ fn scaling_target(
     Some(ScalingTarget {
         target: scaled.as_ref().and_then(Partial::as_literal).map(Target::parse),
         dimension: reader.text_at(place, "ScalableDimension"),
+        minimum: reader.number_at(place, "MinCapacity"),
         maximum: reader.number_at(place, "MaxCapacity"),
     })
 }

@@ -1,5 +1,6 @@
 //! What Terraform writes: `terraform show -json` of a plan or a state, and state files.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -18,16 +19,34 @@ pub(in crate::load::stacks) const FORMAT: Format = Format {
 /// nobody asked for them.
 const COMPUTED_WHEN_UNSET: [&str; 2] = ["ttl", "replica"];
 
+const NOT_APPLIED: &str = "it is known only after apply";
+
 /// Whether a file is a plan or a state, which hold every resource's secrets. Terraform writes these
 /// keys at the top; a tool that sorts keys leaves `terraform_version` near the end.
 pub(in crate::load::stacks) fn is_export(text: &str) -> bool {
     let has = |key| mentions(text, key);
-    text.trim_start().starts_with('{')
-        && (has("\"terraform_version\"") || has("\"planned_values\""))
+    (has("\"terraform_version\"") || has("\"planned_values\"")) && json_range(text).is_some()
+}
+
+/// Where the JSON is. A wrapper, such as CI's, may print lines of its own around Terraform's one.
+fn json_range(text: &str) -> Option<Range<usize>> {
+    if text.trim_start().starts_with('{') {
+        return Some(0..text.len());
+    }
+    let start = text.find("\n{\"format_version\"")? + 1;
+    Some(start..text[start..].find('\n').map_or(text.len(), |length| start + length))
 }
 
 /// Parses an export, keeping only the resources that bear on tables.
 pub(in crate::load::stacks) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
+    let (text, range) = (file.text(), json_range(file.text()).unwrap_or_default());
+    // Blanks take the place of a wrapper's lines, so that positions stay those of the file.
+    let bare = (range.len() < text.len()).then(|| {
+        let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+        let before: String = text[..range.start].bytes().map(blank).collect();
+        SourceFile::new(file.path(), before + &text[range])
+    });
+    let file = bare.as_ref().inspect(|it| it.mark_confidential()).unwrap_or(file);
     parse_json_keeping(file, &|list, item| match list {
         "resources" | "resource_changes" | "resource_drift" => is_wanted(item),
         "child_modules" => {
@@ -73,7 +92,10 @@ fn record_plan(changes: &[Node], stack: &Stack, context: &Context<'_>) {
         resource(
             node,
             node.get_str("address")?.into(),
-            node.get_path(&["change", "before"])?.clone(),
+            concealed(
+                node.get_path(&["change", "before"])?,
+                node.get_path(&["change", "before_sensitive"]),
+            ),
         )
     };
     let actions = |node: &'_ Node| {
@@ -102,7 +124,7 @@ fn record_plan(changes: &[Node], stack: &Stack, context: &Context<'_>) {
         // What is imported is read into `before`, but is not the stack's yet.
         let managed = before.into_iter().filter(|it| !history.imported.contains(&it.table.id));
         let planned: Vec<_> = managed
-            .map(|it| (does(&it.table.id, "delete") && does(&it.table.id, "create"), it))
+            .map(|it| (does(&it.table.id, "create"), it))
             .map(|(is_replaced, it)| (it, is_replaced))
             .collect();
         history.planned = planned;
@@ -115,8 +137,10 @@ fn read_module(module: &Node, unknowns: &FxHashMap<&str, &Node>, resources: &mut
             continue;
         };
         if node.get("deposed_key").is_none() {
-            let arguments =
-                unknowns.get(address).map_or_else(|| values.clone(), |it| mark_unknown(values, it));
+            let arguments = unknowns
+                .get(address)
+                .map_or_else(|| values.clone(), |it| mark_unknown(values, it, NOT_APPLIED));
+            let arguments = concealed(&arguments, node.get("sensitive_values"));
             resources.extend(resource(node, address.into(), arguments));
         }
     }
@@ -134,7 +158,13 @@ fn state_instances(node: &Node) -> impl Iterator<Item = Resource> {
             .map(|key| format!("[{}]", key.span.text()))
             .unwrap_or_default();
         let address = format!("{module}{}.{}{key}", node.get_str("type")?, node.get_str("name")?);
-        resource(node, address.into(), instance.get("attributes")?.clone())
+        // Of a path to a sensitive value, the first step is the argument.
+        let paths = instance.items_at("sensitive_attributes").iter();
+        let marks = paths.filter_map(|path| path.items().first()?.get_str("value"));
+        let marks =
+            marks.map(|name| Entry::new(name, &node.span, Node::new(Kind::Bool(true), &node.span)));
+        let marks = Node::map(marks, &node.span);
+        resource(node, address.into(), concealed(instance.get("attributes")?, Some(&marks)))
     })
 }
 
@@ -151,16 +181,14 @@ fn resource(node: &Node, address: Text, arguments: Node) -> Option<Resource> {
     })
 }
 
-/// A plan leaves an unknown value out, and marks its place with `true` in a second tree.
-fn mark_unknown(value: &Node, marks: &Node) -> Node {
+fn concealed(value: &Node, marks: Option<&Node>) -> Node {
+    marks.map_or_else(|| value.clone(), |marks| mark_unknown(value, marks, "it is sensitive"))
+}
+
+/// A plan marks the place of an unknown or a sensitive value with `true` in a second tree.
+fn mark_unknown(value: &Node, marks: &Node, reason: &str) -> Node {
     // A file holds other secrets beside this value, so the span takes in no text.
-    let unknown = || {
-        let start = value.span.range().start;
-        Node::unknown(
-            "it is known only after apply",
-            &crate::source::Span::new(value.span.file(), start..start),
-        )
-    };
+    let unknown = || Node::unknown(reason, &value.span.start_only());
     match (&value.kind, &marks.kind) {
         (_, Kind::Bool(true)) => unknown(),
         (Kind::List(items), Kind::List(_)) => {
@@ -168,9 +196,9 @@ fn mark_unknown(value: &Node, marks: &Node) -> Node {
                 marks
                     .items()
                     .get(at)
-                    .map_or_else(|| Node::clone(item), |mark| mark_unknown(item, mark))
+                    .map_or_else(|| Node::clone(item), |mark| mark_unknown(item, mark, reason))
             };
-            Node::list(items.iter().enumerate().map(marked), &value.span)
+            Node::list(items.iter().enumerate().map(marked), &value.span.start_only())
         }
         (Kind::Map(_), Kind::Map(_)) => {
             let marks = marks
@@ -180,12 +208,12 @@ fn mark_unknown(value: &Node, marks: &Node) -> Node {
             let marked = marks.filter_map(|mark| match value.entry(&mark.key.value) {
                 Some(entry) => Some(Entry {
                     key: entry.key.clone(),
-                    value: mark_unknown(&entry.value, &mark.value),
+                    value: mark_unknown(&entry.value, &mark.value, reason),
                 }),
                 None => (mark.value.as_bool()?)
                     .then(|| Entry::new(mark.key.value.clone(), &unknown().span, unknown())),
             });
-            Node::map(value.entries().iter().cloned().chain(marked), &value.span)
+            Node::map(value.entries().iter().cloned().chain(marked), &value.span.start_only())
         }
         _ => value.clone(),
     }

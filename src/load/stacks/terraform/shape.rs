@@ -105,6 +105,7 @@ fn attach(resource: &Resource, target: Option<&Target>, table: &mut Table) {
         _ => ScalingTarget {
             target: target.cloned(),
             dimension: reader.text_at(place, "scalable_dimension"),
+            minimum: reader.number_at(place, "min_capacity"),
             maximum: reader.number_at(place, "max_capacity"),
         }
         .apply_to(table),
@@ -132,6 +133,9 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
     let (place, lifecycle) = (resource.place(), &mut table.lifecycle);
     let block = reader.at(place, "lifecycle");
     lifecycle.resource_type.clone_from(&resource.kind);
+    lifecycle.region = name_at(&mut Reader::default(), place, "region");
+    // It is here only if it is unknown, and is read so that this is noted.
+    reader.text_at(place, "count");
     lifecycle.is_protected = reader.is_on(place, "deletion_protection_enabled");
     lifecycle.prevents_destroy = reader.is_on(block, "prevent_destroy");
     lifecycle.creates_before_destroy = reader.is_on(block, "create_before_destroy");
@@ -147,6 +151,7 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
         let import =
             ("import_table", reader.at(reader.at(place, "import_table"), "s3_bucket_source"), true);
         let restores = [
+            ("restore_backup_arn", true),
             ("restore_date_time", true),
             ("restore_to_latest_time", true),
             ("restore_source_name", false),
@@ -184,10 +189,8 @@ fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
             name: reader.text_at(it, "name"),
             attribute_type: reader.text_at(it, "type"),
         });
-    // The blocks are a set, so one that is written twice is there once.
-    keep_first(&mut table.attributes.items, |it| {
-        Some((it.name.value()?.clone(), it.attribute_type.value()?.clone()))
-    });
+    // The blocks are a set, whose members the provider tells apart by name.
+    keep_first(&mut table.attributes.items, |it| it.name.value().cloned());
     table.key = simple_key(reader, place, None);
     table.billing_mode = name_at(reader, place, "billing_mode");
     table.capacity = capacity(reader, place);
@@ -195,9 +198,11 @@ fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
     table.indexes = reader.listing(reader.at(place, "global_secondary_index"), |reader, it| {
         let mut index = inline_index(reader, it, IndexKind::Global, None);
         index.capacity = capacity(reader, it);
-        // The provider does not send an index's capacity for an on-demand table.
+        // The provider sends only the kind of capacity that the billing mode takes.
         if table.is_on_demand() {
             index.capacity.provisioned = Units::unset(it.label);
+        } else if !table.billing_mode.is_unknown() {
+            index.capacity.on_demand_maximum = Units::unset(it.label);
         }
         index
     });
@@ -207,6 +212,14 @@ fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
             inline_index(reader, it, IndexKind::Local, partition_key.clone())
         }),
     );
+    // Equal GSIs are one member of a set, as are LSIs of one name.
+    keep_first(&mut table.indexes.items, |it| {
+        let key: Vec<_> = it.key.names().collect();
+        let units =
+            [&it.capacity.provisioned.read, &it.capacity.provisioned.write].map(Fact::value);
+        let definition = it.is_global().then(|| format!("{:?}", (key, it.projection(), units)));
+        Some((it.name.value()?.clone(), definition))
+    });
 
     table.table_class = name_at(reader, place, "table_class");
     table.time_to_live = reader.time_to_live(reader.at(place, "ttl"), "enabled", "attribute_name");
@@ -318,6 +331,6 @@ fn capacity(reader: &mut Reader, place: Place<'_>) -> Capacity {
         on_demand_maximum: reader
             .units(on_demand, "max_read_request_units", "max_write_request_units")
             .positive(),
-        autoscaling_maximum: Units::unset(place.label),
+        ..Capacity::unset(place.label)
     }
 }

@@ -88,7 +88,7 @@ fn has_optional(constraint: &Expr) -> bool {
     }
 }
 
-pub(super) fn type_of(constraint: &Expr) -> Type {
+fn type_of(constraint: &Expr) -> Type {
     let (name, inner) = parts(required(constraint));
     let element = || inner.map_or(Type::Any, type_of).into();
     match (name, inner.map(|it| &it.form)) {

@@ -233,8 +233,10 @@ impl<'c, 'a> Evaluator<'c, 'a> {
             (_, Type::Any) => return Ok(value),
             (Type::Any, other) => Some(other),
             (own, other) => {
-                self.may_have_failed |= other == Type::Unknown;
-                unify(&[&own, &other], self.budget())
+                let shared = unify(&[&own, &other], self.budget());
+                self.may_have_failed |= other == Type::Unknown
+                    || shared.as_ref().is_some_and(|it| it.holds(&Type::Unknown));
+                shared
             }
         };
         match shared.map(|it| convert(&value, &it, self.budget())) {

@@ -62,7 +62,7 @@ pub(super) fn lifecycle(body: &Body) -> Option<(Value, Value)> {
 }
 
 /// A reference as the address that it spells.
-fn address(expression: &Expr) -> Option<String> {
+pub(super) fn address(expression: &Expr) -> Option<String> {
     let (start, accessors) = match &expression.form {
         Form::Traversal(start, accessors) => (start.as_ref(), accessors.as_slice()),
         _ => (expression, &[][..]),

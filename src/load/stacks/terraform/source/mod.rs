@@ -12,6 +12,7 @@ mod module;
 mod modules;
 mod native;
 mod number;
+mod providers;
 mod references;
 mod resources;
 mod syntax;

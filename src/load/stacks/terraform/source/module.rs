@@ -55,6 +55,7 @@ pub(super) struct Contents<'a> {
     outputs: OnceCell<Blocks<'a>>,
     resources: OnceCell<Blocks<'a>>,
     calls: OnceCell<Blocks<'a>>,
+    providers: OnceCell<Vec<&'a Block>>,
     locals: OnceCell<FxHashMap<&'a str, &'a Expr>>,
 }
 
@@ -121,7 +122,14 @@ impl File {
             "resource" => shape::TYPES.contains(&label),
             _ => matches!(
                 kind,
-                "variable" | "locals" | "module" | "output" | "moved" | "removed" | "import"
+                "variable"
+                    | "provider"
+                    | "locals"
+                    | "module"
+                    | "output"
+                    | "moved"
+                    | "removed"
+                    | "import"
             ),
         };
         let is_json = self.source.path().extension().is_some_and(|it| it == "json");
@@ -257,6 +265,7 @@ impl<'a> Contents<'a> {
             outputs: empty(),
             resources: empty(),
             calls: empty(),
+            providers: OnceCell::new(),
             locals: OnceCell::new(),
         }
     }
@@ -292,6 +301,12 @@ impl<'a> Contents<'a> {
             name,
             "",
         )
+    }
+
+    pub fn providers(&self) -> &[&'a Block] {
+        let may_have = |file: &File| mentions(file.source.text(), "provider \"aws\"");
+        self.providers
+            .get_or_init(|| self.module.blocks("provider", may_have).map(|it| it.1).collect())
     }
 
     pub fn local(&self, name: &str) -> Option<&'a Expr> {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::budget::{Failure, fail};
-use super::constraint::type_of;
 use super::evaluate::Evaluator;
 use super::instance::{Instance, Repetition, instance_key};
 use super::module::find;
@@ -118,7 +117,6 @@ impl<'c> Evaluator<'c, '_> {
             }
         };
         let value = match declaration.attribute("type") {
-            Some(kind) if value.is_unknown() => convert(&value, &type_of(kind), self.budget())?,
             Some(kind) => self.constrain(&value, kind)?,
             None => value,
         };

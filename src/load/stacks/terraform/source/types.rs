@@ -103,6 +103,9 @@ pub(super) fn common_type(values: &[Value], budget: &Budget) -> Option<Type> {
 pub(super) fn convert(value: &Value, to: &Type, budget: &Budget) -> Evaluated {
     budget.spend(1)?;
     let span = &value.span;
+    if is_of_other_sort(&value.kind(), to) {
+        return fail("it does not have the type that is needed");
+    }
     let mut converted = match (&value.data, to) {
         (_, Type::Any) => return Ok(value.clone()),
         (_, Type::Unknown) => return loosen(value, budget),
@@ -126,6 +129,17 @@ pub(super) fn convert(value: &Value, to: &Type, budget: &Budget) -> Evaluated {
     converted.is_loose |= is_empty && to.holds(&Type::Unknown);
     converted.is_loose |= value.is_unordered() && !converted.is_set();
     Ok(converted)
+}
+
+/// Whether conversion is refused by the types alone, and so even for null or an empty list.
+fn is_of_other_sort(from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Any | Type::Unknown, _) | (_, Type::Any | Type::Unknown) => false,
+        (Type::Number, Type::Bool) | (Type::Bool, Type::Number) => true,
+        (Type::List(from) | Type::Set(from), Type::List(to) | Type::Set(to))
+        | (Type::Map(from), Type::Map(to)) => is_of_other_sort(from, to),
+        _ => from.is_primitive() != to.is_primitive(),
+    }
 }
 
 fn convert_collection(value: &Value, to: &Type, budget: &Budget) -> Evaluated {

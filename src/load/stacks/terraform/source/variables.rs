@@ -65,10 +65,16 @@ pub(super) fn environments(
     let mut default = Variables::default();
     automatic.iter().for_each(|path| default.add(&read_or_report(path, context)));
     for path in &context.inputs.variable_files {
-        default.add(&read(path, context).unwrap_or_else(|problem| {
+        let given = read(path, context).unwrap_or_else(|problem| {
             problems.push(problem);
             Variables { is_broken: true, ..Variables::default() }
-        }));
+        });
+        if given.values.is_empty()
+            || given.values.keys().any(|it| root.contents.variable(it).is_some())
+        {
+            context.take_variable_file(path);
+        }
+        default.add(&given);
     }
     let named = match context.inputs.variable_files.is_empty() {
         true => named_environments(named, root, context),

@@ -114,8 +114,7 @@ impl Decoder<'_> {
                 let mut entries = Vec::new();
                 for entry in node.entries() {
                     let key = self.value(&Node::text(entry.key.value.clone(), &entry.key.span))?;
-                    let key = Value::concatenation(std::slice::from_ref(&key), &key.span)
-                        .unwrap_or_else(|_| Value::unknown("its key is null", &key.span));
+                    let key = Value::concatenation(std::slice::from_ref(&key), &key.span)?;
                     entries.push((key, self.value(&entry.value)?));
                 }
                 Value::object(entries, span)
