@@ -14,6 +14,8 @@ use crate::model::{Deployer, Fate, History, Stack, Table};
 use crate::proof::{Difference, keys_differ, uncompared};
 use crate::source::{Files, Span, Text};
 
+const UNSETTLED: &str = "the keys of its for_each are not known";
+
 pub(super) struct Lineage<'a> {
     pub before: &'a Subject,
     /// `None` if the table is removed.
@@ -150,8 +152,7 @@ impl<'a> Trace<'a> {
             if let Some(other) = instances.get(&resource(&address))
                 && (is_unsettled(&table.id) || is_unsettled(&other.design.table.id))
             {
-                let why = "the keys of its for_each are not known";
-                self.note(other, &other.design.table.span, "whether it exists", why);
+                self.note(other, &other.design.table.span, "whether it exists", UNSETTLED);
                 continue;
             }
             let is_in_use = |it: &Arc<Table>| history.still_has(&it.environment);
@@ -203,6 +204,11 @@ impl<'a> Trace<'a> {
                 let is_current = forms().any(|it| it.unknowns.contains(unknown));
                 let span = if is_current { &unknown.span } else { &after.design.table.span };
                 return self.note(after, span, what, &unknown.why);
+            }
+            let mut told = forms().map(|it| &it.environment).chain(&after.definition.absent_from);
+            let is_told = told.any(|it| it.can_follow(&old.environment));
+            if !is_told && !history.environments.is_empty() && history.still_has(&old.environment) {
+                return self.note(after, &after.design.table.span, "whether it exists", UNSETTLED);
             }
             // An environment that went and one that came may be one, under a new name.
             let is_new = |new: &&Arc<Table>| {

@@ -11,7 +11,7 @@ use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
 use crate::load::unread::{self, Sighting};
 use crate::load::{self, Context, Inputs, Unchecked, map_in_parallel};
-use crate::model::{Definition, Deployment, History, Stack};
+use crate::model::{Definition, Deployment, History};
 use crate::source::{Files, Problem, SourceFile, Span, Text, directory_of};
 
 /// What is loaded in one go.
@@ -129,7 +129,7 @@ impl Unit {
                         .ok()
                         .filter(|it| terraform::looks_like_source(it.text())) =>
             {
-                (loaded.definitions, loaded.problems) = terraform::lone_file(file, &context);
+                loaded.add_module(terraform::lone_file(file, &context));
             }
             Self::Definitions(path) => {
                 if let Err(problem) =
@@ -153,11 +153,7 @@ impl Unit {
                 }
             }
             Self::Module(directory) => {
-                (loaded.definitions, loaded.problems) = terraform::root_module(directory, &context);
-                let stack = Stack::Module(directory.as_path().into());
-                let tables = Deployment::new(stack, loaded.definitions.clone());
-                let functions = terraform::wiring(directory, &context);
-                loaded.deployments.push(Deployment { functions, ..tables });
+                loaded.add_module(terraform::root_module(directory, &context))
             }
         }
         let seen = context.finish();
@@ -197,6 +193,11 @@ impl Unit {
 }
 
 impl Loaded {
+    fn add_module(&mut self, (deployment, problems): (Deployment, Vec<Problem>)) {
+        (self.definitions, self.problems) = (deployment.tables.clone(), problems);
+        self.deployments.push(deployment);
+    }
+
     fn add_document(
         &mut self,
         file: &Arc<SourceFile>,

@@ -99,7 +99,7 @@ pub(super) fn load(
     if let Some(path) = project.stray_variable_file.as_ref().filter(|_| project.problems.is_empty())
     {
         return Err(io::Error::other(format!(
-            "--var-file {}: no Terraform module with tables has any of its variables",
+            "--var-file {}: no Terraform module has any of its variables",
             path.display()
         )));
     }

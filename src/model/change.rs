@@ -148,7 +148,8 @@ impl History {
 
     /// Whether a table at an address would be in a nested stack that could not be read.
     pub fn hides(&self, address: &str) -> bool {
-        self.hiding_stack(address).is_some() || self.unread.iter().any(|it| rest_after(address, it).is_some())
+        self.hiding_stack(address).is_some()
+            || self.unread.iter().any(|it| rest_after(address, it).is_some())
     }
 
     pub fn hiding_stack(&self, address: &str) -> Option<&Located<Text>> {

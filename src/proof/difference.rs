@@ -212,13 +212,16 @@ impl<'a> Indexes<'a> {
         };
         // A restored table may have more indexes than are written, but Terraform compares those.
         let is_listed = |table: &Table| {
-            let is_restored = table.lifecycle.origins.iter().any(|it| it.setting.starts_with("restore_") && it.value.value().is_some());
+            let is_restored = table
+                .lifecycle
+                .origins
+                .iter()
+                .any(|it| it.setting.starts_with("restore_") && it.value.value().is_some());
             table.indexes.complete
                 || (is_restored && table.unknowns.iter().all(|it| !it.what.ends_with("_index")))
         };
-        let are_all_known = is_listed(before)
-            && is_listed(after)
-            && unknown_names(before).eq(unknown_names(after));
+        let are_all_known =
+            is_listed(before) && is_listed(after) && unknown_names(before).eq(unknown_names(after));
         let only_in = |table: &'a Table, other| {
             table
                 .indexes_of(kind)

@@ -139,3 +139,32 @@ fn keys_of_a_sparse_index_that_come_together() {
         cost(&Project::of(&Table::new("id").gsi("Escalated", "agent since", "ALL"), usage), &[]);
     assert_near(&cost["tables"][0]["indexes"][0]["write_units_per_second"], 2.0);
 }
+
+#[test]
+fn replicas_and_autoscaling_pay_for_their_least_capacity() {
+    let total = |resources: Value| {
+        let project = Project::new().with("t.json", json!({ "Resources": resources }).to_string());
+        cost(&project, &[])["monthly_usd"].clone()
+    };
+    let capacity = json!({ "ReadCapacityUnits": 10, "WriteCapacityUnits": 5 });
+    let plain = Table::new("id").set("/BillingMode", Value::Null);
+    let provisioned = plain.clone().set("/ProvisionedThroughput", capacity).resource();
+    let target = json!({ "Type": "AWS::ApplicationAutoScaling::ScalableTarget", "Properties": {
+        "ResourceId": { "Fn::Sub": "table/${Main}" }, "MinCapacity": 100, "MaxCapacity": 400,
+        "ScalableDimension": "dynamodb:table:WriteCapacityUnits",
+    } });
+    let replica = json!({ "Type": "Custom::DynamoDBReplica", "Properties": { "TableName": { "Ref": "Main" } } });
+    assert_near(
+        &total(json!({ "Main": provisioned, "Target": target, "Replica": replica })),
+        730.0 * 2.0 * (100.0 * 0.00065 + 10.0 * 0.00013),
+    );
+
+    let scaled =
+        json!({ "ReadCapacityAutoScalingSettings": { "MinCapacity": 30, "MaxCapacity": 90 } });
+    let replicas = json!([
+        { "Region": "us-east-1", "ReadProvisionedThroughputSettings": { "ReadCapacityUnits": 1000 } },
+        { "Region": "eu-west-1", "ReadProvisionedThroughputSettings": scaled },
+    ]);
+    let global = json!({ "Type": "AWS::DynamoDB::GlobalTable", "Properties": plain.set("/Replicas", replicas).0 });
+    assert_near(&total(json!({ "Main": global })), 730.0 * 1030.0 * 0.00013);
+}

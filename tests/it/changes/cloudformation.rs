@@ -201,3 +201,20 @@ fn the_deploys_that_help_lists_each_pass() {
         project.commit();
     }
 }
+
+#[test]
+fn one_update_adds_or_removes_one_replica() {
+    let global = |regions: &[&str]| {
+        let replicas = regions.iter().map(|it| json!({ "Region": it })).collect();
+        Table::new("id").set("/Replicas", replicas).template().replace("::Table", "::GlobalTable")
+    };
+    for (after, expected) in
+        [(&["a", "b", "c"][..], FINE), (&["a"], FINE), (&["a", "c"], UNDEPLOYABLE)]
+    {
+        assert_verdict(
+            &change("t.json", &global(&["a", "b"]), &global(after)),
+            expected,
+            "replicas",
+        );
+    }
+}

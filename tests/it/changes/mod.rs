@@ -5,6 +5,7 @@ mod cloudformation;
 mod git;
 mod plans;
 mod terraform;
+mod variables;
 
 use crate::support::{Project, Report, text};
 

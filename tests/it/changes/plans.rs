@@ -38,3 +38,16 @@ fn a_plan_needs_no_base() {
         );
     }
 }
+
+#[test]
+fn a_wrappers_lines_are_passed_over_and_sensitive_values_are_not_shown() {
+    let resource = json!({
+        "address": "aws_dynamodb_table.main", "mode": "managed", "type": "aws_dynamodb_table", "name": "main",
+        "values": table("id", "ALL"), "sensitive_values": { "name": true },
+    });
+    let plan = json!({ "format_version": "1.2", "planned_values": { "root_module": { "resources": [resource] } } });
+    let project = Project::new()
+        .with("plan.json", format!("[command]terraform show\n{plan}\n::debug::done\n"));
+    assert_eq!(project.table_fields("/partition_key/0", &[]), ["id"]);
+    assert!(!project.run(&["tables"]).stdout.contains("orders"));
+}

@@ -6,4 +6,5 @@ mod serverless;
 mod terraform;
 mod terraform_exports;
 mod terraform_expressions;
+mod terraform_functions;
 mod unread;

@@ -19,6 +19,7 @@ use std::cell::Cell;
 
 pub(super) use self::evaluate::function;
 pub(super) use self::functions::Functions;
+pub(super) use self::policies::{add_document, add_managed};
 use self::resource::TableType;
 use self::template::{Run, Template};
 use super::{Claim, Context, Format, mentions};

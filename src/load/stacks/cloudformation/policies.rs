@@ -80,7 +80,7 @@ pub(super) fn add_statements(role: &mut Role, statements: &Node) {
     }
 }
 
-pub(super) fn add_document(role: &mut Role, document: Option<&Node>) {
+pub(in crate::load::stacks) fn add_document(role: &mut Role, document: Option<&Node>) {
     match document.and_then(|it| it.get("Statement")) {
         Some(statements) => add_statements(role, statements),
         None => role.is_complete = false,
@@ -105,7 +105,7 @@ fn statement(node: &Node) -> Option<Statement> {
 }
 
 /// Takes one of AWS's managed policies, by its name or its ARN.
-pub(super) fn add_managed(role: &mut Role, policy: &Node) {
+pub(in crate::load::stacks) fn add_managed(role: &mut Role, policy: &Node) {
     let text = policy.as_partial().unwrap_or_default();
     let name = match text.suffix().split_once(":aws:policy/") {
         Some((_, path)) => path.rsplit('/').next(),

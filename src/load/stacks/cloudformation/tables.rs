@@ -74,7 +74,7 @@ fn branches(
             table.unknowns.push(Unknown {
                 what: "its form with several parameters set".into(),
                 why: format!("they combine in more than {MAX_COMBINATIONS} ways").into(),
-source: None,
+                source: None,
                 span: resource.key.span.clone(),
             });
         }

@@ -1,10 +1,12 @@
 //! Terraform and OpenTofu.
 
+mod deployment;
 pub(super) mod export;
+mod roles;
 mod shape;
 mod source;
 
-pub use source::{SyntaxCache, is_source, lone_file, looks_like_source, root_module, wiring};
+pub use source::{SyntaxCache, is_source, lone_file, looks_like_source, root_module};
 
 use crate::source::Text;
 

@@ -12,6 +12,7 @@ mod module;
 mod modules;
 mod native;
 mod number;
+mod others;
 mod providers;
 mod references;
 mod resources;
@@ -21,20 +22,21 @@ mod types;
 mod unknown;
 mod value;
 mod variables;
-mod wiring;
 
 use std::path::Path;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 pub use module::SyntaxCache;
 
 use self::instance::{Configuration, Instance};
 use self::module::Module;
 use self::modules::Modules;
-use super::shape;
+use super::{deployment, shape};
 use crate::load::Context;
-use crate::model::{Definition, Function};
-use crate::source::{Problem, SourceFile};
+use crate::model::{Definition, Deployment, Environment};
+use crate::source::{Problem, SourceFile, Stack, Text};
 
 const SUFFIXES: [&str; 4] = [".tf", ".tofu", ".tf.json", ".tofu.json"];
 
@@ -49,49 +51,69 @@ pub fn looks_like_source(text: &str) -> bool {
     text.lines().any(|line| line.starts_with("resource \"") || line.starts_with("module \""))
 }
 
-/// The tables of a root module and of the modules that it calls.
-pub fn root_module(directory: &Path, context: &Context<'_>) -> (Vec<Definition>, Vec<Problem>) {
+/// What a root module and the modules that it calls deploy.
+pub fn root_module(directory: &Path, context: &Context<'_>) -> (Deployment, Vec<Problem>) {
     let modules = Modules::new(directory, context);
-    tables(&modules, modules.get(directory))
+    evaluate(&modules, modules.get(directory))
 }
 
-/// What a root module says about its code. One that is broken says less.
-pub fn wiring(directory: &Path, context: &Context<'_>) -> Vec<Function> {
-    let (modules, mut functions) = (Modules::new(directory, context), Vec::new());
-    let root = modules.get(directory);
-    let environments = variables::environments(&Instance::root(root), context, &mut Vec::new());
-    if let Some((_, variables)) = environments.first() {
-        Configuration::new(&modules, variables).add_wiring(&Instance::root(root), &mut functions);
-    }
-    functions
-}
-
-/// The tables of one file, taken as a whole root module.
-pub fn lone_file(file: Arc<SourceFile>, context: &Context<'_>) -> (Vec<Definition>, Vec<Problem>) {
+/// What one file deploys, taken as a whole root module.
+pub fn lone_file(file: Arc<SourceFile>, context: &Context<'_>) -> (Deployment, Vec<Problem>) {
     let module = Module::of_file(file);
-    tables(&Modules::new(&module.directory, context), &module)
+    evaluate(&Modules::new(&module.directory, context), &module)
 }
 
-fn tables(modules: &Modules<'_>, root: &Module) -> (Vec<Definition>, Vec<Problem>) {
-    let (context, mut problems) = (modules.context, Vec::new());
-    if !modules.may_have_tables(root) {
-        if context.inputs.needs_history {
-            history::record(&Instance::root(root), context);
-        }
-        return (Vec::new(), modules.problems.take());
-    }
-    let mut environments = Vec::new();
-    for (environment, variables) in
-        variables::environments(&Instance::root(root), context, &mut problems)
-    {
+/// The tables are those of every environment, and the functions those of the first.
+fn evaluate(modules: &Modules<'_>, root: &Module) -> (Deployment, Vec<Problem>) {
+    let (context, has_tables) = (modules.context, modules.may_have_tables(root));
+    let mut deployment = Deployment::new(Stack::Module(modules.directory.into()), Vec::new());
+    let (mut problems, mut tables) = (Vec::new(), Vec::new());
+    let environments =
+        variables::environments(&Instance::root(root), context, has_tables, &mut problems);
+    for (at, (environment, variables)) in environments.into_iter().enumerate() {
         let configuration = Configuration::new(modules, &variables);
-        let tables = shape::tables(&configuration.resources(root), &configuration.stack);
+        let instance = Instance::root(root);
         context.record(|history| history.environments.push(environment.clone()));
-        environments.push((environment, tables));
+        if has_tables {
+            let resources = configuration.resources(&instance);
+            tables.push((environment, shape::tables(&resources, &configuration.stack)));
+        } else if context.inputs.needs_history {
+            history::record(&instance, context);
+        }
+        // What is wrong with the rest of a configuration is not this tool's to report.
+        let of_tables = modules.problems.take();
+        problems
+            .extend(of_tables.into_iter().filter(|it| !problems.contains(it)).collect::<Vec<_>>());
         if configuration.budget.is_spent() {
             break;
         }
+        if at == 0 {
+            let mut others = Vec::new();
+            configuration.add_others(&instance, &mut others);
+            let is_whole = modules.problems.take().is_empty()
+                && !configuration.budget.is_spent()
+                && !modules.has_broken_file();
+            deployment::add_functions(&mut deployment, &others, is_whole);
+        }
     }
-    problems.extend(modules.problems.take());
-    (Definition::across(environments), problems)
+    deployment.tables = across(tables);
+    (deployment, problems)
+}
+
+/// An instance is not known to be absent where its resource has one whose key is unknown.
+fn across(environments: Vec<(Environment, Vec<Definition>)>) -> Vec<Definition> {
+    let resource = |it: &Definition| it.table.id.split('[').next().map(Text::from);
+    let mut unsettled = FxHashMap::<_, Vec<Environment>>::default();
+    for (environment, tables) in &environments {
+        for table in tables.iter().filter(|it| it.table.id.contains("[?]")) {
+            unsettled.entry(resource(table)).or_default().push(environment.clone());
+        }
+    }
+    let mut definitions = Definition::across(environments);
+    for definition in &mut definitions {
+        if let Some(open) = unsettled.get(&resource(definition)) {
+            definition.absent_from.retain(|it| !open.contains(it));
+        }
+    }
+    definitions
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::syntax::{Block, Body, Expr};
 use super::{is_source, json, native};
-use crate::load::stacks::terraform::shape;
+use crate::load::stacks::terraform::{deployment, shape};
 use crate::load::{Context, map_in_parallel, mentions};
 use crate::source::{Problem, SourceFile, Text, directory_of};
 
@@ -31,6 +31,7 @@ pub(super) struct File {
     pub source: Arc<SourceFile>,
     /// Every string that follows `source =`. Some may be commented out, or not be of a module.
     pub sources: Vec<Text>,
+    pub mentions_dynamodb: bool,
     pub mentions_table: bool,
     /// Whether a module call in it may be one that makes a table, wherever that module is.
     pub hints_at_table: bool,
@@ -97,6 +98,7 @@ impl File {
                 && (sources.iter().any(|it| is_table_source(it))
                     || KEY_INPUTS.iter().any(|it| mentions(text, it))),
             sources,
+            mentions_dynamodb: has_any,
             mentions_table: has_any
                 && shape::TYPES.iter().filter(|it| **it != shape::SCALING_TARGET).any(declares),
             mentions_scaling: declares(&shape::SCALING_TARGET) && mentions(text, "dynamodb"),
@@ -110,6 +112,10 @@ impl File {
         }
     }
 
+    pub fn is_broken(&self) -> bool {
+        self.body.get().is_some_and(Result::is_err)
+    }
+
     pub fn bears_on_tables(&self) -> bool {
         self.mentions_table
             || self.mentions_scaling
@@ -118,7 +124,7 @@ impl File {
 
     pub fn body(&self) -> &Result<Body, Problem> {
         let keep = |kind: &str, label: &str| match kind {
-            "resource" | "data" if super::wiring::TYPES.contains(&label) => true,
+            "resource" | "data" if deployment::arguments_of(kind, label).is_some() => true,
             "resource" => shape::TYPES.contains(&label),
             _ => matches!(
                 kind,

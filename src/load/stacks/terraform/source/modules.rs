@@ -24,6 +24,7 @@ pub(super) struct Modules<'a> {
     pub context: &'a Context<'a>,
     pub problems: RefCell<Vec<Problem>>,
     read: FrozenMap<PathBuf, Box<Module>>,
+    directories: RefCell<Vec<PathBuf>>,
     leads_to_tables: RefCell<FxHashMap<PathBuf, bool>>,
     /// The directory of each installed module, by the names of the calls that lead to it.
     installed: OnceCell<FxHashMap<Text, PathBuf>>,
@@ -36,6 +37,7 @@ impl<'a> Modules<'a> {
             context,
             problems: RefCell::default(),
             read: FrozenMap::new(),
+            directories: RefCell::default(),
             leads_to_tables: RefCell::default(),
             installed: OnceCell::new(),
         }
@@ -48,9 +50,16 @@ impl<'a> Modules<'a> {
         }
     }
 
+    /// Whether a file that was parsed so far is not valid.
+    pub fn has_broken_file(&self) -> bool {
+        let directories = self.directories.borrow().clone();
+        directories.iter().flat_map(|it| &self.get(it).files).any(|it| it.is_broken())
+    }
+
     pub fn get(&self, directory: &Path) -> &Module {
         self.read.get(directory).unwrap_or_else(|| {
             let module = Module::read(directory, self.context, &mut self.problems.borrow_mut());
+            self.directories.borrow_mut().push(directory.to_owned());
             self.read.insert(directory.to_owned(), Box::new(module))
         })
     }

@@ -8,7 +8,7 @@ use super::budget::Failure;
 use super::evaluate::Evaluator;
 use super::history;
 use super::instance::{Configuration, Instance, Repetition};
-use super::module::{Module, may_make_tables};
+use super::module::may_make_tables;
 use super::syntax::{Block, Body};
 use super::tree::{Converter, is_installed};
 use super::value::Value;
@@ -40,10 +40,10 @@ const UNREAD: [&str; 12] = [
 pub(super) type Arguments = Vec<(Value, Value)>;
 
 impl Configuration<'_> {
-    pub fn resources(&self, root: &Module) -> Vec<Resource> {
+    pub fn resources<'c>(&'c self, root: &Rc<Instance<'c>>) -> Vec<Resource> {
         let mut resources = Vec::new();
-        self.collect(&Instance::root(root), &mut resources);
-        if let Some(file) = root.files.first().filter(|_| self.budget.is_spent()) {
+        self.collect(root, &mut resources);
+        if let Some(file) = root.contents.module.files.first().filter(|_| self.budget.is_spent()) {
             self.modules.report(Problem::in_file(
                 "the module expands past the limit of 20,000,000 steps",
                 file.source.path(),

@@ -56,6 +56,7 @@ impl Variables {
 pub(super) fn environments(
     root: &Instance<'_>,
     context: &Context<'_>,
+    has_tables: bool,
     problems: &mut Vec<Problem>,
 ) -> Vec<(Environment, Variables)> {
     let directory = &root.contents.module.directory;
@@ -63,7 +64,7 @@ pub(super) fn environments(
         files_of(directory, context).into_iter().partition(|it| is_automatic(it, directory));
     automatic.sort_by_key(|path| (stem(path) != "terraform", path.clone()));
     let mut default = Variables::default();
-    automatic.iter().for_each(|path| default.add(&read_or_report(path, context)));
+    automatic.iter().for_each(|path| default.add(&read_or_report(path, context, has_tables)));
     for path in &context.inputs.variable_files {
         let given = read(path, context).unwrap_or_else(|problem| {
             problems.push(problem);
@@ -77,7 +78,7 @@ pub(super) fn environments(
         default.add(&given);
     }
     let named = match context.inputs.variable_files.is_empty() {
-        true => named_environments(named, root, context),
+        true => named_environments(named, root, context, has_tables),
         false => IndexMap::new(),
     };
     if named.is_empty() {
@@ -105,6 +106,7 @@ fn named_environments(
     paths: Vec<PathBuf>,
     root: &Instance<'_>,
     context: &Context<'_>,
+    has_tables: bool,
 ) -> IndexMap<PathBuf, Variables> {
     let directory = &root.contents.module.directory;
     let is_declared = |name: &Text| root.contents.variable(name).is_some();
@@ -115,7 +117,7 @@ fn named_environments(
             let is_own = !variables.values.is_empty() && variables.values.keys().all(is_declared);
             return is_own.then_some((path, variables));
         }
-        let variables = read_or_report(&path, context);
+        let variables = read_or_report(&path, context, has_tables);
         let is_own = variables.values.is_empty() || variables.values.keys().any(is_declared);
         (is_own && !stem(&path).contains("backend")).then_some((path, variables))
     };
@@ -125,7 +127,7 @@ fn named_environments(
     if own.is_empty() {
         own.extend(shared.first());
     }
-    if let Some((path, _)) = own.get(MAX_ENVIRONMENTS).filter(|_| own.len() > MAX_ENVIRONMENTS)
+    if let Some((path, _)) = own.get(MAX_ENVIRONMENTS).filter(|_| has_tables)
         && let Ok(file) = context.read(path)
     {
         context.unchecked(
@@ -133,8 +135,8 @@ fn named_environments(
             format!("only {MAX_ENVIRONMENTS} variables files of a module are checked"),
             "check each of the others with --var-file",
         );
-        own.truncate(MAX_ENVIRONMENTS);
     }
+    own.truncate(MAX_ENVIRONMENTS);
     let mut environments = IndexMap::<PathBuf, Variables>::new();
     for (path, variables) in &own {
         let folder = directory_of(path);
@@ -203,13 +205,15 @@ fn is_conventional(folder: &Path) -> bool {
     FOLDERS.contains(&stem(folder).as_str())
 }
 
-fn read_or_report(path: &Path, context: &Context<'_>) -> Variables {
+fn read_or_report(path: &Path, context: &Context<'_>, has_tables: bool) -> Variables {
     read(path, context).unwrap_or_else(|problem| {
-        context.unchecked(
+        if has_tables {
+            context.unchecked(
             &problem.span,
             "this variables file cannot be read, so the tables that depend on it are not checked",
             format!("mend it: {}", problem.message),
         );
+        }
         Variables { is_broken: true, ..Variables::default() }
     })
 }
