@@ -114,7 +114,6 @@ pub(super) fn judge_change(
         let change = Arc::new(Change {
             is_released: lineage.is_released,
             is_guarded: lineage.is_guarded,
-            is_stack_gone: lineage.is_stack_gone,
             is_replacement_planned,
             ..Change::new(before, lineage.fate.clone())
         });

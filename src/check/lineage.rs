@@ -23,7 +23,6 @@ pub(super) struct Lineage<'a> {
     pub fate: Fate,
     pub is_released: bool,
     pub is_guarded: bool,
-    pub is_stack_gone: bool,
 }
 
 #[derive(Default)]
@@ -43,6 +42,7 @@ fn by_stack<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Stacks<'a> {
     stacks
 }
 
+/// A stack that is gone altogether leaves no lineage: deleting a file deletes nothing in an account.
 pub(super) fn trace<'a>(
     earlier: &'a [Subject],
     now: &'a Project,
@@ -66,9 +66,6 @@ pub(super) fn trace<'a>(
             false => unclaimed.take_successor(old_stack, old_tables, renamed),
         };
         let Some(stack) = successor else {
-            if is_whole && renamed.is_none() && files.read(written_in).is_err() {
-                trace.lineages.extend(old_tables.iter().copied().map(Lineage::without_stack));
-            }
             continue;
         };
         let history = projects()
@@ -91,13 +88,7 @@ pub(super) fn trace<'a>(
 
 impl<'a> Lineage<'a> {
     fn new(before: &'a Subject, after: Option<&'a Subject>, fate: Fate) -> Self {
-        Self { before, after, fate, is_released: false, is_guarded: false, is_stack_gone: false }
-    }
-
-    /// Deleting a stack's definition deletes nothing in an account.
-    fn without_stack(before: &'a Subject) -> Self {
-        let fate = Fate::Removed(outermost_place(&before.design.table).clone());
-        Self { is_released: true, is_stack_gone: true, ..Self::new(before, None, fate) }
+        Self { before, after, fate, is_released: false, is_guarded: false }
     }
 }
 

@@ -14,8 +14,6 @@ pub struct Change {
     pub is_released: bool,
     /// Whether `prevent_destroy` is still written on a table that loses this instance.
     pub is_guarded: bool,
-    /// Whether the stack's whole definition is deleted, which no deploy follows.
-    pub is_stack_gone: bool,
     /// Whether a plan says that the table is replaced. `None` without a plan.
     pub is_replacement_planned: Option<bool>,
     /// Revisions to deploy on the way, in order.
@@ -92,7 +90,6 @@ impl Change {
             fate,
             is_released: false,
             is_guarded: false,
-            is_stack_gone: false,
             is_replacement_planned: None,
             via: Vec::new(),
         }

@@ -23,10 +23,6 @@ pub(super) fn check(context: &mut Context<'_>) {
     };
     let (deployed, old_id) = (&proved.before, &change.before.id);
     let (action, primary) = match (&change.fate, causes.first()) {
-        (Fate::Removed(span), _) if change.is_stack_gone => (
-            format!("the stack of table {old_id} is no longer defined"),
-            Label::new(span, "this file is deleted"),
-        ),
         (Fate::Removed(span), _) => (
             format!("table {old_id} is removed"),
             Label::new(span, format!("{old_id} is no longer here")),
@@ -87,7 +83,6 @@ fn outcome(deployed: &Deployed, change: &Change, table: &Table) -> String {
     };
     let keeper = if is_retained { "it is retained" } else { "deletion protection keeps it" };
     match deployed.refusal {
-        _ if change.is_stack_gone => "the table stays until the stack is deleted, and nothing here checks it".to_owned(),
         Some(Refusal::PreventDestroy) => "the plan is refused because of `prevent_destroy`, and no data is lost".to_owned(),
         Some(Refusal::DeletionProtection) => "the apply is refused because of deletion protection, and no data is lost".to_owned(),
         Some(_) => "the deploy is refused because the old table still has the name, and no data is lost".to_owned(),

@@ -1,4 +1,4 @@
-use super::{FINE, LET_GO, LOST, UNDEPLOYABLE, assert_verdict};
+use super::{FINE, LOST, UNDEPLOYABLE, assert_verdict};
 use crate::support::{Project, Report, Table, assert_contains, invalid_template};
 
 fn keyed(key: &str) -> String {
@@ -27,7 +27,7 @@ fn it_works_from_a_subdirectory_and_in_a_linked_work_tree() {
 fn a_moved_file_is_still_compared() {
     let project = Project::new().with("a/t.json", keyed("id")).with("a/other.txt", "").committed();
     std::fs::remove_file(project.path().join("a/t.json")).unwrap();
-    assert_verdict(&project.check_with(&["--base", "HEAD"]), LET_GO, "deleted");
+    assert_verdict(&project.check_with(&["--base", "HEAD"]), FINE, "deleted");
     project.write("b/stack.json", keyed("id"));
     assert_verdict(&project.check_with(&["--base", "HEAD"]), FINE, "moved");
     project.write("b/stack.json", keyed("other"));
