@@ -32,6 +32,8 @@ impl<'a> Costing<'a> {
         let present = project
             .subjects
             .iter()
+            // Another environment's table is not paid for beside the default's, unless its use is declared.
+            .filter(|it| it.design.table.environment.is_default() || !it.sections.is_empty())
             .map(|it| (it, Some(it), forebears.get(&std::ptr::from_ref(it)).copied()));
         let removed = lineages
             .iter()

@@ -75,6 +75,7 @@ impl Partial<Reference> {
                         | Reference::Stored(text)
                         | Reference::NameInArn(text) => text.size(),
                         Reference::OneOf(values) => values.iter().map(Self::size).sum(),
+                        Reference::Opaque(text) => text.len(),
                         _ => 0,
                     }
             }

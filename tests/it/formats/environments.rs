@@ -68,6 +68,7 @@ fn a_table_that_the_default_environment_lacks_is_listed_apart() {
         ("[]", &"T".into())
     );
     assert_eq!(project.table_fields("/id", &["--parameter", "Env=prod"]), ["T"]);
+    assert_eq!(project.run(&["cost", "--format", "json"]).json()["tables"].to_string(), "[]");
     for stray in ["env=prod", "Env=production"] {
         let run = project.run(&["check", "--parameter", stray]);
         assert_eq!(run.status, 2);
@@ -279,4 +280,27 @@ fn what_a_parent_does_to_a_nested_stack_changes_its_tables() {
     );
     let found_at_last = nested("S", &[]).with("root.yaml", uploaded);
     assert_eq!(messages(&changed(found_at_last, "root.yaml", &parent(&[first]))), NOTHING);
+}
+
+#[test]
+fn stacks_that_nest_without_end_are_read_once_or_refused() {
+    let level = |next: usize, copies: usize| {
+        let stack = |n| {
+            format!(
+                "S{n}: {{Type: AWS::CloudFormation::Stack, Properties: {{TemplateURL: t{next}.yaml}}}}, "
+            )
+        };
+        template(
+            "",
+            &format!(
+                "{{{}T: {{Type: AWS::Serverless::SimpleTable}}}}",
+                (0..copies).map(stack).collect::<String>()
+            ),
+        )
+    };
+    let ring =
+        (0..3).fold(Project::new(), |it, n| it.with(&format!("t{n}.yaml"), level((n + 1) % 3, 1)));
+    assert_eq!(ring.tables(&[]).len(), 3);
+    let fan = (0..3).fold(Project::new(), |it, n| it.with(&format!("t{n}.yaml"), level(n + 1, 20)));
+    assert_contains(&fan.check().problems(), "past the limit");
 }

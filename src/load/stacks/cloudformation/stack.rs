@@ -15,6 +15,8 @@ use crate::source::{Located, Problem, Reference, parse_documents};
 pub(super) const NESTED_TYPES: [&str; 2] =
     ["AWS::CloudFormation::Stack", "AWS::Serverless::Application"];
 const MAX_DEPTH: usize = 16;
+/// What a nested stack counts for in the limit on steps, which so allows 2,500 of them.
+const STEPS_PER_STACK: usize = 2000;
 
 pub(super) type MoreFunctions<'f> = &'f mut dyn FnMut(&mut Functions<'_>) -> Vec<Function>;
 
@@ -78,7 +80,7 @@ fn child(
     };
     let file = files::locate(&location, parent.stack.directory(), context)
         .filter(|it| !is_open(it.path()) && parent.ancestors().count() < MAX_DEPTH);
-    parent.spend(file.as_ref().map_or(0, |it| 100 + it.text().len() / 32));
+    parent.spend(STEPS_PER_STACK + file.as_ref().map_or(0, |it| it.text().len() / 32));
     parent.check_budget(&resource.key.span)?;
     let name = location.suffix().rsplit('/').next().unwrap_or_default();
     // An application from a repository has a map for its location, and is someone else's.
