@@ -64,6 +64,8 @@ pub enum Reason {
     NotInBase,
     /// A stack of the base whose source is gone. Its tables stay until someone deletes the stack.
     DeletedStack,
+    /// A table that changed, and that DynamoDB would have refused as it was at the base.
+    InvalidAtBase,
 }
 
 impl Discovery {

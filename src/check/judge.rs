@@ -98,10 +98,8 @@ pub(super) fn judge_change(
     let subject = lineage.after.unwrap_or(lineage.before);
     let is_untouched = lineage.fate == Fate::Kept
         && Arc::ptr_eq(&lineage.before.design.table, &subject.design.table);
-    // A definition that DynamoDB refuses was never deployed, so mending it replaces nothing.
     let was_deployed = |table: &&Arc<Table>| {
-        is_replacement_planned.is_some()
-            || !defects(table, &subject.config).iter().any(|it| is_certain(it, table))
+        is_replacement_planned.is_some() || is_deployable(table, &subject.config)
     };
     let mut designs = Vec::new();
     for before in lineage
@@ -129,6 +127,11 @@ pub(super) fn judge_change(
         designs.extend(absences.filter_map(|it| removal(before, it, &subject.design.table)));
     }
     judge(designs, subject, options)
+}
+
+/// A definition that DynamoDB refuses was never deployed, so mending it replaces nothing.
+pub(super) fn is_deployable(table: &Arc<Table>, config: &Config) -> bool {
+    !defects(table, config).iter().any(|it| is_certain(it, table))
 }
 
 /// The removal of a table that is still defined, if it was deployed in an environment that now lacks it.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::base::Baseline;
 use super::discover::{Omission, Reason};
 use super::git::Base;
-use super::judge::{Verdicts, guarded, judge_change};
+use super::judge::{Verdicts, guarded, is_deployable, judge_change};
 use super::known::Known;
 use super::lineage::{self, Lineage};
 use super::suppress::Suppressions;
@@ -16,6 +16,7 @@ use super::{Gap, Options, Project, Subject};
 use crate::config::Config;
 use crate::load::{Unchecked, map_in_parallel};
 use crate::model::{Deployer, Design, Fate, Stack, Table};
+use crate::proof::Difference;
 use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict};
 use crate::source::{Files, Problem};
 
@@ -82,6 +83,7 @@ impl Report {
 
         let lost = baseline.map(|it| project.lost_from_view(&it.project)).unwrap_or_default();
         report.omissions.extend(baseline.into_iter().flat_map(|it| deleted_stacks(it, &lineages)));
+        report.omissions.extend(lineages.iter().filter_map(invalid_at_base));
 
         let mut suppressions = Suppressions::new(project);
         for (subject, verdict) in project.subjects.iter().zip(&current) {
@@ -200,6 +202,16 @@ impl Report {
         finding.fails = options.fail_on.unwrap_or(config.fail_on).fails(finding.severity());
         self.findings.push(finding);
     }
+}
+
+/// A change that would have replaced a table, had that been valid.
+fn invalid_at_base(lineage: &Lineage<'_>) -> Option<Omission> {
+    let (before, subject) = (&lineage.before.design.table, lineage.after.unwrap_or(lineage.before));
+    let after = &subject.design.table;
+    let replaces =
+        lineage.fate != Fate::Kept || !Difference::between(before, after).causes.is_empty();
+    (replaces && !is_deployable(before, &subject.config))
+        .then(|| Omission { path: after.span.path().to_owned(), reason: Reason::InvalidAtBase })
 }
 
 /// The stacks of the base that had tables, and whose source is gone.

@@ -125,9 +125,8 @@ impl<'a> Difference<'a> {
             "`warm_throughput` to less".to_owned(),
             lowered.unwrap_or(&after.span),
         );
-        self.keeps_name = !(is_moved || (is_renamed && !new.ignores("name")))
-            && !after.name.is_unset()
-            && !before.name.is_unset();
+        let gets_new_name = is_moved || (is_renamed && !new.ignores("name"));
+        self.keeps_name = !(gets_new_name || after.name.is_unset() || before.name.is_unset());
     }
 
     fn compare_indexes(&mut self, before: &'a Table, after: &'a Table) {

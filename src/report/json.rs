@@ -82,6 +82,9 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
             Reason::DeletedStack => {
                 "this stack's source was deleted; its tables stay until the stack is"
             }
+            Reason::InvalidAtBase => {
+ "a table here was invalid at the base, so it is taken as never deployed and was not compared"
+ }
             Reason::NoGit => "git failed, so tracked files that match .gitignore were not read",
         },
         location: view.location(&Span::of_path(&it.path)),

@@ -68,6 +68,10 @@ pub fn summary(report: &Report) -> String {
         unless_none(generated, "changes to tables that git does not track".to_owned()),
         unless_none(deleted, format!("what becomes of {}", count(deleted, "deleted stack"))),
         unless_none(
+            omitted(Reason::InvalidAtBase),
+            "changes to tables that were invalid at the base".to_owned(),
+        ),
+        unless_none(
             omitted(Reason::NoGit),
             "tracked files that match .gitignore, since git failed".to_owned(),
         ),

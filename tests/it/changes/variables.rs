@@ -125,3 +125,14 @@ fn the_providers_region_and_a_guard_on_one_instance_count() {
     );
     assert_verdict(&change("main.tf", &table("", 2), &table("", 1)), REFUSED, "count");
 }
+
+#[test]
+fn the_summary_says_that_an_invalid_base_was_not_compared() {
+    let project = Project::new()
+        .with("main.tf", terraform_table("main", "range_key = \"missing\""))
+        .committed()
+        .with("main.tf", terraform_table("main", ""));
+    let run = project.run(&["check", "--base", "HEAD"]);
+    assert_eq!(run.status, 0);
+    assert_contains(&(run.stdout + &run.stderr), "tables that were invalid at the base");
+}

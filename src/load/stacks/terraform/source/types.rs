@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::budget::{Budget, fail};
 use super::value::{Data, Evaluated, Value};
 use crate::source::Text;
@@ -213,8 +215,17 @@ pub(super) fn loosen(value: &Value, budget: &Budget) -> Evaluated {
             Value::object(value.entries().map(|(key, _)| key.clone()).zip(members), &value.span)
         }
         Data::Collection(_) if value.is_set() => Value::set(Type::Unknown, &members, &value.span),
+        // As a set, it would lose its repeats.
+        Data::Collection(_) if has_repeat(&members) => {
+            return Ok(Value::derived("toset", [value], &value.span));
+        }
         Data::Collection(_) => Value::tuple(members, &value.span),
         _ => value.clone(),
     };
     Ok(Value { is_loose: true, ..loose })
+}
+
+fn has_repeat(members: &[Value]) -> bool {
+    let mut seen = FxHashSet::default();
+    !members.iter().all(|it| seen.insert(it.to_text().map_err(|_| it.fingerprint())))
 }

@@ -76,8 +76,14 @@ impl Evaluator<'_, '_> {
             None if values.iter().any(Value::is_unknown) => None,
             None => self.file_function(&call)?,
         };
-        let is_doubtful = |it: &Value| it.is_unknown() || it.is_loose;
+        let is_doubtful = |it: &Value| it.is_unknown() || it.kind() == Type::Unknown;
         self.may_have_failed |= name != "lookup" && values.iter().any(is_doubtful);
+        // Members of unknown type may not fit in one collection.
+        if let Some(Type::List(it) | Type::Set(it) | Type::Map(it)) =
+            result.as_ref().and_then(Value::shape)
+        {
+            self.may_have_failed |= name != "lookup" && it.holds(&Type::Unknown);
+        }
         Ok(result.unwrap_or_else(|| {
             let members = values.iter().flat_map(Value::members).find(|it| it.is_unknown());
             Value::derived(name, values.iter().chain(members), span)
