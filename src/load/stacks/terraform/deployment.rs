@@ -48,11 +48,21 @@ pub(super) fn arguments_of(block: &str, kind: &str) -> Option<&'static [&'static
 }
 
 pub(super) struct Resources<'a> {
-    pub all: &'a [Resource],
+    all: &'a [Resource],
     by_address: FxHashMap<&'a str, &'a Resource>,
+    by_name: FxHashMap<(&'a str, Partial<Reference>), &'a Resource>,
 }
 
 impl<'a> Resources<'a> {
+    fn new(all: &'a [Resource]) -> Self {
+        let with_name = |it: &'a Resource| {
+            let name = it.arguments.get("name").or(it.arguments.get("function_name"))?;
+            Some(((it.kind.as_str(), name.as_partial()?), it))
+        };
+        let by_address = all.iter().map(|it| (it.address.as_str(), it)).collect();
+        Self { all, by_address, by_name: all.iter().filter_map(with_name).collect() }
+    }
+
     pub fn of_kind(&self, kind: &'a str) -> impl Iterator<Item = &'a Resource> + use<'a> {
         self.all.iter().filter(move |it| it.kind == kind)
     }
@@ -63,14 +73,9 @@ impl<'a> Resources<'a> {
     }
 
     /// The resource of a kind that a value refers to, or that has it as its name.
-    pub fn named(&self, value: &Node, kind: &'a str, argument: &str) -> Option<&'a Resource> {
-        let name = value.as_partial()?;
-        let has_name = |it: &&Resource| {
-            it.arguments.get(argument).and_then(Node::as_partial).as_ref() == Some(&name)
-        };
-        self.referred(value)
-            .filter(|it| it.kind == kind)
-            .or_else(|| self.of_kind(kind).find(has_name))
+    pub fn named(&self, value: &Node, kind: &'a str) -> Option<&'a Resource> {
+        let by_name = || self.by_name.get(&(kind, value.as_partial()?)).copied();
+        self.referred(value).filter(|it| it.kind == kind).or_else(by_name)
     }
 
     fn at(&self, reference: &Reference) -> Option<&'a Resource> {
@@ -107,8 +112,7 @@ impl<'a> Resources<'a> {
 
 /// `is_whole` tells whether these are all of the configuration's resources of their kinds.
 pub(super) fn add_functions(deployment: &mut Deployment, all: &[Resource], is_whole: bool) {
-    let by_address = all.iter().map(|it| (it.address.as_str(), it)).collect();
-    let resources = Resources { all, by_address };
+    let resources = Resources::new(all);
     let reader = FunctionReader {
         roles: Roles::new(&resources, is_whole),
         resources: &resources,
@@ -117,7 +121,7 @@ pub(super) fn add_functions(deployment: &mut Deployment, all: &[Resource], is_wh
     let mut streams = FxHashMap::<&Text, Vec<_>>::default();
     for mapping in resources.of_kind(MAPPING) {
         let function = mapping.arguments.get("function_name");
-        let function = function.and_then(|it| resources.named(it, LAMBDA, "function_name"));
+        let function = function.and_then(|it| resources.named(it, LAMBDA));
         let stream = mapping.arguments.get("event_source_arn").and_then(|it| resources.text(it));
         if let Some((function, stream)) = function.zip(stream) {
             let has_filter =
@@ -182,7 +186,7 @@ impl FunctionReader<'_> {
 
     fn resolver(&self, resource: &Resource) -> Option<Function> {
         let source = resource.arguments.get("data_source")?;
-        let source = &self.resources.named(source, "aws_appsync_datasource", "name")?.arguments;
+        let source = &self.resources.named(source, "aws_appsync_datasource")?.arguments;
         let table = source.items_at("dynamodb_config").first()?.get("table_name")?;
         let function = self
             .script(resource, "code", Language::JavaScript)

@@ -56,7 +56,7 @@ impl<'a> Roles<'a> {
             let add = if kind == INLINE_POLICY { add_json } else { add_attached };
             for Resource { arguments, .. } in resources.of_kind(kind) {
                 for name in each(arguments.get(roles)) {
-                    let owner = resources.named(name, ROLE, "name");
+                    let owner = resources.named(name, ROLE);
                     match owner.and_then(|it| by_address.get_mut(it.address.as_str())) {
                         Some(role) => {
                             each(arguments.get(policies)).for_each(|it| add(role, it, resources))
@@ -69,7 +69,7 @@ impl<'a> Roles<'a> {
         }
         let inputs = resources.of_kind(MODULE).flat_map(|it| it.arguments.entries());
         for input in inputs.flat_map(|it| each(Some(&it.value))) {
-            let owner = resources.named(input, ROLE, "name");
+            let owner = resources.named(input, ROLE);
             if let Some(role) = owner.and_then(|it| by_address.get_mut(it.address.as_str())) {
                 role.is_complete = false;
             }
