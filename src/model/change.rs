@@ -46,8 +46,9 @@ pub struct Lifecycle {
     pub ignored: Vec<Text>,
     pub warm_throughput: Units,
     pub vector_indexes: Vec<Text>,
-    /// Where Terraform makes the table.
+    /// Terraform's `region`. Without it, a table is made in its provider's Region, and then stays put.
     pub region: Fact<Text>,
+    pub provider_region: Fact<Text>,
     /// The Regions of a CloudFormation global table, if all of them are known.
     pub replicas: Option<Vec<Text>>,
 }
@@ -111,6 +112,7 @@ impl Lifecycle {
             warm_throughput: Units::unset(span),
             vector_indexes: Vec::new(),
             region: Fact::unset(span),
+            provider_region: Fact::unset(span),
             replicas: None,
         }
     }

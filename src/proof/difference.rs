@@ -76,7 +76,8 @@ impl<'a> Difference<'a> {
         let is_renamed = is_renamed(before, after);
         cause(is_renamed, "name", "the table's name".to_owned(), &after.name.span);
 
-        let is_moved = old.region.value().zip(new.region.value()).is_some_and(|(a, b)| a != b);
+        let old_region = if old.region.is_unset() { &old.provider_region } else { &old.region };
+        let is_moved = old_region.value().zip(new.region.value()).is_some_and(|(a, b)| a != b);
         cause(is_moved, "region", "the table's Region".to_owned(), &new.region.span);
 
         // Either side of the key may be ignored while the other changes.

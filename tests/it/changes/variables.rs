@@ -109,21 +109,29 @@ fn a_missing_module_that_makes_tables_is_unchecked_and_not_removed() {
 }
 
 #[test]
-fn the_providers_region_and_a_guard_on_one_instance_count() {
-    let table = |region: &str, count: usize| {
-        let arguments =
-            format!("count = {count}\n  lifecycle {{ prevent_destroy = {} }}", region.is_empty());
-        format!(
-            "provider \"aws\" {{ region = \"{region}\" }}\n{}",
-            terraform_table("main", &arguments)
+fn only_a_region_that_is_written_on_the_table_moves_it() {
+    let table = |region: &str| {
+        terraform_table("main", &format!("region = {region}"))
+            + "provider \"aws\" { region = \"us-east-1\" }\n"
+    };
+    for (before, after, expected) in [
+        ("null", "\"eu-west-1\"", LOST),
+        ("null", "\"us-east-1\"", FINE),
+        ("\"eu-west-1\"", "null", FINE),
+    ] {
+        assert_verdict(&change("main.tf", &table(before), &table(after)), expected, after);
+    }
+}
+
+#[test]
+fn prevent_destroy_refuses_the_loss_of_one_instance() {
+    let table = |count: usize| {
+        terraform_table(
+            "main",
+            &format!("count = {count}\n  lifecycle {{ prevent_destroy = true }}"),
         )
     };
-    assert_verdict(
-        &change("main.tf", &table("us-east-1", 1), &table("eu-west-1", 1)),
-        LOST,
-        "Region",
-    );
-    assert_verdict(&change("main.tf", &table("", 2), &table("", 1)), REFUSED, "count");
+    assert_verdict(&change("main.tf", &table(2), &table(1)), REFUSED, "count");
 }
 
 #[test]

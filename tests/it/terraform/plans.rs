@@ -15,7 +15,10 @@ const BATCH: usize = 100;
 
 /// A table's settings, each as one of a few pieces of source. The first is the most usual.
 const SETTINGS: &[(&str, &[&str])] = &[
-    ("name", &["name = \"one\"", "name = \"two\""]),
+    (
+        "name",
+        &["name = \"one-${basename(path.module)}\"", "name = \"two-${basename(path.module)}\""],
+    ),
     ("hash key", &["hash_key = \"a\"", "hash_key = \"b\""]),
     ("range key", &["range_key = \"c\"", "range_key = \"d\"", ""]),
     ("region", &["", "region = \"us-east-1\"", "region = \"eu-west-1\""]),

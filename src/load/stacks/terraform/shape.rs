@@ -134,6 +134,7 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
     let block = reader.at(place, "lifecycle");
     lifecycle.resource_type.clone_from(&resource.kind);
     lifecycle.region = name_at(&mut Reader::default(), place, "region");
+    lifecycle.provider_region = name_at(&mut Reader::default(), place, "provider_region");
     // It is here only if it is unknown, and is read so that this is noted.
     reader.text_at(place, "count");
     lifecycle.is_protected = reader.is_on(place, "deletion_protection_enabled");

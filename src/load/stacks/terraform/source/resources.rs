@@ -165,13 +165,10 @@ impl Evaluator<'_, '_> {
             let is_read = |name: &str| !is_apart(name) && !UNREAD.contains(&name);
             arguments.extend(this.arguments(&block.body, &is_read));
             is_provisional = doubts.get() > doubts_before;
-            let is_placed =
-                arguments.iter().any(|(key, it)| key.as_str() == Some("region") && !it.is_null());
             if this.configuration.context.inputs.needs_history
-                && !is_placed
                 && let Some(region) = this.provider_region(block)
             {
-                arguments.push((Value::string("region", block.span()), region));
+                arguments.push((Value::string("provider_region", block.span()), region));
             }
             arguments.extend(history::lifecycle(&block.body));
             arguments.extend(doubt.map(|it| (Value::string("count", &it.span), it)));

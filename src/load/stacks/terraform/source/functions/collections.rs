@@ -154,6 +154,7 @@ fn concat(call: &Call<'_>, lists: &[Value]) -> Called {
     let shared = common_type(lists, call.budget).unwrap_or(Type::Unknown);
     let lists = lists.iter().map(|it| call.convert(it, &shared)).collect::<Result<Vec<_>, _>>();
     match (lists, &shared) {
+        (Ok(lists), _) if lists.iter().any(Value::is_unknown) => Ok(None),
         (Ok(lists), Type::List(element)) => call.list(Type::clone(element), joined(&lists)),
         (Ok(lists), _) => {
             Ok(Some(Value { is_loose: true, ..Value::tuple(joined(&lists), call.span) }))
