@@ -168,12 +168,13 @@ fn gist(message: &str, design: &Design) -> String {
 /// Judges the branches of one table. A fault that only some of them have says which.
 fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict {
     let mut found: Vec<Fault<'_>> = Vec::new();
-    let mut refuted = 0;
+    let (mut refuted, mut not_replayed) = (0, indexmap::IndexSet::new());
     for (nth, design) in designs.iter().enumerate() {
         let verdict = rules::check(design, &subject.config, options.records_proofs, |rule| {
             options.runs(rule.id, &subject.config)
         });
         refuted = refuted.max(verdict.refuted);
+        not_replayed.extend(verdict.not_replayed);
         let earlier = design
             .change
             .iter()
@@ -221,7 +222,12 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
             )
         }))
     };
-    Verdict { findings: found.into_iter().map(complete).collect(), refuted, problem: None }
+    Verdict {
+        findings: found.into_iter().map(complete).collect(),
+        refuted,
+        not_replayed: Vec::from_iter(not_replayed),
+        problem: None,
+    }
 }
 
 /// Names the environments that have a fault, by what they share or else by the first few.

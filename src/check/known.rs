@@ -8,10 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Subject;
 use crate::config::Severity;
 use crate::model::Design;
+use crate::proof::PLAINLY_WORSE;
 use crate::rules::Finding;
-
-/// A finding whose figure grows by this factor is plainly worse, and so new.
-const PLAINLY_WORSE: f64 = 1.5;
 
 /// The base's findings, under the identities that they would have now.
 #[derive(Default)]
@@ -21,6 +19,9 @@ pub(super) struct Known {
     by_key: FxHashMap<String, Vec<usize>>,
     /// For each table with a part that may have been renamed, the names that are new.
     new_names: FxHashMap<String, Names>,
+    /// Findings under the identities that they would have on an index that may be taking their
+    /// index's place. Both indexes have the fault for a time, so these are not used up.
+    inherited: FxHashMap<String, Weight>,
 }
 
 /// How bad a finding is.
@@ -46,6 +47,12 @@ impl Known {
                 [key(finding, &home)].into_iter().chain(renamed),
                 Weight::of(finding, Some(old)),
             );
+            let [rule, _, index, subject] = finding.identity();
+            // That an index should go says nothing of the one that takes its place.
+            for heir in heirs(index, old, new).filter(|_| !finding.drops_index) {
+                let key = [rule, &home, heir, subject].join("\0");
+                self.inherited.insert(key, Weight::of(finding, Some(old)));
+            }
         }
         self.new_names
             .extend(gone.and_then(|_| Names::only_in(new, old)).map(|names| (home, names)));
@@ -75,6 +82,7 @@ impl Known {
         let now = Weight::of(finding, design);
         let mut candidates = keys.filter_map(|key| self.by_key.get(&key)).flatten();
         candidates.any(|at| self.weights[*at].take_if(|then| !now.is_worse_than(then)).is_some())
+            || self.inherited.get(&key(finding, &home)).is_some_and(|then| !now.is_worse_than(then))
     }
 }
 
@@ -96,6 +104,22 @@ impl Weight {
             });
         self.severity > then.severity || has_grown
     }
+}
+
+/// The indexes that may take another's place: those that have taken over one of its reads, and
+/// new ones with its partition key.
+fn heirs<'a>(index: &'a str, old: &'a Design, new: &'a Design) -> impl Iterator<Item = &'a str> {
+    let partition = |design: &Design, name| {
+        let key = design.table.key_of(Some(name))?;
+        Some(key.partition().filter_map(|it| it.value().cloned()).collect::<Vec<_>>())
+    };
+    let names = new.table.indexes.iter().filter_map(|it| it.name.as_str());
+    names.filter(move |name| {
+        let was_read_by = |pattern: &str| old.reads_of(index).any(|(it, _)| it.name == pattern);
+        let is_new_twin =
+            old.table.index(name).is_none() && partition(old, index) == partition(new, name);
+        *name != index && (is_new_twin || new.reads_of(name).any(|(it, _)| was_read_by(&it.name)))
+    })
 }
 
 fn home_of(design: &Design) -> String {

@@ -12,6 +12,8 @@ mod links;
 mod once;
 mod past;
 mod project;
+#[cfg(test)]
+mod properties;
 mod report;
 mod stamps;
 mod suppress;

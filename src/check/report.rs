@@ -18,7 +18,7 @@ use crate::load::{Unchecked, map_in_parallel};
 use crate::model::{Deployer, Design, Fate, Stack, Table};
 use crate::proof::Difference;
 use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict};
-use crate::source::{Files, Problem};
+use crate::source::{Files, Problem, Span};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -28,6 +28,8 @@ pub struct Report {
     /// What was not understood in code. It fails nothing.
     pub gaps: Vec<Gap>,
     pub omissions: Vec<Omission>,
+    /// Each rule that suspected a fault and could not replay it, with the table's place.
+    pub not_replayed: Vec<(&'static str, Span)>,
     pub base: Option<Base>,
     pub summary: Summary,
 }
@@ -43,6 +45,10 @@ pub struct Summary {
     /// Tables that could not be read or compared, whether or not their findings are shown.
     pub unchecked: usize,
     pub refuted: usize,
+    /// Suspected faults that could not be replayed, counted once for each rule and table.
+    pub not_replayed: usize,
+    /// Findings that none of their rule's fixes cleared.
+    pub unfixed: usize,
     pub suppressed: usize,
     /// Findings that are hidden because the base had them too.
     pub already_in_base: usize,
@@ -85,9 +91,22 @@ impl Report {
         report.omissions.extend(baseline.into_iter().flat_map(|it| deleted_stacks(it, &lineages)));
         report.omissions.extend(lineages.iter().filter_map(invalid_at_base));
 
+        let predecessors: FxHashMap<_, _> = lineages
+            .iter()
+            .filter_map(|it| Some((std::ptr::from_ref(it.after?), &it.before.design)))
+            .collect();
         let mut suppressions = Suppressions::new(project);
         for (subject, verdict) in project.subjects.iter().zip(&current) {
-            report.take(verdict, subject, &mut suppressions, &mut known, options);
+            let eased = predecessors
+                .get(&std::ptr::from_ref(subject))
+                .and_then(|before| verdict.in_migration_from(before));
+            report.take(
+                eased.as_ref().unwrap_or(verdict),
+                subject,
+                &mut suppressions,
+                &mut known,
+                options,
+            );
         }
         // That nothing is read is one fact, whichever file it is shown in.
         if baseline.is_some_and(|it| options.new_only && it.project.nothing_read.is_some())
@@ -151,6 +170,10 @@ impl Report {
         options: &Options,
     ) {
         self.summary.refuted += verdict.refuted;
+        self.summary.not_replayed += verdict.not_replayed.len();
+        let table = &subject.design.table.span;
+        self.not_replayed
+            .extend(verdict.not_replayed.iter().map(|rule| (*rule, table.first_line())));
         self.problems.extend(verdict.problem.clone());
         let is_asked_for =
             |label: &Label| options.paths.iter().any(|path| label.span.path().starts_with(path));
@@ -200,6 +223,7 @@ impl Report {
             finding.set_severity(*severity);
         }
         finding.fails = options.fail_on.unwrap_or(config.fail_on).fails(finding.severity());
+        self.summary.unfixed += usize::from(finding.proof().is_some_and(|it| !it.is_fixed()));
         self.findings.push(finding);
     }
 }

@@ -23,6 +23,14 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
 
+    /// Give every note in full, however many there are
+    #[arg(long)]
+    show_notes: bool,
+
+    /// Only count each rule's findings
+    #[arg(long, conflicts_with_all = ["format", "show_notes"])]
+    statistics: bool,
+
     #[command(flatten)]
     selection: Selection,
 }
@@ -51,7 +59,11 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     console.begin("Proving findings");
     let report = session.check(&project, baseline.as_ref(), &files);
     let format = arguments.format.unwrap_or_default();
-    console.results(|view, out| format.write(&report, view, out))?;
+    console.results(|view, out| match format {
+        _ if arguments.statistics => report::write_statistics(&report.findings, out),
+        Format::Full if arguments.show_notes => report::write_with_notes(&report, view, out),
+        _ => format.write(&report, view, out),
+    })?;
     if arguments.format.is_none()
         && std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true")
     {

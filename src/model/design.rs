@@ -110,6 +110,25 @@ impl Design {
         groups.into_values().collect()
     }
 
+    /// The design with each entity's `count` as it will be at the horizon.
+    pub fn at_horizon(&self) -> Self {
+        let grown = |entity: &Arc<Entity>| {
+            let writes = self.steps().filter(|(_, step)| step.touches(&entity.name));
+            let per_second: f64 =
+                writes.filter_map(|(it, step)| Some(it.rate? * step.items_created())).sum();
+            let kept_for = entity.retention_seconds.unwrap_or(f64::INFINITY);
+            let added = per_second.max(0.0) * self.horizon_seconds.min(kept_for);
+            let fields = entity.fields_of(self.table.key.names());
+            let keys: Option<f64> = fields.iter().map(|it| it.value_count()).product();
+            let count = entity.count.map(|today| {
+                let remaining = today * (1.0 - self.horizon_seconds / kept_for).max(0.0);
+                (remaining + added).min(keys.unwrap_or(f64::INFINITY)).max(today)
+            });
+            Arc::new(Entity { count, ..Entity::clone(entity) })
+        };
+        Self { entities: self.entities.iter().map(grown).collect(), ..self.clone() }
+    }
+
     pub fn edit_entities(&mut self, which: &[Text], edit: impl FnMut(&mut Entity)) {
         let chosen = self.entities.iter_mut().filter(|entity| which.contains(&entity.name));
         chosen.map(Arc::make_mut).for_each(edit);

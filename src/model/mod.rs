@@ -7,6 +7,7 @@ mod design;
 mod entity;
 mod environment;
 mod fact;
+mod filter;
 mod pattern;
 mod reads;
 mod table;
@@ -19,6 +20,7 @@ pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
 pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
 pub use environment::{Assumption, Choice, Environment};
 pub use fact::{Fact, Listing, State, Unknown};
+pub use filter::FilterKind;
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
 pub use table::{
     AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table, Units,

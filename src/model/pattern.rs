@@ -31,6 +31,8 @@ pub struct Step {
     pub elsewhere: Option<Arc<Design>>,
     pub index: Option<Located<Text>>,
     pub order_by: Option<Located<Text>>,
+    /// The attribute that the application sorts the results by, so that the key need not.
+    pub sorted_in_app: Option<Located<Text>>,
     pub by: Option<Vec<Binding>>,
     /// For each entity, the items read in one run.
     pub items: Option<Vec<f64>>,
@@ -124,6 +126,7 @@ impl Step {
             elsewhere: None,
             index: None,
             order_by: None,
+            sorted_in_app: None,
             by: None,
             items: None,
             requests: 1.0,
@@ -175,6 +178,15 @@ impl Step {
     /// The items that one run reads or writes, where that is said.
     pub fn item_count(&self) -> Option<f64> {
         Some(self.items.as_ref()?.iter().sum())
+    }
+
+    /// The items that one run adds to the table; negative for a delete.
+    pub fn items_created(&self) -> f64 {
+        match self.operation {
+            Operation::Put => (1.0 - self.replaces) * self.repeats(),
+            Operation::Delete => -self.repeats(),
+            _ => 0.0,
+        }
     }
 
     /// The single-item requests in one run of a get or a write.

@@ -4,6 +4,10 @@ use super::{Attribute, AttributeKind, Design, Entity, Fact, Operation, Part, Sha
 use crate::source::Text;
 
 impl Design {
+    pub fn entities_of(&self, step: &Step) -> Vec<&Entity> {
+        step.entities.iter().filter_map(|name| self.entity(name)).collect()
+    }
+
     /// The attributes that the caller of a step knows. A built key that it knows gives its fields.
     pub fn known_fields<'e>(&self, step: &Step, entity: &'e Entity) -> Vec<&'e Attribute> {
         let key = self.table.key_of(step.index_name()).unwrap_or(&self.table.key);
@@ -113,9 +117,21 @@ impl Design {
     /// The attributes that a read must find in what it reads, beyond the keys. A field inside a
     /// key comes with the key. `None` if the step does not say what it returns.
     pub fn attributes_needed(&self, step: &Step, entities: &[&Entity]) -> Option<Vec<Text>> {
-        let returned = step.returns.as_ref()?.iter().map(|it| &it.value);
+        let returned = step.returns.as_ref()?.iter().chain(&step.sorted_in_app).map(|it| &it.value);
         let used = returned.chain(step.filter.iter().map(|filter| &filter.test.attribute));
         Some(self.outside_keys(used, step.index_name(), entities))
+    }
+
+    pub fn reads_local_index(&self, step: &Step) -> bool {
+        step.index_name().and_then(|it| self.table.index(it)).is_some_and(|it| !it.is_global())
+    }
+
+    /// The attributes that a read needs and its index does not project.
+    pub fn fetched_by(&self, step: &Step) -> Vec<Text> {
+        let index = step.index_name().and_then(|name| self.table.index(name));
+        let mut needed = self.attributes_needed(step, &self.entities_of(step)).unwrap_or_default();
+        needed.retain(|name| index.is_some_and(|it| !it.holds(name)));
+        needed
     }
 
     /// Those of some attributes that an entry of an index does not hold in its keys, each once.

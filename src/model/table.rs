@@ -218,6 +218,12 @@ impl Table {
         self.indexes.iter().find(|index| index.name.is(name))
     }
 
+    /// A name for an index that a fix adds.
+    pub fn unused_index_name(&self) -> Text {
+        let mut names = (1..).map(|n| Text::from(format!("NewIndex{n}")));
+        names.find(|name| self.index(name).is_none()).unwrap_or_default()
+    }
+
     /// Whether a request can name this index: its name is known, and no earlier one has it.
     pub fn is_addressable(&self, index: &Index) -> bool {
         index

@@ -1,17 +1,19 @@
 //! Checks that a cheaper design gives the same answers and passes no limit, before its saving
 //! counts.
 
-use super::ReplayContext;
 use super::caller_read::CallerRead;
-use super::fix::{PASSES, verdict_name};
 use super::sample::{self, Values};
 use super::witness::{Heat, HotKey, LargestCollection, Witness};
-use crate::engine::{Access, Value};
+use super::{ReplayContext, keys_differ};
+use crate::engine::Access;
 use crate::model::{AttributeKind, Design, Step, StepId};
 use crate::source::Text;
 
 /// A read that enumerates buckets, such as days or shards, is tested with items in this many.
 const BUCKETS: u64 = 2;
+
+/// A fault whose figure grows by this factor is plainly worse, and so counts as a new one.
+pub const PLAINLY_WORSE: f64 = 1.5;
 
 /// Whether a read returns the same items in both designs. The test data has matching items, and
 /// near misses that each fail one of the read's conditions.
@@ -79,15 +81,11 @@ fn found_in(
             1,
         );
         caller_read.set(&mut values, name, other);
-        caller_read.set(&mut values, &verdict_name(name), Value::string(format!("not {PASSES}")));
         items.push(values);
     }
     let wanted: Vec<_> =
         (0..buckets).map(|bucket| like_first(&caller_read, 12 + bucket, bucket)).collect();
-    let beyond = step
-        .range
-        .as_ref()
-        .or(original.across.iter().find(|name| design.is_bucket(original, name)));
+    let beyond = original.across.iter().find(|name| design.is_bucket(original, name));
     items.extend(beyond.map(|_| like_first(&caller_read, 15, buckets)));
     items.splice(0..0, wanted.iter().cloned());
     items.iter().try_for_each(|values| caller_read.add(&mut sandbox, values.clone()))?;
@@ -107,7 +105,8 @@ fn found_in(
 }
 
 /// Whether, after a fix, no key of the given tables and indexes throttles and no item collection
-/// fills. A fault that the table already had is allowed if the fix makes it no worse.
+/// fills. A fault that the table already had is allowed unless the fix makes it plainly worse, so
+/// that one fault does not hide another.
 pub(super) fn is_within_limits(
     original: &Design,
     fixed: &Design,
@@ -117,11 +116,15 @@ pub(super) fn is_within_limits(
     let is_cool = |index: &Option<Text>| {
         let global =
             index.clone().filter(|name| fixed.table.index(name).is_some_and(|it| it.is_global()));
+        let keys =
+            original.table.key_of(global.as_deref()).zip(fixed.table.key_of(global.as_deref()));
+        let has_new_key = keys.is_none_or(|(old, new)| keys_differ(old, new));
         fixed.collections_of(global.as_deref()).iter().all(|group| {
             let entities: Vec<_> = group.iter().map(|entity| entity.name.clone()).collect();
             let is_worse = |excess: &dyn Fn(&Design) -> Option<f64>| {
                 excess(fixed).is_some_and(|after| {
-                    global.is_some() || excess(original).is_none_or(|before| after > before)
+                    has_new_key
+                        || excess(original).is_none_or(|before| after > before * PLAINLY_WORSE)
                 })
             };
             let is_hotter = |access| {
@@ -130,7 +133,7 @@ pub(super) fn is_within_limits(
                     Some(witness.replay(design, context).filter(Heat::is_over_limit)?.asked)
                 })
             };
-            let witness = LargestCollection { entities: entities.clone() };
+            let witness = LargestCollection { entities: entities.clone(), index: None };
             let is_fuller = || {
                 is_worse(&|design| {
                     Some(

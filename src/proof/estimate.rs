@@ -8,15 +8,17 @@ use super::{ReplayContext, tidy};
 use crate::config::Config;
 use crate::cost::{Tariff, Usage, billed_units};
 use crate::engine::Access;
-use crate::model::{Design, Index, Operation};
+use crate::model::{Design, Entity, Index, Operation};
 use crate::source::Text;
 
 pub struct Estimate {
     /// The table, then each index.
     pub stores: Vec<StoreEstimate>,
     pub patterns: Vec<PatternEstimate>,
-    /// The largest item collection. Only a table with an LSI has them.
+    /// The item collection that fills first, or else gets largest. Only a table with an LSI has them.
     pub collection: Option<Growth>,
+    /// The bytes in the collection that is largest today, which may be another.
+    pub largest_collection_today: f64,
 }
 
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -92,14 +94,19 @@ impl Estimate {
             .collect();
         let collections =
             design.collections_of(None).into_iter().filter(|_| table.has_local_index());
-        let growths = collections.filter_map(|group| {
-            LargestCollection { entities: group.iter().map(|it| it.name.clone()).collect() }
-                .growth(design, context)
-        });
+        let growth = |group: Vec<&Entity>| {
+            let entities = group.iter().map(|it| it.name.clone()).collect();
+            LargestCollection { entities, index: None }.growth(design, context)
+        };
+        let growths: Vec<_> = collections.filter_map(growth).collect();
+        let full_on = |growth: &Growth| growth.full_on_day.unwrap_or(u64::MAX);
         Self {
             stores,
             patterns,
-            collection: growths.max_by(|a, b| a.largest().total_cmp(&b.largest())),
+            largest_collection_today: growths.iter().map(Growth::today).fold(0.0, f64::max),
+            collection: growths.into_iter().min_by(|a, b| {
+                full_on(a).cmp(&full_on(b)).then(b.largest().total_cmp(&a.largest()))
+            }),
         }
     }
 

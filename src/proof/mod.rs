@@ -26,8 +26,9 @@ use serde::Serialize;
 
 pub use create_request::{defects, is_certain};
 pub use difference::{Cause, Difference, keys_differ, uncompared};
+pub use equivalence::PLAINLY_WORSE;
 pub use estimate::{Estimate, Figures, Hottest, PatternEstimate, StoreEstimate};
-pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS};
+pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS, Source, Sparse};
 pub use rollout::{Deploy, deploys};
 pub use stand_in::{
     STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,
@@ -48,7 +49,8 @@ pub struct Candidate<'a, W> {
     pub fixes: Vec<Fix>,
 }
 
-/// A candidate whose fault appeared in the replay, and was gone after `fix`.
+/// A candidate whose fault appeared in the replay, and was gone after `fix`. If no fix worked, `fix`
+/// is [`Fix::Nothing`] and both readings are of the design as it is.
 pub struct Proved<R> {
     pub proof: Proof,
     pub before: R,
@@ -64,12 +66,14 @@ pub struct Proof {
     measure: &'static str,
     before: f64,
     after: f64,
+    /// Whether a fix cleared the fault.
+    fixed: bool,
     /// The requests made before and after the fix. Both are empty unless they were asked for.
     #[serde(skip)]
     transcripts: [Arc<[Exchange]>; 2],
-    #[cfg(test)]
+    /// The fix, with its parameter.
     #[serde(skip)]
-    pub fix: (Fix, u64),
+    fix: Arc<(Fix, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -80,6 +84,8 @@ pub enum ProofKind {
     /// It takes throttling, lag, the 10 GB limit or a deployment, which follow AWS's documented
     /// rules but which no emulator can confirm.
     Modelled,
+    /// Reading the design settles it, and the run only shows the effect.
+    Illustrated,
 }
 
 /// Transcripts are left out, since the figures come from them.
@@ -99,6 +105,23 @@ impl Proof {
         self.measure
     }
 
+    pub fn kind(&self) -> ProofKind {
+        self.kind
+    }
+
+    pub fn fix(&self) -> &Fix {
+        &self.fix.0
+    }
+
+    /// A design with the fix made.
+    pub fn mend(&self, design: &Design) -> Option<Design> {
+        self.fix.0.apply(design, self.fix.1)
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.fixed
+    }
+
     pub fn before(&self) -> f64 {
         self.before
     }
@@ -108,34 +131,64 @@ impl Proof {
     }
 }
 
-/// Runs candidates under one project's settings, and counts those that it refutes.
+/// Why a candidate has no proof.
+enum Unproved {
+    /// The fault did not appear, or the saving was too small.
+    Refuted,
+    /// The design could not be turned into requests, so nothing is known either way.
+    NotReplayed,
+}
+
+/// How many candidates came to nothing, by the reason.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub refuted: usize,
+    pub not_replayed: usize,
+}
+
+/// Runs candidates under one project's settings.
 pub struct Prover<'a> {
     config: &'a Config,
     records: bool,
-    refuted: usize,
+    tally: Tally,
 }
 
 impl<'a> Prover<'a> {
     /// With `records`, each proof keeps the requests that it ran.
     pub fn new(config: &'a Config, records: bool) -> Self {
-        Self { config, records, refuted: 0 }
+        Self { config, records, tally: Tally::default() }
     }
 
-    pub fn refuted(&self) -> usize {
-        self.refuted
+    pub fn tally(&self) -> Tally {
+        self.tally
     }
 
     pub fn prove<W: Witness>(&mut self, candidate: Candidate<'_, W>) -> Option<Proved<W::Reading>> {
-        let proved = self.attempt(candidate);
-        self.refuted += usize::from(proved.is_none());
-        proved
+        let outcome = self.attempt(candidate);
+        match outcome {
+            Ok(_) => {}
+            Err(Unproved::Refuted) => self.tally.refuted += 1,
+            Err(Unproved::NotReplayed) => self.tally.not_replayed += 1,
+        }
+        outcome.ok()
     }
 
-    fn attempt<W: Witness>(&self, candidate: Candidate<'_, W>) -> Option<Proved<W::Reading>> {
+    /// Whether a change leaves the table's own keys and item collections within their limits.
+    pub fn is_within_limits(&self, original: &Design, changed: &Design) -> bool {
+        equivalence::is_within_limits(original, changed, &[None], &ReplayContext::new(self.config))
+    }
+
+    fn attempt<W: Witness>(
+        &self,
+        candidate: Candidate<'_, W>,
+    ) -> Result<Proved<W::Reading>, Unproved> {
         let Candidate { design, witness, fixes } = candidate;
         let context = || ReplayContext::recording_if(self.records, self.config);
         let first_run = context();
-        let before = witness.replay(design, &first_run).filter(|it| witness.shows_fault(it))?;
+        let before = witness.replay(design, &first_run).ok_or(Unproved::NotReplayed)?;
+        if !witness.shows_fault(&before) {
+            return Err(Unproved::Refuted);
+        }
         let mut working = fixes.into_iter().filter_map(|fix| {
             let clears = |parameter| {
                 let (fixed, runs) = (fix.apply(design, parameter)?, [context(), context()]);
@@ -148,19 +201,29 @@ impl<'a> Prover<'a> {
                 search::smallest(fix.parameters(design), witness.estimate(&before), clears)?;
             Some((fix, parameter, after, runs))
         });
-        let first = working.next()?;
-        let (fix, parameter, after, [comparison, last_run]) = match witness.price(&first.2) {
-            None => first,
-            Some(_) => working.fold(first, |best, it| {
+        let (fix, parameter, after, [comparison, last_run]) = match working.next() {
+            Some(first) if witness.price(&first.2).is_none() => first,
+            Some(first) => working.fold(first, |best, it| {
                 if witness.price(&it.2) < witness.price(&best.2) { it } else { best }
             }),
+            // A cost is a fault only beside a cheaper design.
+            None if witness.price(&before).is_some() => return Err(Unproved::Refuted),
+            None => {
+                let again = witness.replay(design, &context()).ok_or(Unproved::NotReplayed)?;
+                (Fix::Nothing, 0, again, [context(), context()])
+            }
         };
         let (measure, [from, to]) = witness.measure(&before, &after);
         let proof = Proof {
-            kind: witness.kind(),
+            kind: if witness.only_illustrates(&before) {
+                ProofKind::Illustrated
+            } else {
+                witness.kind()
+            },
             measure,
             before: tidy(from),
             after: tidy(to),
+            fixed: !matches!(fix, Fix::Nothing),
             transcripts: [
                 [first_run, comparison]
                     .into_iter()
@@ -168,10 +231,9 @@ impl<'a> Prover<'a> {
                     .collect(),
                 last_run.into_transcript().into(),
             ],
-            #[cfg(test)]
-            fix: (fix.clone(), parameter),
+            fix: Arc::new((fix.clone(), parameter)),
         };
-        Some(Proved { proof, before, after, fix, parameter })
+        Ok(Proved { proof, before, after, fix, parameter })
     }
 }
 

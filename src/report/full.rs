@@ -10,16 +10,59 @@ use codespan_reporting::term::termcolor::{Ansi, NoColor};
 use codespan_reporting::term::{self, Config};
 use indexmap::IndexMap;
 
+use super::causes::Cause;
 use super::excerpt::Excerpt;
-use super::{View, printable};
+use super::{View, printable, short, statistics};
 use crate::check::Report;
 use crate::config::Severity;
-use crate::rules::{Finding, Label};
+use crate::rules::Label;
+use crate::rules::words::counted;
+
+/// More notes than this take one line each.
+const MOST_NOTES_IN_FULL: usize = 5;
+/// More notes than this are only counted.
+const MOST_NOTES_LISTED: usize = 20;
+/// A cause shows this many of its other places, and counts the rest.
+const MOST_OTHER_PLACES: usize = 5;
 
 pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let causes = Cause::gather(&report.findings);
+    let is_note = |cause: &Cause<'_>| cause.finding.severity() == Severity::Note;
+    let (notes, graver) = causes.split_at(causes.partition_point(is_note));
+    if notes.len() <= MOST_NOTES_IN_FULL {
+        return write_causes(&causes, view, out);
+    }
+    if notes.len() <= MOST_NOTES_LISTED {
+        for cause in notes {
+            let more = match cause.size() - 1 {
+                0 => String::new(),
+                others => format!(" (and {} like it)", counted(others as f64, "note")),
+            };
+            writeln!(out, "{}{more}", short::line(cause.finding, view))?;
+        }
+        writeln!(out, "`--show-notes` gives these notes in full.\n")?;
+    } else {
+        statistics::write(
+            report.findings.iter().filter(|it| it.severity() == Severity::Note),
+            out,
+        )?;
+        writeln!(
+            out,
+            "`--format short` lists these notes, and `--show-notes` gives them in full.\n"
+        )?;
+    }
+    write_causes(graver, view, out)
+}
+
+/// Every finding in full, however many notes there are.
+pub fn write_with_notes(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
+    write_causes(&Cause::gather(&report.findings), view, out)
+}
+
+fn write_causes(causes: &[Cause<'_>], view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
     let config = Config::default();
-    for finding in &report.findings {
-        let (excerpts, diagnostic) = diagnostic(finding, view);
+    for cause in causes {
+        let (excerpts, diagnostic) = diagnostic(cause, view);
         let written = if view.colour {
             term::emit_to_write_style(&mut Ansi::new(&mut *out), &config, &excerpts, &diagnostic)
         } else {
@@ -33,9 +76,11 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
     Ok(())
 }
 
-fn diagnostic(finding: &Finding, view: View<'_>) -> (Excerpts, Diagnostic<usize>) {
+fn diagnostic(cause: &Cause<'_>, view: View<'_>) -> (Excerpts, Diagnostic<usize>) {
+    let (finding, others) = (cause.finding, cause.other_places());
+    let (shown, unshown) = others.split_at(others.len().min(MOST_OTHER_PLACES));
     let mut by_file: IndexMap<_, BTreeMap<usize, Vec<(LabelStyle, &Label)>>> = IndexMap::new();
-    let related = finding.related.iter().map(|label| (LabelStyle::Secondary, label));
+    let related = finding.related.iter().chain(shown).map(|label| (LabelStyle::Secondary, label));
     for (style, label) in std::iter::once((LabelStyle::Primary, &finding.primary)).chain(related) {
         by_file
             .entry(view.path(&label.span))
@@ -68,7 +113,9 @@ fn diagnostic(finding: &Finding, view: View<'_>) -> (Excerpts, Diagnostic<usize>
         Severity::Warning => diagnostic::Severity::Warning,
         Severity::Note => diagnostic::Severity::Note,
     };
-    let notes = finding.notes().map(|note| printable(&note).into_owned());
+    let rest = (!unshown.is_empty())
+        .then(|| format!("and {} more, which `--format short` lists", unshown.len()));
+    let notes = rest.into_iter().chain(finding.notes()).map(|note| printable(&note).into_owned());
     let diagnostic =
         Diagnostic::new(severity).with_code(finding.rule).with_message(printable(&finding.message));
     (excerpts, diagnostic.with_labels(labels).with_notes(notes.collect()))

@@ -1,5 +1,6 @@
 //! Findings as JSON.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -23,7 +24,7 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 struct JsonGap<'a> {
-    reason: &'a str,
+    reason: Cow<'a, str>,
     location: Location,
 }
 
@@ -71,8 +72,9 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
     let gaps = report
         .gaps
         .iter()
-        .map(|it| JsonGap { reason: &it.reason, location: view.location(&it.span) });
-    let omissions = report.omissions.iter().map(|it| JsonGap {
+        .map(|it| JsonGap { reason: Cow::from(&*it.reason), location: view.location(&it.span) });
+    let omissions = report.omissions.iter().map(|it| {
+        JsonGap {
         reason: match it.reason {
             Reason::LeadsOut => "it is a link that leads out of the project",
             Reason::Untracked => "git does not track it, so it is no part of the change",
@@ -86,8 +88,13 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
  "a table here was invalid at the base, so it is taken as never deployed and was not compared"
  }
             Reason::NoGit => "git failed, so tracked files that match .gitignore were not read",
-        },
+        }.into(),
         location: view.location(&Span::of_path(&it.path)),
+    }
+    });
+    let not_replayed = report.not_replayed.iter().map(|(rule, table)| JsonGap {
+        reason: format!("{rule} suspects a fault in this table, but could not replay it").into(),
+        location: view.location(table),
     });
     let findings = report.findings.iter().map(|it| finding(it, view));
     write_json(
@@ -95,7 +102,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
             version: 1,
             findings: findings.collect(),
             problems: problems.collect(),
-            gaps: gaps.chain(omissions).collect(),
+            gaps: gaps.chain(omissions).chain(not_replayed).collect(),
             base: report.base.as_ref(),
             summary: report.summary,
         },

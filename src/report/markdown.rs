@@ -8,6 +8,8 @@ use crate::check::Report;
 
 /// A job summary holds at most 1 MB.
 const MAX_LISTED: usize = 200;
+/// Shows as nothing, and keeps two characters from being read together.
+const WORD_JOINER: char = '\u{2060}';
 
 pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
     let view = view.in_repository();
@@ -39,31 +41,52 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
     }
 }
 
-/// Text that Markdown shows as it is. A plain name in backticks stays code.
+/// Text that Markdown shows as it is. What stands between two backticks stays code, unless it could
+/// end a table's cell or be taken for HTML.
 pub fn escape(text: &str) -> String {
     let text = printable(text);
-    let is_name = |part: &str| {
-        !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || "_-.: ".contains(it))
-    };
-    let (mut escaped, mut rest) = (String::with_capacity(text.len()), &*text);
-    while let Some(letter) = rest.chars().next() {
-        let code = rest
-            .strip_prefix('`')
-            .and_then(|it| it.split_once('`'))
-            .filter(|(name, after)| is_name(name) && !after.starts_with('`'));
-        let taken = code.map_or(letter.len_utf8(), |(name, _)| name.len() + 2);
-        let starts_link = rest.starts_with("://") || (letter == '.' && escaped.ends_with("www"));
+    let parts: Vec<_> = text.split('`').collect();
+    let mut escaped = String::with_capacity(text.len());
+    for (at, part) in parts.iter().enumerate() {
+        let is_closed = at + 1 < parts.len();
+        if at % 2 == 0 {
+            push_plain(&mut escaped, part);
+        } else if is_closed && !part.trim().is_empty() && !part.contains(['|', '<', '\\']) {
+            // Backticks side by side would be one longer delimiter.
+            escaped.extend(escaped.ends_with('`').then_some(WORD_JOINER));
+            escaped.extend(["`", part, "`"]);
+        } else {
+            push_plain(&mut escaped, &["`", part, if is_closed { "`" } else { "" }].concat());
+        }
+    }
+    escaped
+}
+
+fn push_plain(escaped: &mut String, text: &str) {
+    for (at, letter) in text.char_indices() {
+        let starts_link =
+            text[at..].starts_with("://") || (letter == '.' && escaped.ends_with("www"));
         match letter {
-            _ if code.is_some() => escaped.push_str(&rest[..taken]),
             // GitHub finds mentions and bare links after it has undone escapes.
-            '@' => escaped.push_str("@\u{2060}"),
-            _ if starts_link => escaped.extend(['\u{2060}', letter]),
+            '@' => escaped.extend(['@', WORD_JOINER]),
+            _ if starts_link => escaped.extend([WORD_JOINER, letter]),
             '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '#' | '$' | '!' => {
                 escaped.extend(['\\', letter])
             }
             _ => escaped.push(letter),
         }
-        rest = &rest[taken..];
     }
-    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::escape;
+
+    #[test]
+    fn backticks_are_taken_in_pairs() {
+        assert_eq!(escape("`a#b` and `c_d`, not e_f"), r"`a#b` and `c_d`, not e\_f");
+        assert_eq!(escape("`a|b` and `c`"), r"\`a\|b\` and `c`");
+        assert_eq!(escape("`a` and `*b*"), r"`a` and \`\*b\*");
+        assert_eq!(escape("`a``b`"), "`a`\u{2060}`b`");
+    }
 }

@@ -1,5 +1,6 @@
 //! One file for each output format.
 
+mod causes;
 pub mod cost;
 mod excerpt;
 mod full;
@@ -17,6 +18,7 @@ pub mod prove;
 mod sarif;
 mod short;
 pub mod starter;
+mod statistics;
 mod summary;
 pub mod tables;
 
@@ -26,9 +28,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub use full::write_with_notes;
 pub use markdown::escape as escape_markdown;
 pub use printable::printable;
 pub use problems::write as write_problems;
+pub use statistics::write as write_statistics;
 pub use summary::{NO_TABLE, summary};
 
 use crate::check::Report;

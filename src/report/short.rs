@@ -4,16 +4,16 @@ use std::io::{self, Write};
 
 use super::{View, printable};
 use crate::check::Report;
+use crate::rules::Finding;
 
+/// The gravest come last.
 pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
-    report.findings.iter().try_for_each(|finding| {
-        let place = view.place(&finding.primary.span);
-        writeln!(
-            out,
-            "{place}: {}[{}]: {}",
-            finding.severity(),
-            finding.rule,
-            printable(&finding.message)
-        )
-    })
+    let mut findings: Vec<_> = report.findings.iter().collect();
+    findings.sort_by_key(|it| it.severity());
+    findings.iter().try_for_each(|finding| writeln!(out, "{}", line(finding, view)))
+}
+
+pub(super) fn line(finding: &Finding, view: View<'_>) -> String {
+    let (place, message) = (view.place(&finding.primary.span), printable(&finding.message));
+    format!("{place}: {}[{}]: {message}", finding.severity(), finding.rule)
 }

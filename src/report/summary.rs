@@ -63,6 +63,13 @@ pub fn summary(report: &Report) -> String {
                 count(figures.unresolved, "place")
             ),
         ),
+        unless_none(
+            figures.not_replayed,
+            format!(
+                "{} that could not be replayed (`--format json` lists them)",
+                count(figures.not_replayed, "suspected fault")
+            ),
+        ),
         unless_none(links, format!("{} out of the project", count(links, "link"))),
         unless_none(untracked, count(untracked, "untracked file")),
         unless_none(generated, "changes to tables that git does not track".to_owned()),

@@ -1,7 +1,7 @@
 //! How to get to a fix on a table that is already deployed.
 
 use super::words;
-use crate::model::{Deployer, Index, Table};
+use crate::model::{Binding, Deployer, Design, Filter, Index, StepId, Table};
 use crate::proof::Deploy;
 use crate::source::Text;
 
@@ -103,4 +103,43 @@ pub fn projection(attributes: Option<&[Text]>) -> String {
         Some([]) => "KEYS_ONLY".to_owned(),
         Some(names) => format!("INCLUDE with {}", words::names(names)),
     }
+}
+
+/// How a declared read is to be declared in a fixed design.
+pub fn restate(fixed: &Design, read: &StepId) -> Option<String> {
+    let (pattern, step) = fixed.step(read).filter(|(_, step)| step.call.is_none())?;
+    let listed = |items: Vec<String>| Some(items.join(", ")).filter(|it| !it.is_empty());
+    let value = |test: &Binding| Some(format!("{}: {}", test.attribute, test.value.as_ref()?));
+    let test = |filter: &Filter| {
+        let keeps = filter.keeps.map(|it| format!(" keeps: {} ", words::percent(it)));
+        value(&filter.test).unwrap_or_else(|| {
+            format!("{}: {{{}}}", filter.test.attribute, keeps.unwrap_or_default())
+        })
+    };
+    let known = step.by.iter().flatten().map(|it| it.attribute.to_string()).collect();
+    let order = step.order_by.as_ref().or(step.sorted_in_app.as_ref());
+    let fields = [
+        (
+            step.operation.word(),
+            listed(step.entities.iter().map(Text::to_string).collect())
+                .map(|it| if step.entities.len() > 1 { format!("[{it}]") } else { it }),
+        ),
+        ("index", step.index_name().map(str::to_owned)),
+        ("by", listed(known).map(|it| format!("[{it}]"))),
+        ("order_by", order.map(|it| it.value.to_string())),
+        ("sort_in_app", step.sorted_in_app.as_ref().map(|_| "true".to_owned())),
+        (
+            "across",
+            listed(step.across.iter().map(Text::to_string).collect()).map(|it| format!("[{it}]")),
+        ),
+        ("requests", (step.requests > 1.0).then(|| step.requests.to_string())),
+        ("filter", listed(step.filter.iter().map(test).collect()).map(|it| format!("{{ {it} }}"))),
+        ("items", step.item_count().map(|it| it.round().max(1.0).to_string())),
+    ];
+    let fields = fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value?)));
+    Some(format!(
+        "in the access-pattern file, {} then reads `{}`",
+        pattern.name,
+        listed(fields.collect())?
+    ))
 }

@@ -40,7 +40,7 @@ fn over_quota(context: &mut Context<'_>, kind: IndexKind, quota: usize) {
         ),
         IndexKind::Local => ("LSI", "the fixed limit", "or use GSIs in their place"),
     };
-    let (before, after) = (counted(proved.before.indexes as f64, noun), proved.after.indexes);
+    let (before, after) = (counted(proved.before.indexes as f64, noun), quota);
     let message = format!(
         "table {} has {before}, over {bound} of {after}, so DynamoDB refuses to create it",
         design.table.id

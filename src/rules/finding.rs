@@ -1,8 +1,8 @@
 use serde::Serialize;
 
 use crate::config::Severity;
-use crate::model::{Stack, Table};
-use crate::proof::Proof;
+use crate::model::{Design, Stack, Table};
+use crate::proof::{Proof, ProofKind};
 use crate::source::{Span, Text};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Finding {
     pub primary: Label,
     pub related: Vec<Label>,
     proof: Option<Proof>,
+    /// The proofs of the faults that the fix would raise, whose fixes are to be made with it.
+    follow_ups: Vec<Proof>,
     /// The proof in a sentence.
     story: String,
     pub stack: Option<Stack>,
@@ -27,7 +29,7 @@ pub struct Finding {
     /// number, and no figure that drifts.
     subject: String,
     /// Whether the fix is to do without the index.
-    pub(super) drops_index: bool,
+    pub drops_index: bool,
     /// Whether the call that it rests on may be for another table.
     is_doubtful: bool,
     pub edit: Option<Edit>,
@@ -100,6 +102,7 @@ impl Finding {
             primary,
             related: Vec::new(),
             proof: None,
+            follow_ups: Vec::new(),
             story: String::new(),
             stack: None,
             subject: String::new(),
@@ -129,7 +132,13 @@ impl Finding {
 
     /// The proof and the help, each on a line with its label.
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        let proof = self.proof.as_ref().map(|_| format!("proof: {}", self.story));
+        let proof = self.proof.as_ref().map(|proof| {
+            format!(
+                "{}: {}",
+                if proof.kind() == ProofKind::Illustrated { "effect" } else { "proof" },
+                self.story
+            )
+        });
         proof.into_iter().chain(self.help.iter().map(|help| format!("help: {help}")))
     }
 
@@ -144,6 +153,35 @@ impl Finding {
     pub(super) fn doubt(&mut self, why: String) {
         self.help.extend((self.severity > Severity::Note).then_some(why));
         (self.is_doubtful, self.severity) = (true, Severity::Note);
+    }
+
+    /// A design with the first help followed.
+    pub fn mend(&self, design: &Design) -> Option<Design> {
+        let mut proofs = self.proof.iter().chain(&self.follow_ups);
+        proofs.try_fold(design.clone(), |design, proof| proof.mend(&design))
+    }
+
+    /// Makes the fix of a fault that the first help would raise a part of that help.
+    pub(super) fn follow_up(&mut self, raised: Self) {
+        let (Some(first), Some(cure)) = (self.help.first_mut(), raised.help.first()) else {
+            return;
+        };
+        *first += &format!(
+            ". That alone would raise {} ({}), so also {cure}",
+            raised.rule, raised.message
+        );
+        self.follow_ups.extend(raised.proof);
+    }
+
+    /// If no fix worked, takes back what the rule said of one. The fault stands.
+    pub(super) fn withdraw_failed_fix(&mut self) {
+        let Some(proof) = self.proof.as_ref().filter(|it| !it.is_fixed()) else { return };
+        self.story = super::words::measurement(proof);
+        self.help = vec![format!(
+            "no fix that was tried cleared this; `dynalint explain {}` has the usual ones",
+            self.rule
+        )];
+        self.edit = None;
     }
 
     pub fn is_about(&self, table: &Table) -> bool {

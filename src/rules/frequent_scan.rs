@@ -4,7 +4,7 @@ use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label, savings};
 use crate::config::Severity;
 use crate::model::Operation;
-use crate::proof::{Candidate, Fix};
+use crate::proof::Fix;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
@@ -16,18 +16,15 @@ pub(super) fn check(context: &mut Context<'_>) {
                 .entities
                 .iter()
                 .all(|name| design.entity(name).is_some_and(|it| it.count.is_some()));
-        let Some(index) = savings::index_for(context, pattern, step)
-            .filter(|_| has_size && design.kept_share(step).is_some())
-        else {
+        if !has_size || design.kept_share(step).is_none() {
+            continue;
+        }
+        let Some(proved) = savings::prove_cheaper_read(context, pattern, step, Vec::new()) else {
+            let note = savings::search_elsewhere(context, pattern, step);
+            context.findings.extend(note);
             continue;
         };
-        let (witness, help) =
-            (savings::of_read(step, Some(&index.name)), savings::describe_index(&index));
-        let Some(proved) =
-            context.prover.prove(Candidate { design, witness, fixes: vec![Fix::AddIndex(index)] })
-        else {
-            continue;
-        };
+        let Fix::AddIndex(index) = &proved.fix else { continue };
         let store = words::store(&design.table, step.index_name());
         let message = format!(
             "{} scans {store} for {} read units a run, which costs {} a month more than an index would",
@@ -47,11 +44,10 @@ pub(super) fn check(context: &mut Context<'_>) {
         .about(pattern.name.as_str())
         .story(format!("{}, and found the same items", proved.story("with the index")))
         .help(format!(
-            "add {help}, and read that: {} a run",
+            "{}: {} a run",
+            savings::add_index(index),
             counted(proved.after.read_units_per_run, "read unit")
         ));
-        context.findings.push(
-            savings::leftover(design, step, &proved.fix).into_iter().fold(finding, Finding::help),
-        );
+        context.findings.push(savings::with_follow_up(finding, design, step, &proved.fix));
     }
 }

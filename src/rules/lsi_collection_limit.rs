@@ -47,26 +47,45 @@ fn partition_key(design: &Design) -> impl Iterator<Item = &Text> {
 fn prove(
     context: &mut Context<'_>,
     design: &Design,
+    index: &Index,
     entities: Vec<Text>,
-    may_expire: bool,
+    fix: Fix,
 ) -> Option<Proved<CollectionSize>> {
-    let expire = may_expire.then(|| Fix::Expire { entities: entities.clone() });
-    let fixes = expire.into_iter().chain([Fix::LocalToGlobal]).collect();
-    context.prover.prove(Candidate { design, witness: LargestCollection { entities }, fixes })
+    let witness = LargestCollection { entities, index: index.name.value().cloned() };
+    context.prover.prove(Candidate { design, witness, fixes: vec![fix] })
 }
 
 fn global_index_help(design: &Design) -> String {
+    let reads = || design.steps().map(|(_, it)| it).filter(|it| design.reads_local_index(it));
+    let fetched: indexmap::IndexSet<_> = reads().flat_map(|it| design.fetched_by(it)).collect();
+    let projection = if fetched.is_empty() {
+        String::new()
+    } else {
+        format!("; it must also project {}", words::names(fetched))
+    };
+    let lag = if reads().any(|it| it.consistent) { "; its reads cannot be strong" } else { "" };
     format!(
-        "use a GSI in place of the LSI, which lifts the limit; an LSI cannot be removed, so {}",
+        "use a GSI in place of each LSI that is read, which lifts the limit{projection}{lag}; an LSI cannot be removed, so {}",
         advice::new_table_steps(&design.table)
     )
 }
 
+/// The longest retention that keeps the collection small. It deletes data, so it is never the first
+/// help.
+fn expiry_help(context: &mut Context<'_>, index: &Index, entities: Vec<Text>) -> Option<String> {
+    let (design, fix) = (context.design, Fix::Expire { entities: entities.clone() });
+    let proved = prove(context, design, index, entities, fix).filter(|it| it.proof.is_fixed())?;
+    Some(format!(
+        "or, only if these items may be deleted, expire them with a TTL after at most {}, and give that as `retention`: the collection then stays at {}",
+        counted(Fix::days_kept(design, proved.parameter) as f64, "day"),
+        bytes(proved.after.bytes)
+    ))
+}
+
 fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     let design = context.design;
-    let Some(proved) =
-        prove(context, design, group.iter().map(|it| it.name.clone()).collect(), true)
-    else {
+    let entities: Vec<_> = group.iter().map(|it| it.name.clone()).collect();
+    let Some(proved) = prove(context, design, index, entities.clone(), Fix::LocalToGlobal) else {
         return;
     };
     let size = &proved.before;
@@ -135,7 +154,8 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
         ),
     };
     let key = partition_key(design).next().and_then(|name| group[0].span_of(name));
-    let mut finding = Finding::new(
+    let expiry = expiry_help(context, index, entities);
+    let finding = Finding::new(
         proved.proof,
         severity,
         basis,
@@ -147,18 +167,9 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     .related(
         key.map(|span| Label::new(span, format!("{} under its largest value", bytes(size.bytes)))),
     )
-    .story(story);
-    if matches!(proved.fix, Fix::Expire { .. }) {
-        let kept = counted(Fix::days_kept(design, proved.parameter) as f64, "day");
-        let help = format!(
-            "expire items with a TTL after at most {kept}, and give that as `retention`: the collection then stays at {}",
-            bytes(proved.after.bytes)
-        );
-        finding = finding.help(help).help(format!("or {}", global_index_help(context.design)));
-    } else {
-        finding = finding.help(global_index_help(context.design));
-    }
-    context.findings.push(finding.help(ALARM));
+    .story(story)
+    .help(global_index_help(design));
+    context.findings.push(expiry.into_iter().fold(finding, Finding::help).help(ALARM));
 }
 
 fn guess(context: &mut Context<'_>, index: &Index) {
@@ -181,7 +192,9 @@ fn guess(context: &mut Context<'_>, index: &Index) {
         with_stand_in_entity(declared, |it| it.distinct = (it.name == *partition).then_some(1.0));
     let Some(entity) = stand_in.entities.first().map(|it| it.name.clone()) else { return };
     let design = with_stand_in_writes(&stand_in, &entity, 1.0);
-    let Some(proved) = prove(context, &design, vec![entity], false) else { return };
+    let Some(proved) = prove(context, &design, index, vec![entity], Fix::LocalToGlobal) else {
+        return;
+    };
     let (size, Some(day)) = (&proved.before, proved.before.full_on_day) else { return };
     let message = format!(
         "if items pile up under one `{partition}`, as `{name}` suggests, the LSI of table {} stops writes to it at {}: after {} items of {}",
@@ -199,10 +212,8 @@ fn guess(context: &mut Context<'_>, index: &Index) {
             "at one write a second to one key, writes were refused within {}",
             days(day as f64)
         ))
-        .help(format!(
-            "if one key can get that far, expire items with a TTL, or {}",
-            global_index_help(context.design)
-        ))
+        .help(format!("if one key can get that far, {}", global_index_help(context.design)))
+        .help("or, only if old items may be deleted, expire them with a TTL")
         .help(ALARM);
     context.findings.push(finding);
 }

@@ -1,7 +1,7 @@
 //! A read of an LSI that fetches from the table what the index does not project.
 
 use super::words::{self, figure};
-use super::{Basis, Context, Finding, Label, advice};
+use super::{Basis, Context, Finding, Label, advice, savings};
 use crate::config::Severity;
 use crate::engine::{IndexKind, Limits};
 use crate::model::Fact;
@@ -14,19 +14,10 @@ pub(super) fn check(context: &mut Context<'_>) {
         let Some(name) = index.name.value().filter(|name| !context.has_condemned(name)) else {
             continue;
         };
-        let members: Vec<_> = design.members_of(Some(name)).collect();
-        let lacking = |step| {
-            design
-                .attributes_needed(step, &members)
-                .unwrap_or_default()
-                .into_iter()
-                .filter(|it| !index.holds(it))
-                .collect::<Vec<_>>()
-        };
         let fetching: Vec<_> = design
             .reads_of(name)
             .filter(|(it, _)| it.rate.is_some())
-            .map(|(pattern, step)| (pattern, step, lacking(step)))
+            .map(|(pattern, step)| (pattern, step, design.fetched_by(step)))
             .filter(|it| !it.2.is_empty())
             .collect();
         // Each read's attributes, and then all of them together; the cheapest wins.
@@ -45,12 +36,22 @@ pub(super) fn check(context: &mut Context<'_>) {
                 .chain(added)
                 .cloned()
                 .collect();
-            Fix::Project {
-                indexes: vec![name.clone()],
-                attributes: Some(attributes).filter(|it| it.len() <= Limits::PROJECTED_PER_INDEX),
-                fetching: Vec::new(),
-            }
+            Some(attributes).filter(|it| it.len() <= Limits::PROJECTED_PER_INDEX)
         };
+        let project = |added| Fix::Project {
+            indexes: vec![name.clone()],
+            attributes: widen(added),
+            fetching: Vec::new(),
+        };
+        // A GSI adds nothing to an item collection, so it works where a wider LSI would fill one.
+        let copy = design.table.unused_index_name();
+        let can_copy = savings::has_room_for_gsi(context)
+            && design.reads_of(name).all(|(it, step)| savings::can_read_gsi(design, it, step));
+        let to_global = can_copy.then(|| Fix::CopyToGlobal {
+            index: name.clone(),
+            copy: copy.clone(),
+            attributes: widen(&all),
+        });
         let options: indexmap::IndexSet<_> =
             fetching.iter().map(|(.., names)| names).take(8).chain([&all]).collect();
         let Some((pattern, step, _)) = fetching
@@ -61,7 +62,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let reads = design.reads_of(name).map(|(_, step)| step.id()).collect();
         let witness = Saving {
-            stores: vec![Some(name.clone())],
+            stores: vec![Some(name.clone()), Some(copy)],
             reads,
             goal: Goal::MoneyByOtherReads,
             measure: Measure::ReadsPerRun,
@@ -69,11 +70,30 @@ pub(super) fn check(context: &mut Context<'_>) {
         let Some(proved) = context.prover.prove(Candidate {
             design,
             witness,
-            fixes: options.into_iter().map(widen).collect(),
+            fixes: options.into_iter().map(project).chain(to_global).collect(),
         }) else {
             continue;
         };
-        let Fix::Project { attributes, .. } = &proved.fix else { continue };
+        let (Fix::Project { attributes, .. } | Fix::CopyToGlobal { attributes, .. }) = &proved.fix
+        else {
+            continue;
+        };
+        let projection = advice::projection(attributes.as_deref());
+        let help = match proved.fix {
+            Fix::Project { .. } => [
+                format!("project {projection}"),
+                format!(
+                    "a GSI with that key and projection can be added at any time, if the reads need not be consistent; {}",
+                    advice::replace_index(&design.table, index)
+                ),
+            ],
+            _ => [
+                format!(
+                    "add a GSI with the key of {name} that projects {projection}, and read that"
+                ),
+                format!("{name} stays, since an LSI cannot be removed, and its cost is counted"),
+            ],
+        };
 
         let added = words::names(
             all.iter().filter(|it| attributes.as_ref().is_none_or(|kept| kept.contains(it))),
@@ -84,13 +104,17 @@ pub(super) fn check(context: &mut Context<'_>) {
             figure(proved.after.read_units_per_run),
             proved.saving()
         );
-        let finding = Finding::new(proved.proof.clone(), Severity::Warning, Basis::Declared, message, Label::new(&index.projection_type.span, format!("lacks {added}")))
-            .on_index(Some(name))
-            .in_pattern(Some(&pattern.name))
-            .related([Label::new(&step.span, "one more read for each item")])
-            .story(proved.story("with the wider projection"))
-            .help(format!("project {}", advice::projection(attributes.as_deref())))
-            .help(format!("a GSI with that key and projection can be added at any time, if the reads need not be consistent; {}", advice::replace_index(&design.table, index)));
-        context.findings.push(finding);
+        let finding = Finding::new(
+            proved.proof.clone(),
+            Severity::Warning,
+            Basis::Declared,
+            message,
+            Label::new(&index.projection_type.span, format!("lacks {added}")),
+        )
+        .on_index(Some(name))
+        .in_pattern(Some(&pattern.name))
+        .related([Label::new(&step.span, "one more read for each item")])
+        .story(proved.story("with the wider projection"));
+        context.findings.push(help.into_iter().fold(finding, Finding::help));
     }
 }

@@ -3,9 +3,8 @@
 
 mod advice;
 mod finding;
+mod follow_up;
 mod names;
-#[cfg(test)]
-mod properties;
 mod provenance;
 mod savings;
 pub mod words;
@@ -110,8 +109,20 @@ impl Context<'_> {
 pub struct Verdict {
     pub findings: Vec<Finding>,
     pub refuted: usize,
+    /// The rules with a candidate that could not be replayed.
+    pub not_replayed: Vec<&'static str>,
     /// Why the rules could not be run, if they could not.
     pub problem: Option<Problem>,
+}
+
+impl Verdict {
+    /// The verdict as it is for a change from `before`, if that differs.
+    pub fn in_migration_from(&self, before: &Design) -> Option<Self> {
+        let is_passing = |it: &Finding| unused_index::is_migration_step(it, before);
+        let mut eased = self.findings.iter().any(is_passing).then(|| self.clone())?;
+        eased.findings.iter_mut().filter(|it| is_passing(it)).for_each(unused_index::excuse);
+        Some(eased)
+    }
 }
 
 impl Rule {
@@ -137,18 +148,40 @@ pub fn check(
     records: bool,
     enabled: impl Fn(&Rule) -> bool,
 ) -> Verdict {
+    let mut verdict = run(design, config, records, &enabled);
+    follow_up::complete(&mut verdict.findings, design, |it| {
+        run(it, config, false, &enabled).findings
+    });
+    verdict
+}
+
+fn run(
+    design: &Design,
+    config: &Config,
+    records: bool,
+    enabled: &dyn Fn(&Rule) -> bool,
+) -> Verdict {
     let mut context =
         Context { design, config, prover: Prover::new(config, records), findings: Vec::new() };
+    // An item that is refused takes no part in a replay, and would hide its other faults.
+    let oversized = context.would_find(design, oversized_item::check);
+    let storable = oversized.iter().try_fold(design.clone(), |it, finding| finding.mend(&it));
     let subject = if design.change.is_some() { Judges::Change } else { Judges::Design };
+    let mut not_replayed = Vec::new();
     for rule in RULES.iter().filter(|rule| rule.subject == subject && enabled(rule)) {
-        let first = context.findings.len();
+        let (first, earlier) = (context.findings.len(), context.prover.tally().not_replayed);
+        context.design =
+            storable.as_ref().filter(|_| rule.id != "oversized-item").unwrap_or(design);
         (rule.check)(&mut context);
+        not_replayed.extend((context.prover.tally().not_replayed > earlier).then_some(rule.id));
         for finding in &mut context.findings[first..] {
             finding.rule = rule.id;
+            finding.withdraw_failed_fix();
             finding.table = Some(design.table.id.clone());
             finding.stack = Some(design.table.stack.clone());
         }
     }
     provenance::mark(&mut context.findings, design);
-    Verdict { refuted: context.prover.refuted(), findings: context.findings, problem: None }
+    let refuted = context.prover.tally().refuted;
+    Verdict { refuted, not_replayed, findings: context.findings, problem: None }
 }

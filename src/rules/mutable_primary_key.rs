@@ -14,7 +14,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     for entity in design.members_of(None) {
         let mut key_parts: Vec<_> =
             entity.fields_of(design.table.key.names()).iter().map(|it| it.name.clone()).collect();
-        let last_field = key_parts.last().cloned();
+        let likeliest = names::likeliest_to_change(&entity.fields_of(design.table.key.names()));
         key_parts.extend(design.table.key.names().cloned());
         for (pattern, step) in design.every_step().filter(|(_, step)| {
             step.touches(&entity.name) && (step.call.is_none() || step.depends_on.is_none())
@@ -47,7 +47,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                     fields.extend(
                         mutable
                             .map(|it| it.name.clone())
-                            .or(last_field.clone())
+                            .or(likeliest.clone())
                             .filter(|_| changes.is_empty()),
                     );
                     moved(context, entity, &fields, span, pattern);

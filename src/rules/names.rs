@@ -1,5 +1,8 @@
 //! What an attribute's name suggests. Only its last words count: `statusReportId` is an id.
 
+use crate::model::{Attribute, AttributeKind};
+use crate::source::Text;
+
 /// Whether few values are likely to take all writes at any one time.
 pub fn suggests_few_values(name: &str) -> bool {
     let words = words(name);
@@ -23,6 +26,16 @@ pub fn suggests_change(name: &str) -> bool {
     );
     (is_time && words.iter().any(|word| matches!(word.as_str(), "updated" | "modified" | "update")))
         || ends_with(&words, &["status"])
+}
+
+/// Of a key's fields, the one that a move is likeliest to change. An id or a time of creation
+/// names the item, and of equals the last is the most specific.
+pub fn likeliest_to_change(fields: &[&Attribute]) -> Option<Text> {
+    let likelihood = |field: &&&Attribute| {
+        let names_item = field.kind == AttributeKind::Id || field.rising;
+        (suggests_change(&field.name) || suggests_stage(&field.name), !names_item)
+    };
+    fields.iter().max_by_key(likelihood).map(|it| it.name.clone())
 }
 
 /// Whether the value is likely to be one of the stages that an item goes through.

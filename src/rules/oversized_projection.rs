@@ -1,14 +1,14 @@
-//! An index that copies attributes which its reads do not need.
+//! An index that copies attributes, or holds items, which its reads do not need.
 
 use std::sync::Arc;
 
 use super::words::{self, counted};
-use super::{Basis, Context, Finding, Label, advice};
+use super::{Basis, Context, Finding, Label, advice, savings};
 use crate::config::Severity;
 use crate::model::{Design, Entity, Fact, Index, Pattern, Step};
 use crate::proof::witness::{Goal, Measure, Saving};
 use crate::proof::{
-    Candidate, Fix, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
+    Candidate, Fix, STAND_IN_ITEM_BYTES, Sparse, with_stand_in_entity, with_stand_in_writes,
 };
 use crate::source::Text;
 
@@ -42,8 +42,9 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
     let design = context.design;
     let members: Vec<_> = design.members_of(Some(name)).collect();
     let projected = projected(design, index, &members);
-    let fixes = narrower_projections(design, name, &members, &projected);
-    if fixes.is_empty() {
+    let narrower = narrower_projections(design, index, name, &projected);
+    let sparse = Sparse::for_index(design, name).map(Fix::MakeSparse);
+    if narrower.is_empty() && sparse.is_none() {
         return;
     }
     let writes = || {
@@ -60,71 +61,152 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
             .filter(|it| it.rate.is_none())
             .for_each(|it| Arc::make_mut(it).rate = Some(1.0));
     }
-    let witness = Saving {
-        stores: vec![Some(name.clone())],
-        reads: design.reads_of(name).map(|(_, step)| step.id()).collect(),
-        goal: if is_guess { Goal::FewerWrites } else { Goal::Money },
-        measure: Measure::IndexWrites,
+    let min_saving = context.config.limits.min_saving;
+    let mut prove = |fixes: Vec<Fix>| {
+        let witness = Saving {
+            stores: vec![Some(name.clone())],
+            reads: design.reads_of(name).map(|(_, step)| step.id()).collect(),
+            goal: if is_guess { Goal::FewerWrites } else { Goal::Money },
+            measure: Measure::IndexWrites,
+        };
+        let candidate = Candidate { design: &replayed, witness, fixes };
+        Some(candidate).filter(|it| !it.fixes.is_empty()).and_then(|it| context.prover.prove(it))
     };
-    let Some(proved) = context.prover.prove(Candidate { design: &replayed, witness, fixes }) else {
-        return;
+    // If each change pays on top of the other, both are made, so that the index is replaced once.
+    let proved = match (prove(narrower), prove(Vec::from_iter(sparse))) {
+        (Some(narrow), Some(sparse)) => {
+            let both = prove(vec![Fix::All(vec![narrow.fix.clone(), sparse.fix.clone()])]);
+            let best =
+                if sparse.after.monthly_usd < narrow.after.monthly_usd { sparse } else { narrow };
+            both.filter(|it| best.after.monthly_usd - it.after.monthly_usd >= min_saving)
+                .or(Some(best))
+        }
+        (narrow, sparse) => narrow.or(sparse),
     };
-    let Fix::Project { attributes: Some(attributes), fetching, .. } = &proved.fix else { return };
+    let Some(proved) = proved else { return };
+    let fixes =
+        if let Fix::All(both) = &proved.fix { both } else { std::slice::from_ref(&proved.fix) };
+    let excess = |fix: &Fix| match fix {
+        Fix::Project { attributes: Some(kept), fetching, .. } => {
+            Some(Excess::of_attributes(design, index, &members, kept, fetching))
+        }
+        Fix::MakeSparse(sparse) => Some(Excess::of_items(design, index, sparse)),
+        _ => None,
+    };
+    let excesses: Vec<_> = fixes.iter().filter_map(excess).collect();
+    let Some(first) = excesses.first() else { return };
 
-    // What a read takes out of a key is dropped too, but it would be wrong to call it unused.
-    let is_in_key = |name: &&Text| {
-        design.outside_keys(std::iter::once(*name), index.name.as_str(), &members).is_empty()
-    };
-    let (in_keys, others): (Vec<_>, Vec<_>) =
-        projected.iter().filter(|it| !attributes.contains(it)).partition(is_in_key);
-    let dropped = if others.is_empty() { in_keys } else { others };
-    let need = match (fetching.is_empty(), design.complete) {
-        (true, true) => "none of its reads uses",
-        (true, false) => "no declared read uses",
-        (false, _) => "its reads seldom or never use",
-    };
     let load = if is_guess { " if each pattern runs once a second" } else { "" };
+    let faults: Vec<_> = excesses.iter().map(|it| it.fault.as_str()).collect();
     let message = format!(
-        "index {name} copies {}, which {need}, at a cost of {} a month{load}",
-        words::names(&dropped),
+        "index {name} {}, at a cost of {} a month{load}",
+        faults.join(", and "),
         proved.saving()
     );
     let (basis, severity) = (
         if is_guess { Basis::Assumed } else { Basis::Declared },
         if design.complete { Severity::Warning } else { Severity::Note },
     );
-    let largest = members
-        .iter()
-        .flat_map(|it| &it.attributes)
-        .filter(|it| dropped.contains(&&it.name))
-        .max_by_key(|it| it.size);
-    let projection = advice::projection(Some(attributes));
-    let fetch = match (fetching.is_empty(), index.is_global()) {
-        (true, _) => String::new(),
-        (false, true) => format!(
-            ", and let {} get the rest from the table with BatchGetItem",
-            words::list(fetching)
-        ),
-        (false, false) => {
-            format!("; DynamoDB then fetches the rest from the table for {}", words::list(fetching))
-        }
+    let cures: Vec<_> = excesses.iter().map(|it| it.cure.as_str()).collect();
+    let rollout = if excesses.iter().any(|it| it.edits_index) {
+        advice::replace_index(&design.table, index)
+    } else {
+        "the index itself can stay; existing items leave it as they are rewritten".to_owned()
     };
-    let mut finding = Finding::new(
-        proved.proof.clone(),
-        severity,
-        basis,
-        message,
-        Label::new(&index.projection_type.span, "more than the reads need"),
-    )
-    .on_index(Some(name))
-    .related(largest.map(|it| Label::new(&it.span, format!("copied into {name}"))))
-    .story(proved.story("with the narrower projection"))
-    .help(format!("project {projection}{fetch}"))
-    .help(advice::replace_index(&design.table, index));
+    let mut finding =
+        Finding::new(proved.proof.clone(), severity, basis, message, first.primary.clone())
+            .on_index(Some(name))
+            .related(excesses.iter().filter_map(|it| it.related.clone()))
+            .story(proved.story(&words::list(excesses.iter().map(|it| it.change))))
+            .help(cures.join("; and "))
+            .help(rollout);
     if !design.complete {
         finding = finding.help("first make sure that no other read needs them; `complete: true` says that all reads are declared");
     }
     context.findings.push(finding);
+}
+
+/// One way in which an index holds too much, in words.
+struct Excess {
+    fault: String,
+    cure: String,
+    /// The cure, as in "with the narrower projection".
+    change: &'static str,
+    edits_index: bool,
+    primary: Label,
+    related: Option<Label>,
+}
+
+impl Excess {
+    fn of_attributes(
+        design: &Design,
+        index: &Index,
+        members: &[&Entity],
+        kept: &[Text],
+        fetching: &[Text],
+    ) -> Self {
+        // What a read takes out of a key is dropped too, but it would be wrong to call it unused.
+        let is_in_key = |name: &Text| {
+            design.outside_keys(std::iter::once(name), index.name.as_str(), members).is_empty()
+        };
+        let dropped = projected(design, index, members).into_iter().filter(|it| !kept.contains(it));
+        let (in_keys, others): (Vec<_>, Vec<_>) = dropped.partition(is_in_key);
+        let dropped = if others.is_empty() { in_keys } else { others };
+        let need = match (fetching.is_empty(), design.complete) {
+            (true, true) => "none of its reads uses",
+            (true, false) => "no declared read uses",
+            (false, _) => "its reads seldom or never use",
+        };
+        let attributes = members.iter().flat_map(|it| &it.attributes);
+        let largest = attributes.filter(|it| dropped.contains(&it.name)).max_by_key(|it| it.size);
+        let fetchers = words::list(fetching);
+        let fetch = match (fetching.is_empty(), index.is_global()) {
+            (true, _) => String::new(),
+            (false, true) => {
+                format!(", and let {fetchers} get the rest from the table with BatchGetItem")
+            }
+            (false, false) => {
+                format!("; DynamoDB then fetches the rest from the table for {fetchers}")
+            }
+        };
+        let name = index.name.as_str().unwrap_or_default();
+        Self {
+            fault: format!("copies {}, which {need}", words::names(&dropped)),
+            cure: format!("project {}{fetch}", advice::projection(Some(kept))),
+            change: "with the narrower projection",
+            edits_index: true,
+            primary: Label::new(&index.projection_type.span, "more than the reads need"),
+            related: largest.map(|it| Label::new(&it.span, format!("copied into {name}"))),
+        }
+    }
+
+    fn of_items(design: &Design, index: &Index, sparse: &Sparse) -> Self {
+        let limits = [
+            (!sparse.conditions.is_empty())
+                .then(|| format!("only while {}", savings::conditions(&sparse.conditions))),
+            (!sparse.unwanted.is_empty())
+                .then(|| format!("on no {}", sparse.unwanted.join(" or "))),
+        ];
+        let limits = words::list(limits.into_iter().flatten());
+        let cure = match &sparse.replaces {
+            None => format!("make it sparse: write `{}` {limits}", sparse.attribute),
+            Some(former) => {
+                format!("make it sparse: key it on a copy of `{former}` that is written {limits}")
+            }
+        };
+        let read = if design.complete { "none of its reads" } else { "no declared read" };
+        Self {
+            fault: format!("holds items that {read} wants"),
+            cure,
+            change: "with the sparse index",
+            edits_index: sparse.replaces.is_some(),
+            primary: Label::new(&index.name.span, "could be sparse"),
+            related: sparse
+                .conditions
+                .first()
+                .map(|it| Label::new(&it.span, "the only value that is read")),
+        }
+    }
 }
 
 /// The attributes that an index holds beyond its keys.
@@ -144,16 +226,16 @@ fn projected(design: &Design, index: &Index, members: &[&Entity]) -> Vec<Text> {
 }
 
 /// The projection that serves every read, then those that leave ever more rare reads to fetch.
-fn narrower_projections(
-    design: &Design,
-    index: &Text,
-    members: &[&Entity],
-    projected: &[Text],
-) -> Vec<Fix> {
+fn narrower_projections(design: &Design, index: &Index, name: &Text, held: &[Text]) -> Vec<Fix> {
     let mut reads: Vec<(&Pattern, &Step, Vec<Text>)> = Vec::new();
-    for (pattern, step) in design.reads_of(index) {
-        // A read that does not say what it returns may use anything.
-        let Some(needed) = design.attributes_needed(step, members) else { return Vec::new() };
+    for (pattern, step) in design.reads_of(name) {
+        let entities = design.entities_of(step);
+        // A declared read that does not say what it returns uses all of its own entities. What a call
+        // in code reads may be of entities that are not known.
+        let everything = || step.call.is_none().then(|| projected(design, index, &entities));
+        let Some(needed) = design.attributes_needed(step, &entities).or_else(everything) else {
+            return Vec::new();
+        };
         reads.push((pattern, step, needed));
     }
     let items_per_second =
@@ -175,7 +257,7 @@ fn narrower_projections(
     rare.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     let mut fixes = Vec::new();
-    let mut widest = projected.len();
+    let mut widest = held.len();
     for count in (0..=rare.len().min(MAX_FETCHING_PATTERNS)).filter(|_| !reads.is_empty()) {
         let may_fetch =
             |pattern: &Pattern| rare[..count].iter().any(|(_, name)| **name == pattern.name);
@@ -186,16 +268,16 @@ fn narrower_projections(
                 needed.contains(name) && (is_tested || !may_fetch(pattern))
             })
         };
-        let attributes: Vec<_> = projected.iter().filter(is_kept).cloned().collect();
+        let attributes: Vec<_> = held.iter().filter(is_kept).cloned().collect();
         if attributes.len() < widest {
             widest = attributes.len();
             let lacks = |needed: &[Text]| {
-                needed.iter().any(|it| projected.contains(it) && !attributes.contains(it))
+                needed.iter().any(|it| held.contains(it) && !attributes.contains(it))
             };
             let fetching: indexmap::IndexSet<_> =
                 reads.iter().filter(|(.., it)| lacks(it)).map(|(it, ..)| it.name.clone()).collect();
             fixes.push(Fix::Project {
-                indexes: vec![index.clone()],
+                indexes: vec![name.clone()],
                 attributes: Some(attributes),
                 fetching: fetching.into_iter().collect(),
             });
@@ -233,7 +315,7 @@ fn guess(context: &mut Context<'_>) {
     let witness = Saving {
         stores: indexes.into_iter().map(Some).collect(),
         reads: Vec::new(),
-        goal: Goal::FewerWrites,
+        goal: Goal::Illustration,
         measure: Measure::IndexWrites,
     };
     let Some(proved) = context.prover.prove(Candidate { design: &design, witness, fixes }) else {

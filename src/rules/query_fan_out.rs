@@ -25,11 +25,9 @@ pub(super) fn check(context: &mut Context<'_>) {
             entity: entity.clone(),
             bucket: bucket.clone(),
         }];
-        let Some(proved) = context.prover.prove(Candidate {
-            design,
-            witness: savings::of_read(step, None),
-            fixes,
-        }) else {
+        let Some(proved) =
+            context.prover.prove(Candidate { design, witness: savings::of_read(step, &[]), fixes })
+        else {
             continue;
         };
         let message = format!(

@@ -32,7 +32,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         let witness = Saving {
             stores,
             reads: Vec::new(),
-            goal: Goal::FewerWrites,
+            goal: Goal::Illustration,
             measure: Measure::WritesPerItem,
         };
         let candidate = Candidate {

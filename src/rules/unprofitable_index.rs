@@ -4,7 +4,9 @@ use super::{Basis, Context, Finding, Label, advice, frequent_scan, wasteful_filt
 use crate::config::Severity;
 use crate::model::{Design, Index, Operation};
 use crate::proof::witness::{Goal, Measure, Saving};
-use crate::proof::{Candidate, Fix};
+use crate::proof::{Candidate, Fix, Source};
+
+const MAX_READS_SHOWN: usize = 3;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
@@ -27,33 +29,41 @@ fn judge(context: &mut Context<'_>, index: &Index, scans: bool) -> bool {
         return false;
     };
     let reads: Vec<_> = design.reads_of(name).collect();
-    let fix = Fix::ReadTable { index: name.clone(), scans };
+    let read_table = |source| Fix::ReadTable { index: name.clone(), source };
+    let fix = read_table(if scans { Source::WholeTable } else { Source::Collection });
     let is_comparable = !reads.is_empty()
-        && reads
-            .iter()
-            .all(|(pattern, step)| pattern.rate.is_some() && step.operation == Operation::Query);
+        && reads.iter().all(|(pattern, step)| {
+            pattern.rate.is_some() && (scans || step.operation == Operation::Query)
+        });
     let Some(without) = is_comparable.then(|| fix.apply(design, 0)).flatten() else { return false };
     let ids: Vec<_> = reads.iter().map(|(_, step)| step.id()).collect();
-    let witness = Saving {
-        stores: vec![None, Some(name.clone())],
-        reads: ids.clone(),
-        goal: Goal::MoneyByOtherReads,
-        measure: Measure::Dollars,
+    let candidate = |design| Candidate {
+        design,
+        witness: Saving {
+            stores: vec![None, Some(name.clone())],
+            reads: ids.clone(),
+            goal: Goal::MoneyByOtherReads,
+            measure: Measure::Dollars,
+        },
+        fixes: vec![fix.clone()],
     };
-    let Some(proved) = context.prover.prove(Candidate { design, witness, fixes: vec![fix] }) else {
+    let Some(proved) = context.prover.prove(candidate(design)) else { return false };
+    // Reading the table gets dearer as it grows, and is dearest for its largest key.
+    let grown = design.at_horizon();
+    if context.prover.prove(candidate(&grown)).is_none() {
         return false;
+    }
+    let serves_largest = || {
+        let largest = read_table(Source::LargestCollection).apply(&grown, 0);
+        largest.is_some_and(|it| context.prover.is_within_limits(&grown, &it))
     };
     // If some other index would beat reading the table, dropping this one is not the advice.
     let is_rewritten = |finding: &Finding| {
-        finding
-            .pattern
-            .as_ref()
-            .is_some_and(|it| reads.iter().any(|(pattern, _)| pattern.name == *it))
+        finding.severity() > Severity::Note
+            && reads.iter().any(|(pattern, _)| Some(&pattern.name) == finding.pattern.as_ref())
     };
-    if context
-        .would_find(&without, if scans { frequent_scan::check } else { wasteful_filter::check })
-        .iter()
-        .any(is_rewritten)
+    let rival = if scans { frequent_scan::check } else { wasteful_filter::check };
+    if (!scans && !serves_largest()) || context.would_find(&without, rival).iter().any(is_rewritten)
     {
         return false;
     }
@@ -82,14 +92,17 @@ fn judge(context: &mut Context<'_>, index: &Index, scans: bool) -> bool {
     )
     .against_index(name)
     .related(
-        ids.iter().take(3).map(|read| Label::new(&read.span, "finds the same items without it")),
+        ids.iter()
+            .take(MAX_READS_SHOWN)
+            .map(|read| Label::new(&read.span, "finds the same items without it")),
     )
     .story(proved.story("without it"))
     .help(format!(
         "serve {patterns} by {way}, sorting in the application if need be, and {}{caveat}",
         advice::drop_index(&design.table, index)
     ));
-    context.findings.push(finding);
+    let restated = ids.iter().take(MAX_READS_SHOWN).filter_map(|it| advice::restate(&without, it));
+    context.findings.push(restated.fold(finding, Finding::help));
     true
 }
 

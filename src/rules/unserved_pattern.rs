@@ -1,6 +1,6 @@
 //! A read whose `by` or `order_by` does not fit the key of what it reads.
 
-use super::{Basis, Context, Finding, Label, savings, words};
+use super::{Basis, Context, Finding, Label, advice, savings, unprofitable_index, words};
 use crate::config::Severity;
 use crate::model::{Attribute, AttributeKind, Binding, Design, Entity, Fact, Operation, Step};
 use crate::proof::witness::{Answer, Lookup};
@@ -48,19 +48,25 @@ pub(super) fn check(context: &mut Context<'_>) {
             .filter(|it| entity.fills(&it.key) && !step.operation.is_write());
         let stores = std::iter::once(None)
             .chain(indexes.filter_map(|it| it.name.value().cloned()).map(Some));
-        let added = NewIndex::for_read(design, step).map(Fix::AddIndex);
+        let added = NewIndex::for_read(design, step)
+            .map(|it| Fix::AddIndex(it.existing(design).unwrap_or(it)));
         let fixes = stores
             .map(|store| amend(Amendment::Target(store)))
             .chain(added)
             .chain([amend(Amendment::Drop)])
             .collect();
-        let witness = Lookup { read: step.id(), tries_awkward_values: false };
-        let Some(proved) = context.prover.prove(Candidate { design: &pinned, witness, fixes })
-        else {
-            continue;
+        let candidate = |fixes| Candidate {
+            design: &pinned,
+            witness: Lookup { read: step.id(), tries_awkward_values: false },
+            fixes,
         };
+        let Some(proved) = context.prover.prove(candidate(fixes)) else { continue };
+        let cheaper = cheaper_than(context, &proved.fix)
+            .and_then(|it| context.prover.prove(candidate(vec![it])));
+        let proved = cheaper.filter(|it| it.proof.is_fixed()).unwrap_or(proved);
 
         let (fault, primary, story) = word(design, step, entity, &proved.before);
+        let sorts_in_app = matches!(proved.fix, Fix::All(_));
         let then_write = if step.operation.is_write() {
             " for the item's key, and then write with a condition"
         } else {
@@ -73,8 +79,14 @@ pub(super) fn check(context: &mut Context<'_>) {
             Fix::Amend { amendment: Amendment::Target(None), .. } => {
                 "read the table itself, whose key fits".to_owned()
             }
-            Fix::AddIndex(index) => {
-                format!("add {}, and query that{then_write}", savings::describe_index(index))
+            Fix::AddIndex(index) => format!("{}{then_write}", savings::add_index(index)),
+            Fix::All(_) => {
+                let restated =
+                    proved.proof.mend(design).and_then(|it| advice::restate(&it, &step.id()));
+                format!(
+                    "an index for it would cost more than it saves, so read the whole item collection, and pick and sort in the application; {}",
+                    restated.unwrap_or_default()
+                )
             }
             _ => "no key can serve this as it is; read more, and pick and sort in the application"
                 .to_owned(),
@@ -101,7 +113,19 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let shard = key_fields.iter().find(is_shard).filter(|_| step.by.is_some());
         let across = shard.map(|it| format!("but if the caller asks for every `{0}` in turn, as with shards, only say `across: {0}`", it.name));
-        context.findings.push(across.into_iter().fold(finding, Finding::help));
+        let sorting = (proved.before.misordered > 0 && !sorts_in_app).then(|| {
+            "but if the application reads all of these items and sorts them itself, only say `sort_in_app: true`".to_owned()
+        });
+        context.findings.push(across.into_iter().chain(sorting).fold(finding, Finding::help));
+    }
+}
+
+/// For a fix that adds an index, what the rules about money would have in its place.
+fn cheaper_than(context: &Context<'_>, fix: &Fix) -> Option<Fix> {
+    let Fix::AddIndex(index) = fix else { return None };
+    match savings::objection_to(context, index, unprofitable_index::check) {
+        Some(objection) => Some(Fix::All(vec![fix.clone(), objection.proof()?.fix().clone()])),
+        None => savings::narrowed(context, fix),
     }
 }
 

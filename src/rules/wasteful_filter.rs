@@ -4,34 +4,32 @@ use super::words::{self, counted, figure, percent};
 use super::{Basis, Context, Finding, Label, names, savings};
 use crate::config::Severity;
 use crate::model::{Design, Operation, Step};
-use crate::proof::{Candidate, Fix};
-
-const MOST: f64 = 0.5;
+use crate::proof::Fix;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     for (pattern, step) in design.steps().filter(|(it, step)| {
         it.rate.is_some() && step.operation == Operation::Query && step.items.is_some()
     }) {
-        let Some((kept, first)) =
-            design.kept_share(step).filter(|kept| 1.0 - kept > MOST).zip(step.filter.first())
+        let Some((kept, first)) = design
+            .kept_share(step)
+            .filter(|kept| *kept < savings::LITTLE_KEPT)
+            .zip(step.filter.first())
         else {
             continue;
         };
-        let index = savings::index_for(context, pattern, step);
-        let witness = savings::of_read(step, index.as_ref().map(|it| &it.name));
         let prefix = can_take_prefix(design, step).then(|| Fix::PrefixSortKey { read: step.id() });
-        let Some(proved) = context.prover.prove(Candidate {
-            design,
-            witness,
-            fixes: prefix.into_iter().chain(index.map(Fix::AddIndex)).collect(),
-        }) else {
+        let Some(proved) =
+            savings::prove_cheaper_read(context, pattern, step, Vec::from_iter(prefix))
+        else {
+            let note = savings::search_elsewhere(context, pattern, step);
+            context.findings.extend(note);
             continue;
         };
         let units = counted(proved.after.read_units_per_run, "read unit");
         let help = match &proved.fix {
             Fix::AddIndex(index) => {
-                format!("add {}, and query that: {units} a run", savings::describe_index(index))
+                format!("{}: {units} a run", savings::add_index(index))
             }
             _ => format!(
                 "put {} at the front of the sort key, and ask for it with begins_with: {units} a run; existing items must be rewritten with the new key",
@@ -57,9 +55,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         .about(pattern.name.as_str())
         .story(format!("{}, and found the same items", proved.story("with the fix")))
         .help(help);
-        context.findings.push(
-            savings::leftover(design, step, &proved.fix).into_iter().fold(finding, Finding::help),
-        );
+        context.findings.push(savings::with_follow_up(finding, design, step, &proved.fix));
     }
 }
 

@@ -65,12 +65,12 @@ pub fn days(days: f64) -> String {
 }
 
 pub fn measurement(proof: &Proof) -> String {
-    format!(
-        "{}: {} now, {} with the fix",
-        proof.measure(),
-        figure(proof.before()),
-        figure(proof.after())
-    )
+    let after = if proof.is_fixed() {
+        format!("{} with the fix", figure(proof.after()))
+    } else {
+        "and no fix worked".to_owned()
+    };
+    format!("{}: {} now, {after}", proof.measure(), figure(proof.before()))
 }
 
 /// Names in backticks, as in "`a`, `b` and `c`".

@@ -40,9 +40,7 @@ fn lines_with(module: &str, words: &[&str]) -> Vec<String> {
     assert!(root.is_dir(), "{module}");
     let files = WalkDir::new(root).into_iter().map(|it| it.unwrap().into_path());
     let mut found = Vec::new();
-    for path in files
-        .filter(|it| it.extension().is_some_and(|it| it == "rs") && !it.ends_with("properties.rs"))
-    {
+    for path in files.filter(|it| it.extension().is_some_and(|it| it == "rs")) {
         let text = std::fs::read_to_string(&path).unwrap();
         let lines = text.split("#[cfg(test)]\nmod tests").next().unwrap().lines();
         found.extend(

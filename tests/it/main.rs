@@ -23,5 +23,6 @@ mod rules;
 mod settings;
 mod support;
 mod suppressions;
+mod terminal;
 mod terraform;
 mod unread;

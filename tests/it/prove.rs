@@ -79,3 +79,20 @@ fn a_refusal_needs_nothing_modelled_and_throttling_does() {
         "1 unit on ByFeed [1,500 a second, 500 throttled]",
     );
 }
+
+#[test]
+fn a_replay_shows_the_hot_index_key_and_the_fix_that_is_offered() {
+    let prove = |fixture: &str, rule: &str| {
+        let directory = repository().join("fixtures").join(fixture);
+        Run::of(dynalint(&directory).args(["prove", "--rule", rule])).stdout
+    };
+    let table = Table::new("id").gsi("ByFeed", "feed", "ALL");
+    let usage = "entities: {E: {keys: {feed: NEWS}, attributes: {id: id}}}, patterns: {add: {put: E, rate: 1500/s}}";
+    let hot = Project::of(&table, usage).run(&["prove"]).stdout;
+    assert_contains(&hot, "feed=NEWS ");
+    assert_contains(&hot, "feed=NEWS#");
+    let full = prove("inbox/faulty", "lsi-collection-limit");
+    let (before, after) = full.split_once("With the fix:").unwrap();
+    assert_contains(before, "with LSI ");
+    assert_contains(after, "with GSI ");
+}

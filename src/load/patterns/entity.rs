@@ -8,12 +8,21 @@ use crate::source::{Entry, Node, Problem, Text};
 /// Shares that were rounded by hand may come to a little more than the whole.
 const MOST_SHARES_ADD_UP_TO: f64 = 1.02;
 
-pub(super) fn read(entry: &Entry, problems: &mut Vec<Problem>) -> Entity {
+/// `shared` are the attributes that are declared for the whole table.
+pub(super) fn read(entry: &Entry, shared: &[Attribute], problems: &mut Vec<Problem>) -> Entity {
     let mut entity = Entity::new(entry.key.value.clone(), &entry.key.span);
-    entity.attributes =
-        entry.value.entries_at("attributes").iter().map(|it| attribute(it, problems)).collect();
+    entity.attributes = attributes(&entry.value, shared, problems);
     entity.keys =
         entry.value.entries_at("keys").iter().filter_map(|it| key_rule(it, problems)).collect();
+    for attribute in shared {
+        let is_in_key = entity.keys.iter().any(|rule| {
+            let tested = rule.when.iter().map(|it| &it.attribute);
+            rule.template.fields().chain(tested).any(|it| *it == attribute.name)
+        });
+        if is_in_key && entity.attribute(&attribute.name).is_none() {
+            entity.attributes.push(attribute.clone());
+        }
+    }
     let mut fields = Fields::new(&entry.value, problems);
     entity.count = fields.figure("count", quantity::count);
     entity.retention_seconds = fields.figure("retention", quantity::duration);
@@ -33,7 +42,20 @@ fn key_rule(entry: &Entry, problems: &mut Vec<Problem>) -> Option<KeyRule> {
     })
 }
 
-fn attribute(entry: &Entry, problems: &mut Vec<Problem>) -> Attribute {
+/// The `attributes` of a table or an entity. What one leaves unsaid comes from the shared one of
+/// its name.
+pub(super) fn attributes(
+    owner: &Node,
+    shared: &[Attribute],
+    problems: &mut Vec<Problem>,
+) -> Vec<Attribute> {
+    let read = |entry: &Entry| {
+        attribute(entry, shared.iter().find(|it| it.name == entry.key.value), problems)
+    };
+    owner.entries_at("attributes").iter().map(read).collect()
+}
+
+fn attribute(entry: &Entry, shared: Option<&Attribute>, problems: &mut Vec<Problem>) -> Attribute {
     let node = &entry.value;
     let mut fields = Fields::new(node, problems);
     let values = values(&mut fields);
@@ -41,21 +63,23 @@ fn attribute(entry: &Entry, problems: &mut Vec<Problem>) -> Attribute {
         !values.is_empty() && values.iter().all(|(value, _)| value == "true" || value == "false");
     let written = node.as_str().or_else(|| node.get_str("type"));
     let default = if all_boolean { AttributeKind::Boolean } else { AttributeKind::String };
-    let kind =
-        AttributeKind::ALL.into_iter().find(|it| Some(it.word()) == written).unwrap_or(default);
-    let plain = Attribute::new(entry.key.value.clone(), kind, &entry.key.span);
+    let kind = AttributeKind::ALL.into_iter().find(|it| Some(it.word()) == written);
+    let base = match shared {
+        Some(shared) => Attribute { kind: kind.unwrap_or(shared.kind), ..shared.clone() },
+        None => Attribute::new(entry.key.value.clone(), kind.unwrap_or(default), &entry.key.span),
+    };
     Attribute {
-        size: fields.figure("size", quantity::size),
-        distinct: fields.figure("distinct", quantity::positive_count),
-        values,
-        hottest: fields.figure("hottest", quantity::share),
-        largest: fields.figure("largest", quantity::share),
-        present: fields.figure("present", quantity::share).unwrap_or(plain.present),
-        rising: fields.flag("rising").unwrap_or(plain.rising),
-        mutable: fields.flag_span("mutable"),
-        stored: fields.flag("stored").unwrap_or(plain.stored),
-        format: fields.figure("format", quantity::time_format),
-        ..plain
+        size: fields.figure("size", quantity::size).or(base.size),
+        distinct: fields.figure("distinct", quantity::positive_count).or(base.distinct),
+        values: if values.is_empty() { base.values } else { values },
+        hottest: fields.figure("hottest", quantity::share).or(base.hottest),
+        largest: fields.figure("largest", quantity::share).or(base.largest),
+        present: fields.figure("present", quantity::share).unwrap_or(base.present),
+        rising: fields.flag("rising").unwrap_or(base.rising),
+        mutable: fields.flag("mutable").map_or(base.mutable, |_| fields.flag_span("mutable")),
+        stored: fields.flag("stored").unwrap_or(base.stored),
+        format: fields.figure("format", quantity::time_format).or(base.format),
+        ..base
     }
 }
 

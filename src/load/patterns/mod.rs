@@ -97,8 +97,9 @@ fn section(entry: &Entry, horizon_seconds: f64, problems: &mut Vec<Problem>) -> 
         let path = directory_of(source.span.path()).join(source.as_str()?.replace('\\', "/"));
         Some(Located::new(normalize(&path), &source.span))
     };
-    let entities =
-        node.entries_at("entities").iter().map(|it| Arc::new(entity::read(it, problems))).collect();
+    let shared = entity::attributes(node, &[], problems);
+    let entities = node.entries_at("entities").iter();
+    let entities = entities.map(|it| Arc::new(entity::read(it, &shared, problems))).collect();
     let patterns = node
         .entries_at("patterns")
         .iter()

@@ -81,8 +81,13 @@ pub(super) fn check_step(step: &Step, home: &Design, problems: &mut Vec<Problem>
     let bindings = || {
         step.by.iter().flatten().chain(step.changes()).chain(step.filter.iter().map(|it| &it.test))
     };
-    let located =
-        step.returns.iter().flatten().chain(&step.order_by).map(|it| (&it.value, &it.span));
+    let located = step
+        .returns
+        .iter()
+        .flatten()
+        .chain(&step.order_by)
+        .chain(&step.sorted_in_app)
+        .map(|it| (&it.value, &it.span));
     let used = bindings().map(|it| (&it.attribute, &it.span)).chain(located);
     let Some(first) = entities.first() else { return };
     for (name, span) in used.chain(step.across.iter().map(|name| (name, &step.span))) {

@@ -11,7 +11,7 @@ const PATTERN_FIELDS: [&str; 7] =
 
 /// Fields that mean something only for some operations.
 const LIMITED_FIELDS: [(&[&str], &[Operation]); 5] = [
-    (&["order_by", "filter"], &[Operation::Query, Operation::Scan]),
+    (&["order_by", "sort_in_app", "filter"], &[Operation::Query, Operation::Scan]),
     (&["set"], &[Operation::Put, Operation::Update]),
     (&["remove"], &[Operation::Update]),
     (&["replaces"], &[Operation::Put]),
@@ -102,9 +102,19 @@ fn step(fields: &mut Fields<'_>, table: &str) -> Option<Step> {
         );
         return None;
     }
+    let mut order_by = fields.name("order_by");
+    let sorts_in_app = fields.flag_span("sort_in_app");
+    if let Some(span) = sorts_in_app.as_ref().filter(|_| order_by.is_none()) {
+        fields.refuse(
+            "`sort_in_app` needs `order_by`",
+            span,
+            "name the attribute that is sorted by",
+        );
+    }
     Some(Step {
         index: fields.name("index"),
-        order_by: fields.name("order_by"),
+        sorted_in_app: order_by.take_if(|_| sorts_in_app.is_some()),
+        order_by,
         by: fields.bindings("by"),
         items: items(fields, &entities),
         requests: fields.figure("requests", quantity::positive_count).unwrap_or(1.0),

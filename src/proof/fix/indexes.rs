@@ -1,267 +1,53 @@
-//! Fixes that add an index or change what one holds.
+//! Fixes that change what an index holds, or its kind.
 
 use std::sync::Arc;
 
-use super::keys::PADDED_DIGITS;
-use super::{define, indexes_of, steps_of, unused_name};
+use super::{indexes_of, steps_of};
 use crate::engine::{IndexDefinition, IndexKind, Limits};
-use crate::model::{
-    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Index, KeyElement, Listing,
-    Operation, Step, StepId, Table, Template,
-};
-use crate::source::{Located, Text};
+use crate::model::{Design, Fact, Index, Listing, Operation, Step, Table};
+use crate::source::Text;
 
-/// A filter given only as a share (`keeps: 2%`) is modelled by a made-up attribute. Items that pass
-/// the filter have this value in it.
-pub(in crate::proof) const PASSES: &str = "passes";
-
-/// A GSI made for one read.
-#[derive(Clone, Debug)]
-pub struct NewIndex {
-    pub name: Text,
-    pub partition: Template,
-    pub sort: Option<Template>,
-    /// The tests that an item must pass to be in the index.
-    pub conditions: Vec<Filter>,
-    /// `None` for all attributes.
-    pub attributes: Option<Vec<Text>>,
-    /// What the caller looks items up by. With nothing, a Scan reads the whole of the new index.
-    fields: Vec<Text>,
-    read: StepId,
-}
-
-impl NewIndex {
-    pub fn for_read(design: &Design, step: &Step) -> Option<Self> {
-        let entities: Vec<_> =
-            step.entities.iter().filter_map(|name| design.entity(name)).collect();
-        let entity = entities.first()?;
-        let store = design
-            .table
-            .key_of(step.index_name())
-            .filter(|key| entity.fills(key))
-            .unwrap_or(&design.table.key);
-        let template_of = |name: &Fact<Text>| Some(entity.template_of(name.value()?)?.into_owned());
-        // If the attribute has no list of values, the filter's value is only an example, so the
-        // read is a lookup by that attribute.
-        let is_lookup = |filter: &&Filter| {
-            filter.test.value.is_some()
-                && entity.attribute(&filter.test.attribute).is_some_and(|it| !it.has_few_values())
-        };
-        let known = design.known_fields(step, entity).into_iter().map(|it| &it.name);
-        let fields: indexmap::IndexSet<_> = known
-            .chain(step.filter.iter().filter(is_lookup).map(|it| &it.test.attribute))
-            .cloned()
-            .collect();
-        let partition = match step.operation {
-            _ if !fields.is_empty() => Template::joining(&fields),
-            Operation::Scan => design.table.key.partition().next().and_then(template_of)?,
-            _ => store
-                .partition()
-                .next()
-                .and_then(template_of)
-                .filter(|it| it.fields().next().is_none())
-                .or_else(|| "ALL".parse().ok())?,
-        };
-        let sort = match &step.order_by {
-            Some(order) => Some(Template::field(order.value.clone()))
-                .filter(|_| !fields.contains(&order.value)),
-            None => store.sort().next().and_then(template_of).filter(|it| {
-                step.operation == Operation::Query && it.fields().all(|name| !fields.contains(name))
-            }),
-        };
-        let rules = store.names().filter_map(|name| entity.key_rule(name));
-        let inherited = rules
-            .flat_map(|rule| &rule.when)
-            .map(|test| Filter { test: test.clone(), keeps: None });
-        let returned = step
-            .returns
-            .as_ref()
-            .map(|names| design.outside_keys(names.iter().map(|it| &it.value), None, &entities));
-        let is_key = |name: &Text| {
-            partition.fields().chain(sort.iter().flat_map(Template::fields)).any(|it| it == name)
-        };
-        let attributes =
-            returned.map(|names| names.into_iter().filter(|it| !is_key(it)).collect::<Vec<_>>());
-        Some(Self {
-            name: (1..)
-                .map(|n| Text::from(format!("NewIndex{n}")))
-                .find(|name| design.table.index(name).is_none())?,
-            conditions: step
-                .filter
-                .iter()
-                .filter(|it| !is_lookup(it))
-                .cloned()
-                .chain(inherited)
-                .collect(),
-            attributes: attributes.filter(|names| names.len() <= Limits::PROJECTED_PER_INDEX),
-            partition,
-            sort,
-            fields: fields.into_iter().collect(),
-            read: step.id(),
-        })
-    }
-
-    /// Adds the index and sends the read to it. An index that this leaves unread is dropped.
-    pub(super) fn add_to(&self, design: &mut Design) -> Option<()> {
-        let step = design.step(&self.read)?.1.clone();
-        let items = self.items_read(design, &step);
-        let when: Vec<_> = self
-            .conditions
-            .iter()
-            .map(|filter| stand_in_for(design, &step.entities, filter))
-            .collect();
-        let partition =
-            KeyElement::hash(self.key_attribute(design, &step.entities, &self.partition, &when));
-        let sort = self
-            .sort
-            .as_ref()
-            .map(|it| KeyElement::range(self.key_attribute(design, &step.entities, it, &[])));
-        let mut index = Index::new(
-            IndexKind::Global,
-            Fact::known(self.name.clone(), &self.read.span),
-            &self.read.span,
-        );
-        index.key.items = std::iter::once(partition).chain(sort).collect();
-        set_projection(&mut index, self.attributes.as_deref());
-        indexes_of(design).push(index);
-        design.edit_steps(
-            |it| it.is(&self.read),
-            |step| {
-                if step.operation != Operation::Scan || !self.fields.is_empty() {
-                    step.operation = Operation::Query;
-                    step.by = Some(
-                        self.fields
-                            .iter()
-                            .map(|name| Binding::new(name, &self.read.span))
-                            .collect(),
-                    );
-                }
-                (step.index, step.filter, step.items) = (
-                    Some(Located::new(self.name.clone(), &self.read.span)),
-                    Vec::new(),
-                    items.clone(),
-                );
-                step.consistent = false;
-            },
-        );
-        if let Some(former) = self.abandoned(design, &step) {
-            indexes_of(design).retain(|index| !index.name.is(former));
-        }
-        Some(())
-    }
-
-    /// The GSI that the read used before this fix, if nothing else reads it.
-    pub fn abandoned<'a>(&self, design: &Design, step: &'a Step) -> Option<&'a str> {
-        let is_unread = |name: &&str| design.reads_of(name).all(|(_, other)| other.is(&self.read));
-        step.index_name()
-            .filter(|name| {
-                design.complete && design.table.index(name).is_some_and(Index::is_global)
-            })
-            .filter(is_unread)
-    }
-
-    /// How many items the read goes through once the index holds only those that it wants.
-    fn items_read(&self, design: &Design, step: &Step) -> Option<Vec<f64>> {
-        let kept = |name: &Text| design.kept_share_of(step, name).unwrap_or(1.0);
-        if step.operation != Operation::Scan {
-            return step.items.as_ref().map(|items| {
-                items.iter().zip(&step.entities).map(|(items, name)| items * kept(name)).collect()
-            });
-        }
-        let of_entity = |(at, name): (usize, &Text)| {
-            let entity = design.entity(name)?;
-            let looked_up = design
-                .known_fields(step, entity)
-                .into_iter()
-                .map(Attribute::stored_share)
-                .product::<Option<f64>>();
-            let scanned =
-                step.items.as_ref().and_then(|items| items.get(at).copied()).or(entity.count)?;
-            Some((scanned * kept(name) * looked_up.unwrap_or(0.0)).max(1.0))
-        };
-        step.entities.iter().enumerate().map(of_entity).collect()
-    }
-
-    /// An attribute to key the index on: the field itself where it can be, else one built for it.
-    fn key_attribute(
-        &self,
-        design: &mut Design,
-        entities: &[Text],
-        template: &Template,
-        when: &[Binding],
-    ) -> Fact<Text> {
-        let lead = entities.first().and_then(|name| design.entity(name));
-        let only_field = template
-            .fields()
-            .next()
-            .filter(|name| *template == Template::field(Text::clone(name)))
-            .and_then(|name| lead?.attribute(name));
-        let is_number = only_field.is_some_and(|it| it.kind == AttributeKind::Number);
-        let is_elsewhere = |name: &str| {
-            design
-                .entities
-                .iter()
-                .any(|it| !entities.contains(&it.name) && it.attribute(name).is_some())
-        };
-        let is_usable = |it: &&Attribute| {
-            it.stored
-                && it.can_be_key()
-                && when.is_empty()
-                && !is_elsewhere(&it.name)
-                && lead.is_some_and(|lead| lead.key_rule(&it.name).is_none())
-        };
-        let (name, kind) = match only_field.filter(is_usable) {
-            Some(field) => (field.name.clone(), if is_number { "N" } else { "S" }),
-            None => {
-                let padded = only_field
-                    .filter(|_| is_number)
-                    .map(|it| template.padding(&it.name, PADDED_DIGITS));
-                let name = unused_name(design, "indexKey");
-                design.edit_entities(entities, |entity| {
-                    entity.add_key(
-                        name.clone(),
-                        padded.clone().unwrap_or_else(|| template.clone()),
-                        when.to_vec(),
-                    )
-                });
-                (name, "S")
-            }
-        };
-        define(design, &name, kind, &self.read.span);
-        Fact::known(name, &self.read.span)
-    }
-}
-
-/// The name of the made-up attribute that says whether an item passes the test on another.
-pub(in crate::proof) fn verdict_name(attribute: &str) -> Text {
-    format!("{attribute} passes").into()
-}
-
-/// Rewrites a filter as an equality. Any other kind of test gets a made-up attribute, which is not
-/// stored and which changes whenever the tested attribute does.
-fn stand_in_for(design: &mut Design, entities: &[Text], filter: &Filter) -> Binding {
-    let Some(keeps) = filter.keeps else { return filter.test.clone() };
-    let (tested, span) = (&filter.test.attribute, &filter.test.span);
-    let name = verdict_name(tested);
-    let mut values = vec![(Text::from(PASSES), keeps), (Text::from("fails"), 1.0 - keeps)];
-    values.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let verdict = Attribute {
-        values,
-        stored: false,
-        ..Attribute::new(name.clone(), AttributeKind::String, span)
-    };
-    design.edit_entities(entities, |entity: &mut Entity| entity.attributes.push(verdict.clone()));
-    let changes_it = |step: &Step| {
-        step.operation == Operation::Update && step.changes().any(|it| it.attribute == *tested)
-    };
+pub(super) fn copy_to_global(
+    design: &mut Design,
+    name: &str,
+    copy: &Text,
+    attributes: Option<&[Text]>,
+) -> Option<()> {
+    let mut index = design.table.index(name)?.clone();
+    (index.kind, index.name) = (IndexKind::Global, Fact::known(copy.clone(), &index.name.span));
+    set_projection(&mut index, attributes);
+    indexes_of(design).push(index);
     design.edit_steps(
-        |step| changes_it(step) && entities.iter().any(|it| step.touches(it)),
-        |step| step.set.push(Binding::new(&name, span)),
+        |step| step.index_name() == Some(name),
+        |step| step.index.iter_mut().for_each(|it| it.value = copy.clone()),
     );
-    Binding { value: Some(PASSES.into()), ..Binding::new(&name, span) }
+    Some(())
 }
 
-fn set_projection(index: &mut Index, attributes: Option<&[Text]>) {
+/// A GSI gives no strong reads and fetches nothing from the table, so its reads become eventual
+/// and it projects all that they need.
+pub(super) fn local_to_global(design: &mut Design) {
+    let original = design.clone();
+    let is_needless = |index: &Index| {
+        original.complete && index.name.as_str().is_some_and(|name| original.is_unread(name))
+    };
+    indexes_of(design).retain(|it| it.is_global() || !is_needless(it));
+    for index in indexes_of(design).iter_mut().filter(|it| !it.is_global()) {
+        index.kind = IndexKind::Global;
+        let Some(name) = index.name.value() else { continue };
+        let fetched: Vec<_> =
+            original.reads_of(name).flat_map(|(_, step)| original.fetched_by(step)).collect();
+        if !fetched.is_empty() {
+            let held = index.non_key_attributes.iter().filter_map(Fact::value).cloned();
+            let all: indexmap::IndexSet<_> = held.chain(fetched).collect();
+            let all = Vec::from_iter(all);
+            set_projection(index, (all.len() <= Limits::PROJECTED_PER_INDEX).then_some(&all));
+        }
+    }
+    design.edit_steps(|step| original.reads_local_index(step), |step| step.consistent = false);
+}
+
+pub(super) fn set_projection(index: &mut Index, attributes: Option<&[Text]>) {
     let span = index.projection_type.span.clone();
     let kind = match attributes {
         None => IndexDefinition::ALL,

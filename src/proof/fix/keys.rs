@@ -34,10 +34,11 @@ pub(super) fn shard(
     design.edit_steps(
         |step| entities.iter().any(|entity| step.touches(entity)),
         |step| {
-            if let Some(Heat::Share(share)) = &mut step.hottest {
+            let addresses_key = step.index_name() == index;
+            if let Some(Heat::Share(share)) = step.hottest.as_mut().filter(|_| addresses_key) {
                 *share /= shards;
             }
-            if step.operation == Operation::Query && step.index_name() == index {
+            if step.operation == Operation::Query && addresses_key {
                 step.requests *= shards;
                 step.across.push(field.clone());
             }

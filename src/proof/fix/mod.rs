@@ -2,17 +2,19 @@
 
 mod indexes;
 mod keys;
+mod new_index;
 mod reads;
+mod sparse;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-pub use self::indexes::NewIndex;
-pub(super) use self::indexes::{PASSES, verdict_name};
 pub use self::keys::PADDED_DIGITS;
-pub use self::reads::Amendment;
+pub use self::new_index::NewIndex;
+pub use self::reads::{Amendment, Source};
+pub use self::sparse::Sparse;
 use super::create_request::CreateRequest;
 use super::rollout;
 use crate::engine::{IndexKind, Limits, Violation};
@@ -28,6 +30,10 @@ const MAX_SHARDS: u64 = 200;
 
 #[derive(Clone, Debug)]
 pub enum Fix {
+    /// Stands for the fix of a fault that none of its rule's fixes cleared.
+    Nothing,
+    /// Several fixes that have no parameter, in order.
+    All(Vec<Fix>),
     /// Spreads a partition key over as many shards as the parameter says.
     Shard {
         index: Option<Text>,
@@ -48,6 +54,13 @@ pub enum Fix {
     /// Makes a pattern's writes in more than one transaction.
     SplitTransaction(Text),
     AddIndex(NewIndex),
+    MakeSparse(Sparse),
+    /// Adds a GSI with an LSI's key and some attributes, or all for `None`, and reads that instead.
+    CopyToGlobal {
+        index: Text,
+        copy: Text,
+        attributes: Option<Vec<Text>>,
+    },
     /// Drops an index. Its reads go to `successor`, or to the table for `None`.
     DropIndex {
         index: Text,
@@ -56,7 +69,7 @@ pub enum Fix {
     /// Drops an index, and serves its reads by a Query or a Scan of the table.
     ReadTable {
         index: Text,
-        scans: bool,
+        source: Source,
     },
     /// Puts what a read filters on at the front of its sort key.
     PrefixSortKey {
@@ -95,7 +108,7 @@ pub enum Fix {
     Expire {
         entities: Vec<Text>,
     },
-    /// Recreates the table with a GSI for each LSI.
+    /// Recreates the table with a GSI for each LSI that may be read.
     LocalToGlobal,
     /// Drops the last indexes, of one kind or of any, as many as the parameter says.
     DropLast {
@@ -133,6 +146,14 @@ impl Fix {
     pub fn apply(&self, original: &Design, parameter: u64) -> Option<Design> {
         let mut design = original.clone();
         match self {
+            Self::Nothing => {}
+            Self::All(fixes) => {
+                design = fixes.iter().try_fold(design, |it, fix| fix.apply(&it, 0))?
+            }
+            Self::MakeSparse(sparse) => sparse.apply_to(&mut design)?,
+            Self::CopyToGlobal { index, copy, attributes } => {
+                indexes::copy_to_global(&mut design, index, copy, attributes.as_deref())?
+            }
             Self::Shard { index, entities } => {
                 keys::shard(&mut design, index.as_deref(), entities, parameter as f64)?
             }
@@ -157,7 +178,7 @@ impl Fix {
                     reads::amend(&mut design, &read.id(), &Amendment::Target(successor.clone()));
                 }
             }
-            Self::ReadTable { index, scans } => reads::read_table(&mut design, index, *scans)?,
+            Self::ReadTable { index, source } => reads::read_table(&mut design, index, *source)?,
             Self::PrefixSortKey { read } => keys::prefix_sort_key(&mut design, read)?,
             Self::MergeBuckets { index, entity, bucket } => {
                 reads::merge_buckets(&mut design, index.as_deref(), entity, bucket)?
@@ -210,9 +231,7 @@ impl Fix {
                         Some(it.retention_seconds.map_or(seconds, |kept| kept.min(seconds)))
                 });
             }
-            Self::LocalToGlobal => {
-                indexes_of(&mut design).iter_mut().for_each(|it| it.kind = IndexKind::Global)
-            }
+            Self::LocalToGlobal => indexes::local_to_global(&mut design),
             Self::DropLast { kind } => {
                 let indexes = indexes_of(&mut design);
                 for _ in 0..parameter {

@@ -6,9 +6,10 @@ use super::indexes_of;
 use crate::engine::Value;
 use crate::engine::parse::{self, Bindings, Fault, ParseError};
 use crate::model::{
-    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Operation, Paging, Part, Step,
-    StepId, Template, Written,
+    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Heat, Operation, Paging, Part,
+    Pattern, Share, Step, StepId, Template, Written,
 };
+use crate::proof::item_group::nested_shares;
 use crate::source::{Located, Text};
 
 /// A small change to one request.
@@ -27,6 +28,16 @@ pub enum Amendment {
     Retry,
     /// Does without the request.
     Drop,
+}
+
+/// What is read of the table in place of an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The item collection that an average run meets.
+    Collection,
+    /// The largest item collection, at least once in the busiest second.
+    LargestCollection,
+    WholeTable,
 }
 
 pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment) {
@@ -95,28 +106,54 @@ fn skip(steps: &mut Vec<Step>, read: usize) {
     }
 }
 
-/// Drops an index, and serves its reads by filtering a Query of the table's item collection or, with
-/// `scans`, a Scan of the table.
-pub(super) fn read_table(design: &mut Design, index: &str, scans: bool) -> Option<()> {
+/// Drops an index, and serves its reads by filtering a Query or a Scan of the table.
+pub(super) fn read_table(design: &mut Design, index: &str, source: Source) -> Option<()> {
     let rewritten: Vec<_> = design
         .reads_of(index)
-        .map(|(_, step)| from_table(design, step, scans))
+        .map(|(_, step)| from_table(design, step, source))
         .collect::<Option<_>>()?;
     for new in rewritten {
+        if source == Source::LargestCollection {
+            let busiest = busiest_share(
+                &new,
+                &collection_fields(design, design.entity(new.entities.first()?)?),
+            );
+            let holds_it = |it: &&mut Arc<Pattern>| it.steps.iter().any(|step| step.is(&new.id()));
+            let pattern = Arc::make_mut(design.patterns.iter_mut().find(holds_it)?);
+            pattern.peak = pattern.peak.map(|peak| peak.max(busiest.recip()));
+        }
         design.edit_steps(|step| step.is(&new.id()), |step| *step = new.clone());
     }
     indexes_of(design).retain(|it| !it.name.is(index));
     Some(())
 }
 
-fn from_table(design: &Design, step: &Step, scans: bool) -> Option<Step> {
-    let entities: Vec<_> = step.entities.iter().filter_map(|name| design.entity(name)).collect();
-    let (lead, span) = (entities.first()?, &step.span);
-    let collection = if scans {
-        Vec::new()
-    } else {
-        lead.fields_of(design.table.key.partition().filter_map(Fact::value))
+fn collection_fields<'a>(design: &Design, entity: &'a Entity) -> Vec<&'a Attribute> {
+    entity.fields_of(design.table.key.partition().filter_map(Fact::value))
+}
+
+/// One key value's share, from the shares of its fields.
+fn key_share(fields: &[&Attribute], share: impl Fn(&Attribute) -> Option<Share>) -> Option<Share> {
+    fields
+        .iter()
+        .all(|it| share(it).is_some())
+        .then(|| nested_shares(fields, |it| share(it).unwrap_or(1.0)).iter().product())
+}
+
+/// The share of a step's runs that go to the largest collection, which is taken to be the busiest.
+fn busiest_share(step: &Step, fields: &[&Attribute]) -> Share {
+    let share = match step.hottest {
+        Some(Heat::Share(share)) => Some(share),
+        Some(Heat::Even) => key_share(fields, |it| it.value_count().map(f64::recip)),
+        None => key_share(fields, Attribute::traffic_share),
     };
+    share.filter(|it| *it > 0.0).unwrap_or(1.0)
+}
+
+fn from_table(design: &Design, step: &Step, source: Source) -> Option<Step> {
+    let (entities, scans) = (design.entities_of(step), source == Source::WholeTable);
+    let (lead, span) = (entities.first()?, &step.span);
+    let collection = if scans { Vec::new() } else { collection_fields(design, lead) };
     let known = design.known_fields(step, lead);
     if !collection.iter().all(|field| {
         known.iter().any(|it| it.name == field.name) && !step.across.contains(&field.name)
@@ -126,11 +163,13 @@ fn from_table(design: &Design, step: &Step, scans: bool) -> Option<Step> {
     let is_loose = |field: &&Attribute| {
         collection.iter().all(|it| it.name != field.name) && !step.across.contains(&field.name)
     };
-    let looked_up = known
-        .iter()
-        .copied()
-        .filter(is_loose)
-        .map(|it| Filter { test: Binding::new(&it.name, span), keeps: it.stored_share() });
+    let looked_up = known.iter().copied().filter(is_loose).map(|field| {
+        let named = step.by.iter().flatten().find(|it| it.attribute == field.name);
+        match named.filter(|it| it.value.is_some() && field.has_few_values()) {
+            Some(test) => Filter { test: test.clone(), keeps: None },
+            None => Filter { test: Binding::new(&field.name, span), keeps: field.stored_share() },
+        }
+    });
     let rules =
         design.table.index(step.index_name()?)?.key.names().filter_map(|name| lead.key_rule(name));
     let conditions =
@@ -146,29 +185,21 @@ fn from_table(design: &Design, step: &Step, scans: bool) -> Option<Step> {
     // The Query reads the whole item collection. That holds at least what the index returned, and
     // at least the average collection's items.
     let in_collection = |(at, entity): (usize, &&Entity)| {
-        let shares: Vec<_> = collection
-            .iter()
-            .map(|it| entity.attribute(&it.name)?.value_count().map(f64::recip))
-            .collect::<Option<_>>()?;
-        let share: f64 = crate::proof::item_group::nested_shares(&collection, |field| {
-            collection.iter().position(|it| it.name == field.name).map_or(1.0, |at| shares[at])
-        })
-        .iter()
-        .product();
-        Some(
-            (entity.count? * share).max(
-                step.items
-                    .as_ref()
-                    .and_then(|items| items.get(at).copied())
-                    .map_or(1.0, |items| items / in_index),
-            ),
-        )
+        let fields = collection.iter().map(|it| entity.attribute(&it.name));
+        let fields = fields.collect::<Option<Vec<_>>>()?;
+        let average = key_share(&fields, |it| it.value_count().map(f64::recip))?;
+        let largest = key_share(&fields, |it| it.largest.or(it.hottest).or(it.stored_share()))?;
+        let busiest = if source == Source::Collection { busiest_share(step, &fields) } else { 1.0 };
+        let returned = step.items.as_ref().and_then(|items| items.get(at).copied());
+        let held = entity.count? * (busiest * largest + (1.0 - busiest) * average);
+        Some(held.max(returned.map_or(1.0, |items| items / in_index)).round())
     };
     let items = entities.iter().enumerate().map(in_collection).collect::<Option<Vec<_>>>()?;
     Some(Step {
         operation: if scans { Operation::Scan } else { Operation::Query },
         index: None,
         order_by: None,
+        sorted_in_app: step.order_by.clone().or(step.sorted_in_app.clone()),
         by: Some(collection.iter().map(|it| Binding::new(&it.name, span)).collect()),
         items: Some(items).filter(|_| !scans),
         requests: 1.0,

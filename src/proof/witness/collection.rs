@@ -1,7 +1,7 @@
 //! The largest item collection of a table with an LSI, as it grows.
 
 use super::{Witness, sealed::Sealed};
-use crate::model::{Attribute, DAY_SECONDS, Design, Entity, Heat, Operation};
+use crate::model::{Attribute, DAY_SECONDS, Design, Entity, Heat};
 use crate::proof::ReplayContext;
 use crate::proof::item_group::{
     Effect, ItemGroup, Serials, is_among, nested_shares, partition_fields, sort_fields,
@@ -14,6 +14,8 @@ use crate::source::Text;
 pub struct LargestCollection {
     /// Entities whose partition keys have the same template.
     pub entities: Vec<Text>,
+    /// An index to create even if a fix has made it a GSI, so that the replay shows the fix.
+    pub index: Option<Text>,
 }
 
 pub struct CollectionSize {
@@ -130,7 +132,7 @@ impl LargestCollection {
     /// The collection as it is `seconds` from now.
     fn fill(&self, design: &Design, context: &ReplayContext<'_>, seconds: f64) -> Option<Filling> {
         let mut sandbox = context.sandbox();
-        let test_table = sandbox.create_around(design, None)?;
+        let test_table = sandbox.create_around(design, self.index.as_deref())?;
         let limit = sandbox.limits().collection_bytes as f64;
         let mut filling = Filling { bytes: 0.0, items: 0.0, stored_items: 0.0, limit };
         let lead = design.entity(self.entities.first()?)?;
@@ -184,17 +186,12 @@ fn items_at(test_table: &TestTable<'_>, entity: &Entity, seconds: f64) -> f64 {
     let mut per_second = 0.0;
     for (pattern, step) in test_table.design.steps().filter(|(_, step)| step.touches(&entity.name))
     {
-        let created = match step.operation {
-            Operation::Put => 1.0 - step.replaces,
-            Operation::Delete => -1.0,
-            _ => continue,
-        };
         let share = match step.hottest {
             Some(Heat::Share(share)) if !fields.is_empty() => share,
             Some(Heat::Even) => share(&|field| field.value_count().map(f64::recip)),
             _ => share(&|field| field.largest.or(field.traffic_share())),
         };
-        per_second += created * step.repeats() * pattern.rate.unwrap_or(0.0) * share;
+        per_second += step.items_created() * pattern.rate.unwrap_or(0.0) * share;
     }
 
     // A key with a day in it takes writes for that day, and then a new collection starts.

@@ -114,6 +114,10 @@ impl Witness for IndexCount {
         }
     }
 
+    fn only_illustrates(&self, _: &Counted) -> bool {
+        matches!(self, Self::Budget(_))
+    }
+
     fn shows_fault(&self, counted: &Counted) -> bool {
         counted.is_over
     }

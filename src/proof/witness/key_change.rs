@@ -49,6 +49,10 @@ impl Witness for KeyChange {
         ProofKind::Reproduced
     }
 
+    fn only_illustrates(&self, _: &Changed) -> bool {
+        self.method != Method::Update
+    }
+
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Changed> {
         let mut sandbox = context.sandbox();
         let (test_table, entity) = (sandbox.create(design)?, design.entity(&self.entity)?);

@@ -22,6 +22,8 @@ pub struct Answer {
     pub is_rejected: bool,
     pub is_missing: bool,
     pub misordered: usize,
+    /// Whether the items came back in order only by chance, since their sort keys are equal.
+    is_order_undefined: bool,
     /// The values of the `order_by` attribute, as they came back.
     pub order: Vec<String>,
 }
@@ -92,13 +94,10 @@ impl Witness for Lookup {
             .windows(2)
             .filter(|pair| caller_read.key.pick(&pair[0].1) == caller_read.key.pick(&pair[1].1))
             .count();
+        let out_of_place = found.iter().enumerate().filter(|(place, at)| place != *at).count();
         Some(Answer {
-            misordered: found
-                .iter()
-                .enumerate()
-                .filter(|(place, at)| place != *at)
-                .count()
-                .max(ties),
+            misordered: out_of_place.max(ties),
+            is_order_undefined: out_of_place == 0 && ties > 0,
             order: items
                 .iter()
                 .filter_map(|(values, _)| {
@@ -107,6 +106,10 @@ impl Witness for Lookup {
                 .collect(),
             ..Answer::default()
         })
+    }
+
+    fn only_illustrates(&self, answer: &Answer) -> bool {
+        answer.is_missing || answer.is_order_undefined
     }
 
     fn shows_fault(&self, answer: &Answer) -> bool {

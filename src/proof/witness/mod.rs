@@ -41,6 +41,11 @@ pub trait Witness: sealed::Sealed {
 
     fn kind(&self) -> ProofKind;
 
+    /// Whether this reading was settled before the engine ran, so that it could not have refuted it.
+    fn only_illustrates(&self, _before: &Self::Reading) -> bool {
+        false
+    }
+
     /// `None` if the design gives nothing to replay.
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Self::Reading>;
 

@@ -21,6 +21,8 @@ pub struct Saving {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
+    /// Shows the write units of something that the definition alone says is needless.
+    Illustration,
     /// Fewer write units, whatever they are worth.
     FewerWrites,
     /// Saves at least `min-saving`, with the same reads of a narrower index.
@@ -54,6 +56,10 @@ impl Witness for Saving {
         ProofKind::Reproduced
     }
 
+    fn only_illustrates(&self, _: &Bill) -> bool {
+        self.goal == Goal::Illustration
+    }
+
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Bill> {
         let existing =
             self.stores.iter().filter(|store| design.table.key_of(store.as_deref()).is_some());
@@ -67,7 +73,8 @@ impl Witness for Saving {
             stored_bytes: tidy(upkeeps.iter().filter_map(|it| it.stored_bytes).sum()),
         };
         // A read that is refused costs nothing, which is no saving.
-        (self.reads.is_empty() || !reads.is_empty()).then(|| Bill {
+        let is_read = self.reads.iter().any(|read| design.step(read).is_some());
+        (!is_read || !reads.is_empty()).then(|| Bill {
             usage,
             read_units_per_run: reads.iter().map(|line| line.units_per_run).sum(),
             monthly_usd: Tariff::of(&design.table, &context.config.prices).monthly_usd(&usage),
@@ -82,7 +89,7 @@ impl Witness for Saving {
         let (saving, (_, [from, to])) =
             (tidy(before.monthly_usd - after.monthly_usd), self.measure(before, after));
         to < from
-            && (self.goal == Goal::FewerWrites
+            && (matches!(self.goal, Goal::Illustration | Goal::FewerWrites)
                 || (saving > 0.0 && saving >= config.limits.min_saving))
     }
 

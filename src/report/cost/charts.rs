@@ -59,7 +59,7 @@ pub(super) fn partition_heat(estimate: &Estimate) -> Option<Markup> {
     })
 }
 
-pub(super) fn growth(growth: &Growth) -> Markup {
+pub(super) fn growth(growth: &Growth, largest_today: f64) -> Markup {
     let (left, right, top, bottom) = (64.0, 460.0, 12.0, 150.0);
     let last_day = growth.points.last().map_or(1.0, |(day, _)| *day);
     let most = growth.largest().max(growth.limit);
@@ -73,8 +73,8 @@ pub(super) fn growth(growth: &Growth) -> Markup {
     let sizes = [Some(growth.limit), is_far_over.then_some(most), (!is_near_zero).then_some(0.0)];
     html! {
         figure {
-            figcaption { "Largest item collection" span.key { i.limit {} "the limit" } }
-            svg viewBox="0 0 470 172" role="img" aria-label=(outlook(growth)) {
+            figcaption { "Fastest-filling item collection" span.key { i.limit {} "the limit" } }
+            svg viewBox="0 0 470 172" role="img" aria-label=(outlook(growth, largest_today)) {
                 path.axis d={ "M" (left) " " (top) "V" (bottom) "H" (right) } {}
                 path.ceiling d={ "M" (left) " " (format!("{:.1}", y(growth.limit))) "H" (right) } {}
                 polyline points=(points.join(" ")) {}

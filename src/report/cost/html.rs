@@ -65,7 +65,7 @@ fn section(cost: &TableCost<'_>, has_base: bool, findings: &[&Finding], view: Vi
             @for remark in &sheet.remarks { p { (remark) } }
             @if let Some(now) = &cost.now {
                 .charts {
-                    @let drawn = [charts::cost(now), charts::partition_heat(now), now.collection.as_ref().map(charts::growth)];
+                    @let drawn = [charts::cost(now), charts::partition_heat(now), now.collection.as_ref().map(|it| charts::growth(it, now.largest_collection_today))];
                     @for chart in drawn.into_iter().flatten() { (chart) }
                 }
                 @if let Some(patterns) = &sheet.patterns {

@@ -112,7 +112,7 @@ fn table<'a>(cost: &'a TableCost<'_>, has_base: bool, view: View<'_>) -> Option<
         own: store(now.store(None)?),
         write_multiplier: now.write_multiplier(),
         largest_collection: now.collection.as_ref().map(|it| Collection {
-            bytes_today: it.today(),
+            bytes_today: now.largest_collection_today,
             most_bytes: it.largest(),
             full_in_days: it.full_on_day,
         }),

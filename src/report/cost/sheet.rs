@@ -81,7 +81,7 @@ pub(super) fn heat(hottest: Hottest) -> String {
     format!("{share} of {} limit", words::access(hottest.access))
 }
 
-pub(super) fn outlook(growth: &Growth) -> String {
+pub(super) fn outlook(growth: &Growth, largest_today: f64) -> String {
     let (limit, (last_day, last)) =
         (bytes(growth.limit), growth.points.last().copied().unwrap_or_default());
     let outlook = match growth.full_on_day {
@@ -91,7 +91,15 @@ pub(super) fn outlook(growth: &Growth) -> String {
             format!("and {} in {}, under the limit of {limit}", bytes(last), words::days(last_day))
         }
     };
-    format!("The largest item collection is {} today, {outlook}.", bytes(growth.today()))
+    let today = bytes(largest_today);
+    if growth.today() < largest_today {
+        let smaller = bytes(growth.today());
+        format!(
+            "The largest item collection is {today} today. Another grows faster: it is {smaller} today, {outlook}."
+        )
+    } else {
+        format!("The largest item collection is {today} today, {outlook}.")
+    }
 }
 
 fn terms(table: &Table) -> String {
@@ -184,7 +192,11 @@ fn remarks(estimate: &Estimate) -> Vec<String> {
             figure(it)
         )
     });
-    multiplier.into_iter().chain(estimate.collection.as_ref().map(outlook)).collect()
+    let growth = estimate.collection.as_ref();
+    multiplier
+        .into_iter()
+        .chain(growth.map(|it| outlook(it, estimate.largest_collection_today)))
+        .collect()
 }
 
 fn known(figure: Option<f64>, spell: fn(f64) -> String) -> String {

@@ -7,10 +7,11 @@ use serde_json::Value as Json;
 use super::on_the_wire;
 use crate::check::Report;
 use crate::engine::{
-    CreateTable, IndexUpdate, Item, Request, Response, Schema, WriteAction, item_size, wire,
+    CreateTable, IndexKind, IndexUpdate, Item, Request, Response, Schema, WriteAction, item_size,
+    wire,
 };
 use crate::proof::{Exchange, Interaction, Modelled};
-use crate::report::{View, printable};
+use crate::report::{View, printable, short};
 use crate::rules::words::{self, bytes, counted, figure};
 
 /// A longer replay is shown by its start and its end.
@@ -20,9 +21,10 @@ const MAX_VALUE_CHARACTERS: usize = 32;
 pub fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io::Result<()> {
     for finding in &report.findings {
         let Some(proof) = finding.proof() else { continue };
-        let (place, message) = (view.place(&finding.primary.span), printable(&finding.message));
-        writeln!(out, "{place}: {}[{}]: {message}", finding.severity(), finding.rule)?;
-        for (heading, transcript) in ["As it is", "With the fix"].iter().zip(proof.transcripts()) {
+        writeln!(out, "{}", short::line(finding, view))?;
+        let headings =
+            std::iter::once("As it is").chain(proof.is_fixed().then_some("With the fix"));
+        for (heading, transcript) in headings.zip(proof.transcripts()) {
             writeln!(out, "  {heading}:")?;
             write_steps(transcript, out)?;
         }
@@ -95,10 +97,10 @@ fn line(exchange: &Exchange, tables: &[&Schema]) -> String {
 
 fn shape(table: &CreateTable) -> String {
     let key = table.key.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
-    let indexes = table
-        .indexes
-        .iter()
-        .map(|it| format!("{} ({})", it.name, it.projection_type.as_deref().unwrap_or("?")));
+    let indexes = table.indexes.iter().map(|it| {
+        let kind = if it.kind == IndexKind::Global { "GSI" } else { "LSI" };
+        format!("{kind} {} ({})", it.name, it.projection_type.as_deref().unwrap_or("?"))
+    });
     if table.indexes.is_empty() {
         format!("keyed on {key}")
     } else {
@@ -120,7 +122,10 @@ fn target(request: &Request, tables: &[&Schema]) -> String {
         tables.iter().rfind(|it| it.name == write.table),
     ) {
         (WriteAction::Put(item), Some(schema)) => {
-            format!("{} ({})", key(&schema.key.pick(item)), bytes(item_size(item) as f64))
+            let mut keys = schema.key.pick(item);
+            let global = schema.indexes.iter().filter(|it| it.kind == IndexKind::Global);
+            keys.extend(global.flat_map(|it| it.key.pick(item)));
+            format!("{} ({})", key(&keys), bytes(item_size(item) as f64))
         }
         (action, _) => key(action.target()),
     };

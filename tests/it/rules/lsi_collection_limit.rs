@@ -34,7 +34,9 @@ fn growth_says_when_and_what_retention_would_do() {
     let report = readings(&table(), "", "distinct: 10", "add: {put: Reading, rate: 10/s}");
     assert_contains(&report.words(RULE), "within 61 days");
     assert_contains(&report.words(RULE), "at most 30 days");
-    assert_eq!(report.proved(RULE).unwrap().2, (30 * 86_400 * BYTES_EACH) as f64);
+    assert_contains(&report.words(RULE), "stays at 4.94 GB");
+    assert_contains(&report.words(RULE), "\nuse a GSI");
+    assert_contains(&report.words(RULE), "\nor, only if these items may be deleted");
 }
 
 #[test]

@@ -70,7 +70,11 @@ fn a_rare_read_can_fetch_and_a_common_one_cannot() {
     );
     assert_eq!(with_read("returns: [body], rate: 50/s").of(RULE), None);
     assert_eq!(with_read("returns: [id], filter: {body: {keeps: 5%}}, rate: 1/min").of(RULE), None);
-    assert_eq!(with_read("rate: 1/min").of(RULE), None);
+    assert_contains(
+        &with_read("rate: 1/day").words(RULE),
+        "let bodies get the rest from the table",
+    );
+    assert_eq!(with_read("rate: 50/s").of(RULE), None);
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn a_filter_is_wasteful_only_if_it_drops_most_and_the_saving_counts() {
     assert_contains(&report.words("wasteful-filter"), "sparse GSI");
     assert_eq!(
         check("body: {keeps: 2%}", "10/s").proved("wasteful-filter"),
-        Some(("warning", 50.0, 1.5))
+        Some(("note", 50.0, 0.0)),
+        "no key can search a body"
     );
     assert_eq!(check("phase: unread", "30/min").of("wasteful-filter"), None, "saves under $10");
     assert_eq!(check("phase: read", "10/s").of("wasteful-filter"), None);
@@ -101,7 +102,7 @@ fn an_lsi_fetch_is_reported_only_if_projecting_is_cheaper() {
 fn an_index_pays_once_it_is_read_often_enough() {
     let check = |reads: u32| {
         let patterns = format!(
-            "send: {{put: Message, rate: 100/s}}, p: {{query: Message, index: ByPhase, by: [user, phase], returns: [at], rate: {reads}/s}}"
+            "send: {{put: Message, rate: 50/s}}, prune: {{delete: Message, rate: 50/s}}, p: {{query: Message, index: ByPhase, by: [user, phase], returns: [at], rate: {reads}/s}}"
         );
         mail(&Table::new("user at").gsi("ByPhase", "user phase", "KEYS_ONLY"), "4M", &patterns)
     };
