@@ -128,6 +128,8 @@ fn home_of(design: &Design) -> String {
 
 fn key(finding: &Finding, home: &str) -> String {
     let [rule, _, index, subject] = finding.identity();
+    // That an index should go is one fault, whichever rule says so.
+    let rule = if finding.drops_index { "" } else { rule };
     [rule, home, index, subject].join("\0")
 }
 

@@ -4,7 +4,7 @@ use super::words::{self, counted, figure, percent};
 use super::{Basis, Context, Finding, Label, advice, names};
 use crate::config::Severity;
 use crate::engine::{Access, Pin};
-use crate::model::{Attribute, Design, Entity, Fact, Index, KeyElement, Listing, Template};
+use crate::model::{Attribute, Design, Entity, Fact, Index, KeyElement, Listing, Part, Template};
 use crate::proof::witness::{Heat, HotKey};
 use crate::proof::{
     Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
@@ -41,14 +41,49 @@ pub(super) fn check(context: &mut Context<'_>) {
         {
             guess_from_names(context, store);
         }
+        let mut suspects = Vec::new();
         for group in design.collections_of(store.name().map(Text::as_str)) {
             let writes_are_hot = judge(context, store, &group, Access::Write);
             judge(context, store, &group, Access::Read);
-            if !writes_are_hot && group.iter().any(|it| is_known(it)) {
-                guess_from_entities(context, store, &group);
+            if !writes_are_hot
+                && group.iter().any(|it| is_known(it))
+                && !is_incidental(design, store, &group)
+            {
+                suspects.push(group);
             }
         }
+        guess_once(context, store, &suspects);
     }
+}
+
+/// Whether a constant key in code says nothing of load: it is that of a single item, such as a
+/// setting, or it is one caller's argument to a call that others give any key.
+fn is_incidental(design: &Design, store: Store<'_>, group: &[&Entity]) -> bool {
+    let is_single = |entity: &&Entity| entity.fields_of(design.table.key.names()).is_empty();
+    let is_free = |entity: &Entity| {
+        let mut templates = store.partition_names().filter_map(|name| entity.template_of(name));
+        templates.all(|it| matches!(it.parts[..], [Part::Field { .. }]))
+    };
+    let steps = || design.steps().map(|(_, step)| step);
+    let own = || steps().filter(|step| group.iter().any(|it| step.touches(&it.name)));
+    let shares_call = |entity: &Entity| {
+        steps().any(|step| step.touches(&entity.name) && own().any(|it| it.span == step.span))
+    };
+    let mut members = design.members_of(store.name().map(Text::as_str));
+    group.iter().all(|it| it.is_inferred && it.fields_of(store.partition_names()).is_empty())
+        && (group.iter().all(is_single) || members.any(|it| is_free(it) && shares_call(it)))
+}
+
+/// One note for a key, with its other suspect values as labels.
+fn guess_once(context: &mut Context<'_>, store: Store<'_>, groups: &[Vec<&Entity>]) {
+    let first = context.findings.len();
+    groups.iter().for_each(|group| guess_from_entities(context, store, group));
+    let mut notes = context.findings.split_off(first).into_iter();
+    let Some(mut note) = notes.next() else { return };
+    if notes.len() > 0 {
+        note.message += &format!("; so may {}", counted(notes.len() as f64, "other key"));
+    }
+    context.findings.push(note.related(notes.flat_map(|it| it.related).take(MAX_SOURCES_SHOWN)));
 }
 
 impl<'a> Store<'a> {

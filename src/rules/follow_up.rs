@@ -49,5 +49,8 @@ fn covers(old: &Finding, new: &Finding) -> bool {
     let has_grown = old.proof().zip(new.proof()).is_some_and(|(then, now)| {
         then.measure() == now.measure() && now.before() > then.before() * PLAINLY_WORSE
     });
-    old.identity() == new.identity() && new.severity() <= old.severity() && !has_grown
+    let drop_one_index = old.drops_index && new.drops_index && old.index == new.index;
+    (old.identity() == new.identity() || drop_one_index)
+        && new.severity() <= old.severity()
+        && !has_grown
 }

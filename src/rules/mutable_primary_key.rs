@@ -179,7 +179,9 @@ fn guess(context: &mut Context<'_>) {
     let stand_in;
     let design = if declared.entities.iter().any(|it| !it.is_inferred) {
         declared
-    } else if declared.table.key.names().any(|name| names::suggests_change(name)) {
+    } else if declared.table.key.names().any(|name| names::suggests_change(name))
+        && !names::is_lookup_key(&declared.table)
+    {
         stand_in = with_stand_in_entity(declared, |_| {});
         &stand_in
     } else {

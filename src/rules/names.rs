@@ -1,6 +1,6 @@
 //! What an attribute's name suggests. Only its last words count: `statusReportId` is an id.
 
-use crate::model::{Attribute, AttributeKind};
+use crate::model::{Attribute, AttributeKind, Table};
 use crate::source::Text;
 
 /// Whether few values are likely to take all writes at any one time.
@@ -26,6 +26,11 @@ pub fn suggests_change(name: &str) -> bool {
     );
     (is_time && words.iter().any(|word| matches!(word.as_str(), "updated" | "modified" | "update")))
         || ends_with(&words, &["status"])
+}
+
+/// Whether the table's whole key is a stage, as in a table that lists the statuses.
+pub fn is_lookup_key(table: &Table) -> bool {
+    table.key.names().all(|name| suggests_stage(name))
 }
 
 /// Of a key's fields, the one that a move is likeliest to change. An id or a time of creation
