@@ -8,6 +8,7 @@ pub mod cli;
 mod config;
 mod cost;
 pub mod engine;
+mod interpret;
 mod link;
 mod load;
 mod lsp;
@@ -16,6 +17,7 @@ mod proof;
 mod report;
 mod rules;
 mod source;
+mod syntax;
 
 /// What the targets in `tests/fuzz` drive.
 #[cfg(feature = "internals")]

@@ -1,11 +1,17 @@
 //! Gathers a project's code, and what its stacks say about it.
 
-use super::discover::Standing;
+use std::borrow::Cow;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::discover::{Discovery, Standing};
 use super::unit::{Loaded, Unit, Units};
-use crate::link::Linker;
-use crate::load::code::{Application, Environment, Gap};
-use crate::model::{Definition, Deployment, Design};
-use crate::source::directory_of;
+use crate::link::{Linked, Linker, link_calls};
+use crate::load::code::{Application, deployed_files, is_application_code};
+use crate::model::{Definition, Deployment, Design, Gap};
+use crate::source::{Problem, directory_of};
+use crate::syntax::BUILD_DIRECTORIES;
 
 /// Adds the calls on each table to its design, and gives what could not be added.
 pub(super) fn describe(
@@ -13,31 +19,66 @@ pub(super) fn describe(
     definitions: &[&Definition],
     designs: &mut [Design],
     units: &mut Units,
-) -> Vec<Gap> {
+) -> (Linked, Vec<Problem>) {
     let scripts: Vec<_> = project.iter().filter_map(|(_, it, _)| it.script.clone()).collect();
     let roots = || project.iter().flat_map(|(_, it, _)| &it.deployments);
     let deployments: Vec<_> = roots().flat_map(Deployment::with_descendants).collect();
-    if scripts.is_empty()
-        && deployments.iter().all(|it| it.functions.is_empty() && it.unread_requests.is_empty())
-    {
-        return Vec::new();
+    let functions: Vec<_> = deployments
+        .iter()
+        .flat_map(|it| it.functions.iter().map(|function| (&it.stack, function)))
+        .collect();
+    let manifests = project.iter().filter_map(|(_, it, _)| it.manifest.clone()).collect();
+    let mut analysis = Application { scripts: scripts.clone(), manifests, functions: &functions }
+        .analyse(&mut units.runs);
+    let unread = deployments.iter().flat_map(|it| &it.unread_requests);
+    analysis.gaps.extend(unread.map(|it| Gap::in_code(it, "requests of this kind are not read")));
+    if analysis.runs.is_empty() && analysis.gaps.is_empty() && scripts.is_empty() {
+        return (Linked::default(), analysis.problems);
     }
-    let linker = Linker::new(roots());
-    let mut functions = Vec::new();
-    for Deployment { stack, functions: own, .. } in deployments.iter().copied() {
-        functions.extend(own.iter().map(|function| {
-            let data_source = function.data_source.as_ref().map(|it| linker.resolve(it, stack));
-            (stack, function, Environment::new(linker.settings(function, stack), data_source))
-        }));
+    let start = std::time::Instant::now();
+    let linked =
+        link_calls(&analysis, &scripts, &Linker::new(roots()), &functions, definitions, designs);
+    log::info!("linking calls took {:.1?}", start.elapsed());
+    (linked, analysis.problems)
+}
+
+/// Adds the code that a stack deploys from a place that is taken for tests or for someone else's.
+pub(super) fn add_deployed(discovery: &mut Cow<'_, Discovery>, units: &Units) {
+    if discovery.skipped.is_empty() {
+        return;
     }
-    let package = |(unit, loaded, _): &(&Unit, &Loaded, _)| {
-        Some((loaded.package.clone()?, directory_of(unit.path()).to_owned()))
+    let deployments =
+        discovery.units.keys().filter_map(|it| units.get(it)).flat_map(|it| &it.deployments);
+    let functions = deployments.flat_map(Deployment::with_descendants).flat_map(|it| &it.functions);
+    let deployed: FxHashSet<_> = functions.flat_map(deployed_files).collect();
+    // What a build made is read in its source.
+    let is_built = |path: &Path| {
+        let is_output = |part: &std::ffi::OsStr| {
+            part == "cdk.out" || BUILD_DIRECTORIES.iter().any(|it| part == *it)
+        };
+        path.iter().any(is_output)
+            && discovery.units.keys().any(
+                |it| matches!(it, Unit::Code(source) if source.file_stem() == path.file_stem()),
+            )
     };
-    let packages = project.iter().filter_map(package).collect();
-    let unread = deployments.iter().flat_map(|it| &it.unread_requests).collect();
-    Application { scripts, packages, functions, unread }.describe(
-        definitions,
-        designs,
-        &mut units.analyses,
-    )
+    let paths = discovery.skipped.iter().map(|(path, _)| path.as_path());
+    let handlers: Vec<_> = paths
+        .filter(|it| {
+            !deployed.is_empty() && deployed.contains(&it.with_extension("")) && !is_built(it)
+        })
+        .collect();
+    let is_deployed = |path: &Path| {
+        handlers.iter().any(|it| {
+            path == *it || path.strip_prefix(directory_of(it)).is_ok_and(is_application_code)
+        })
+    };
+    let added: Vec<_> = discovery
+        .skipped
+        .iter()
+        .filter(|(path, _)| is_deployed(path))
+        .map(|(path, standing)| (Unit::Code(path.clone()), standing.clone()))
+        .collect();
+    if !added.is_empty() {
+        discovery.to_mut().units.extend(added);
+    }
 }

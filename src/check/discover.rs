@@ -10,7 +10,7 @@ use super::unit::Unit;
 use super::walk::{Found, Walker};
 use super::{Options, STDIN_NAME};
 use crate::config::Config;
-use crate::load::code::Language;
+use crate::load::code::Format;
 use crate::load::patterns;
 use crate::rules::Rule;
 use crate::source::{Files, Problem, boundary_of, directory_of, repository_root};
@@ -26,6 +26,8 @@ pub(super) struct Discovery {
     pub named: FxHashSet<PathBuf>,
     /// Every file that was named or found.
     pub files: Vec<PathBuf>,
+    /// The code that was left out as tests, or as someone else's.
+    pub skipped: Vec<(PathBuf, Standing)>,
     pub problems: Vec<Problem>,
     /// The directories that could not be listed, each with the reason and its settings.
     pub unlisted: Vec<(PathBuf, String, Arc<Config>)>,
@@ -77,7 +79,7 @@ impl Discovery {
         let named_files =
             options.paths.iter().filter(|path| !path.ends_with(STDIN_NAME) && path.is_file());
         for path in named_files {
-            if Language::of(path).is_some_and(|it| it != Language::Other) {
+            if Format::of(path).is_some_and(|it| it != Format::Other) {
                 // Code needs its tables, its settings and what it imports, wherever those are.
                 let root = options
                     .inputs
@@ -167,7 +169,10 @@ impl Discovery {
                 Found::Omission(omission) if is_reported => self.omissions.push(omission),
                 Found::Unlisted(..) | Found::Omission(_) | Found::Link(..) => {}
                 Found::File(file, config) => {
-                    if let Some(unit) = Unit::found(&file, path, files).filter(&wanted) {
+                    let unit = Unit::found(&file, path, files);
+                    if unit.is_none() && Format::of(&file).is_some() {
+                        self.skipped.push((file, Standing { config, is_reported }));
+                    } else if let Some(unit) = unit.filter(&wanted) {
                         // Another keystroke may make it an access-pattern file.
                         if matches!(unit, Unit::Definitions(_))
                             && patterns::may_be_pattern_file(&file)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lineage::Lineage;
-use super::{Options, Subject};
+use super::{Options, Project, Subject};
 use crate::config::Config;
 use crate::load::{catch_panic, map_in_parallel};
 use crate::model::{
@@ -27,8 +27,9 @@ struct Remembered {
 }
 
 impl Verdicts {
-    /// The verdict on each subject's design.
-    pub fn update(&mut self, subjects: &[Subject], options: &Options) -> Vec<Arc<Verdict>> {
+    /// The verdict on each of [`Project::judged`].
+    pub fn update(&mut self, project: &Project, options: &Options) -> Vec<Arc<Verdict>> {
+        let subjects: Vec<_> = project.judged().collect();
         let identity = |subject: &Subject| {
             (subject.design.table.stack.clone(), subject.design.table.id.clone())
         };
@@ -37,7 +38,7 @@ impl Verdicts {
                 &self.0.get(&identity(subject)).filter(|it| it.is_of(subject))?.verdict,
             ))
         };
-        let known: Vec<_> = subjects.iter().map(remembered).collect();
+        let known: Vec<_> = subjects.iter().copied().map(remembered).collect();
         let stale: Vec<_> = subjects
             .iter()
             .zip(&known)
@@ -57,7 +58,7 @@ impl Verdicts {
             );
         }
         if self.0.len() > subjects.len() {
-            let alive: FxHashSet<_> = subjects.iter().map(identity).collect();
+            let alive: FxHashSet<_> = subjects.iter().copied().map(identity).collect();
             self.0.retain(|table, _| alive.contains(table));
         }
         let mut fresh = fresh.into_iter();

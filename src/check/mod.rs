@@ -25,7 +25,7 @@ mod walk;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-pub use crate::load::code::Gap;
+pub use crate::model::Gap;
 pub use base::Baseline;
 pub use costing::{Costing, TableCost};
 pub use discover::Reason;

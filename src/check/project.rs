@@ -11,14 +11,16 @@ use super::suppress::Comment;
 use super::unit::{Loaded, Unit, Units};
 use super::{Options, code, once};
 use crate::config::Config;
-use crate::load::code::Gap;
+use crate::link::Linked;
 use crate::load::{Unchecked, patterns};
-use crate::model::{Definition, Deployment, Design, History, Table};
+use crate::model::{Definition, Deployment, Design, Gap, History, Table};
 use crate::source::{Files, Problem, Span, directory_of};
 
 #[derive(Default)]
 pub struct Project {
     pub subjects: Vec<Subject>,
+    /// For each file, its calls whose table is not known, on a stand-in table.
+    pub(super) unbound: Vec<Subject>,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
     pub deployments: Vec<Deployment>,
@@ -62,7 +64,11 @@ impl Project {
         options: &Options,
     ) -> Self {
         units.load(discovery.units.keys(), files, &options.inputs);
-        let discovery = with_sources(discovery, units, files, options);
+        let mut discovery = with_sources(discovery, units, files, options);
+        code::add_deployed(&mut discovery, units);
+        if let Cow::Owned(extended) = &discovery {
+            units.load(extended.units.keys(), files, &options.inputs);
+        }
         let held: Vec<_> = discovery
             .units
             .iter()
@@ -84,7 +90,8 @@ impl Project {
         let tables: Vec<_> = definitions.iter().map(|it| it.0).collect();
         let mut bound =
             patterns::bind(&tables, &sections.iter().map(|it| it.0).collect::<Vec<_>>());
-        let mut gaps = code::describe(&alone, &tables, &mut bound.designs, units);
+        let (Linked { mut gaps, unbound }, panics) =
+            code::describe(&alone, &tables, &mut bound.designs, units);
         let is_asked_for =
             |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
         gaps.retain(|it| is_asked_for(&it.span));
@@ -114,7 +121,7 @@ impl Project {
         {
             let is_called = || {
                 design.calls().any(|(_, step, call)| {
-                    call.callers.iter().chain([&step.span]).any(is_asked_for)
+                    call.callers().iter().chain([&step.span]).any(is_asked_for)
                 })
             };
             if standing.is_reported || is_called() {
@@ -127,6 +134,23 @@ impl Project {
                     sections,
                 });
             }
+        }
+        project.problems.extend(panics);
+        if !unbound.is_empty() {
+            let standings: FxHashMap<_, _> =
+                alone.iter().map(|(unit, _, standing)| (unit.path(), *standing)).collect();
+            project.unbound.extend(unbound.into_iter().filter_map(|design| {
+                let standing =
+                    design.table.span.path().ancestors().find_map(|it| standings.get(it))?;
+                let definition = Definition::new([Table::clone(&design.table)], Vec::new())?;
+                Some(Subject {
+                    definition,
+                    design,
+                    config: Arc::clone(&standing.config),
+                    sections: Vec::new(),
+                    is_named: standing.is_reported,
+                })
+            }));
         }
         let reported = || loaded.iter().filter(|(_, standing)| standing.is_reported);
         for (unit, standing) in reported() {
@@ -170,6 +194,11 @@ impl Project {
         project.count(reported().map(|(unit, _)| *unit));
         project.note_unread(&alone, &discovery, options, files);
         project
+    }
+
+    /// The tables and the stand-ins.
+    pub(super) fn judged(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.iter().chain(&self.unbound)
     }
 
     fn add_stack(&mut self, path: &Path, history: &Arc<History>, config: &Arc<Config>) {

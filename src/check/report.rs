@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::load::{Unchecked, map_in_parallel};
 use crate::model::{Deployer, Design, Fate, Stack, Table};
 use crate::proof::Difference;
-use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict};
+use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict, across_tables};
 use crate::source::{Files, Problem, Span};
 
 #[derive(Debug, Default)]
@@ -78,7 +78,7 @@ impl Report {
             summary,
             ..Self::default()
         };
-        let current = verdicts.update(&project.subjects, options);
+        let current = across_tables(verdicts.update(project, options));
         let lineages = baseline
             .map(|it| lineage::trace(&it.project.subjects, project, Some(it), files).lineages)
             .unwrap_or_default();
@@ -96,7 +96,7 @@ impl Report {
             .filter_map(|it| Some((std::ptr::from_ref(it.after?), &it.before.design)))
             .collect();
         let mut suppressions = Suppressions::new(project);
-        for (subject, verdict) in project.subjects.iter().zip(&current) {
+        for (subject, verdict) in project.judged().zip(&current) {
             let eased = predecessors
                 .get(&std::ptr::from_ref(subject))
                 .and_then(|before| verdict.in_migration_from(before));
@@ -183,7 +183,8 @@ impl Report {
             if suppressions.hide(finding, subject) {
                 self.summary.suppressed += 1;
             } else {
-                self.add(finding.clone(), Some(&subject.design), &subject.config, known, options);
+                let design = finding.needs_table.then_some(&subject.design);
+                self.add(finding.clone(), design, &subject.config, known, options);
             }
         }
     }
@@ -272,9 +273,13 @@ fn known_at(
     let successors: FxHashMap<_, _> =
         lineages.iter().filter_map(|it| Some((std::ptr::from_ref(it.before), it.after?))).collect();
     let (mut known, mut suppressions) = (Known::default(), Suppressions::new(base));
-    for (subject, verdict) in base.subjects.iter().zip(verdicts.update(&base.subjects, options)) {
-        let shown: Vec<_> =
-            verdict.findings.iter().filter(|it| !suppressions.hide(it, subject)).collect();
+    for (subject, verdict) in base.judged().zip(across_tables(verdicts.update(base, options))) {
+        let shown = verdict.findings.iter().filter(|it| !suppressions.hide(it, subject));
+        let (shown, in_files): (Vec<_>, Vec<_>) = shown.partition(|it| it.needs_table);
+        for finding in in_files {
+            let path = finding.primary.span.path();
+            known.add_in_file(finding, baseline.renamed(path).unwrap_or(path));
+        }
         if let Some(successor) = successors.get(&std::ptr::from_ref(subject)) {
             known.add_table(subject, successor, &shown);
         }

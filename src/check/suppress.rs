@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Options, Project, Subject};
 use crate::config::{Config, Ignore};
-use crate::load::code::Language;
+use crate::load::code::Format;
 use crate::rules::{Edit, Finding, Judges, Label, Rule, UNCHECKED_TABLE, UNUSED_SUPPRESSION};
 use crate::source::{Located, SourceFile, Span, did_you_mean};
 
@@ -237,7 +237,7 @@ pub fn suppression_comment(finding: &Finding) -> Option<Edit> {
         &text[..text.len() - text.trim_start().len()],
         if file.text()[line.end..].starts_with('\r') { "\r\n" } else { "\n" },
     );
-    let sign = Language::of(file.path()).map_or("#", Language::comment_sign);
+    let sign = Format::of(file.path()).map_or("#", Format::comment_sign);
     let replacement = format!("{indent}{sign} {MARKER} ignore[{}]{ending}", finding.rule);
     Some(Edit {
         title: format!("Suppress {} with a comment", finding.rule),

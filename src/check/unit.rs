@@ -6,13 +6,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::suppress::Comment;
-use crate::load::code::{self, Analyses, Language, Script};
+use crate::load::code::{self, Format, Script};
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
 use crate::load::unread::{self, Sighting};
 use crate::load::{self, Context, Inputs, Unchecked, map_in_parallel};
 use crate::model::{Definition, Deployment, History};
-use crate::source::{Files, Problem, SourceFile, Span, Text, directory_of};
+use crate::source::{Files, Problem, SourceFile, Span, directory_of};
+use crate::syntax::Program;
 
 /// What is loaded in one go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +34,8 @@ pub(super) struct Loaded {
     pub definitions: Vec<Definition>,
     pub sections: Vec<Section>,
     pub script: Option<Arc<Script>>,
-    pub package: Option<Text>,
+    /// The file, if it says how modules are found.
+    pub manifest: Option<Arc<SourceFile>>,
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,
     pub sighting: Option<Sighting>,
@@ -53,14 +55,14 @@ pub(super) struct Loaded {
 pub(super) struct Units {
     loaded: FxHashMap<Unit, Arc<Loaded>>,
     syntax: SyntaxCache,
-    pub analyses: Analyses,
+    pub runs: code::Cache,
 }
 
 impl Unit {
     pub fn is_candidate(path: &Path) -> bool {
         load::may_define_tables(path)
             || terraform::is_source(path)
-            || Language::of(path).is_some()
+            || Format::of(path).is_some()
             || unread::is_unread_form(path)
     }
 
@@ -99,7 +101,7 @@ impl Unit {
             Self::Patterns(path.to_owned())
         } else if terraform::is_source(path) {
             Self::Module(directory_of(path).to_owned())
-        } else if Language::of(path).is_some() {
+        } else if Format::of(path).is_some() {
             Self::Code(path.to_owned())
         } else if unread::is_unread_form(path) {
             Self::Unread(path.to_owned())
@@ -141,10 +143,9 @@ impl Unit {
             Self::Unread(path) => _ = context.read(path),
             Self::Code(path) => {
                 let file = context.read(path).map_err(|problem| loaded.problems.push(problem));
-                let file = file.ok().zip(Language::of(path));
-                loaded.script = file
-                    .and_then(|(file, language)| Script::of_file(&file, language))
-                    .map(Arc::new);
+                let file = file.ok().zip(Format::of(path));
+                loaded.script =
+                    file.and_then(|(file, format)| Script::of_file(&file, format)).map(Arc::new);
             }
             Self::Patterns(path) => {
                 match context.read(path).map_err(|it| vec![it]).and_then(|it| patterns::read(&it)) {
@@ -163,7 +164,7 @@ impl Unit {
             let own = seen.files.first().filter(|it| it.path() == self.path());
             loaded.sighting = own.and_then(Sighting::first_in);
         }
-        let has_code = loaded.script.as_ref().is_some_and(|it| it.is_read())
+        let has_code = loaded.script.as_ref().is_some_and(|it| it.is_read)
             || loaded
                 .deployments
                 .iter()
@@ -203,12 +204,12 @@ impl Loaded {
         file: &Arc<SourceFile>,
         context: &Context<'_>,
     ) -> Result<(), Problem> {
-        self.package = load::package_name(file);
+        self.manifest = Program::is_manifest(file).then(|| Arc::clone(file));
         self.deployments = load::deployments(file, context)?;
         self.definitions =
             self.deployments.iter().flat_map(Deployment::all_tables).cloned().collect();
         if self.deployments.is_empty() && code::has_tasks(file.text()) {
-            self.script = Script::of_file(file, Language::States).map(Arc::new);
+            self.script = Script::of_file(file, Format::States).map(Arc::new);
         }
         Ok(())
     }

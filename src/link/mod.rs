@@ -1,5 +1,7 @@
-//! Joins what was loaded: references to the tables that they name.
+//! Joins what was loaded: references to the tables that they name, and calls to their tables.
 
+mod calls;
 mod settings;
 
+pub use calls::{Linked, link_calls};
 pub use settings::Linker;

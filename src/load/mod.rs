@@ -1,5 +1,6 @@
 //! One module for each input format, all producing the model.
 
+pub mod clients;
 pub mod code;
 mod context;
 mod panics;
@@ -11,7 +12,7 @@ pub mod unread;
 pub use context::{Context, Inputs, Unchecked};
 pub use panics::catch_panic;
 pub use parallel::map_in_parallel;
-pub use stacks::{deployments, may_define_tables, package_name, terraform};
+pub use stacks::{deployments, may_define_tables, terraform};
 
 fn mentions(text: &str, word: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()

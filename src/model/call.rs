@@ -1,124 +1,212 @@
-//! What is known about a step that was found in application code, beyond what a declared one says.
+//! A step that was found in application code, with the traces that rules ask about it.
 
-use super::{AttributeKind, Operation};
-use crate::engine::parse::Fault;
-use crate::source::{Located, Span, Text};
+use std::sync::Arc;
+
+use super::{Api, Request, Table};
+use crate::interpret::{Event, Selector, Trace, Use, UseKind};
+use crate::source::{Span, Text, directory_of};
+
+/// What a client says of an event.
+pub mod tag {
+    /// The client follows the pages, or sends again what a batch left undone.
+    pub const REPEATS: &str = "repeats";
+    /// The client stores attributes under names of its own, and writes the expressions itself.
+    pub const MAPPED: &str = "mapped";
+    /// The client takes plain values, and not ones such as `{"S": "text"}`.
+    pub const PLAIN_VALUES: &str = "plain values";
+    /// It looks like a request, but is made on something that is not known to be a client.
+    pub const SUSPECTED: &str = "suspected";
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub api: Api,
-    /// Whether its table is only the one that fits best.
-    pub is_guess: bool,
+    pub certainty: Certainty,
     /// Whether another step stands for its load: a declared one, or the same call by itself.
     pub is_described: bool,
-    /// Whether the request is the same whichever way the code before it went.
-    pub is_exact: bool,
-    /// The calls that lead to it, innermost first.
-    pub callers: Vec<Span>,
-    /// The request's own text, where all of that is known.
-    pub written: Option<Written>,
-    pub paging: Paging,
-    pub drops_unprocessed: bool,
-    /// The attributes that the code takes from the items that come back.
-    pub uses: Vec<Located<Text>>,
+    /// Whether a fix has given it the loop that pages or retries.
+    pub repeats: bool,
+    pub request: Arc<Request>,
+    /// Each time that a run makes this request. There is at least one.
+    pub occurrences: Arc<[Occurrence]>,
+    /// Each time that a run makes any request at the same place.
+    pub peers: Arc<[Occurrence]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Api {
-    GetItem,
-    PutItem,
-    UpdateItem,
-    DeleteItem,
-    Query,
-    Scan,
-    BatchGetItem,
-    BatchWriteItem,
-    TransactGetItems,
-    TransactWriteItems,
-    ExecuteStatement,
+/// How well it is known which table a call is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Certainty {
+    /// The table is only the one that fits best.
+    Guess,
+    /// It is one of this many, each of which is given the call.
+    OneOf(usize),
+    Firm,
 }
 
+/// When a call sends a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Paging {
-    /// It asks for the same page again and again.
-    Stuck,
-    FirstPage,
-    /// It follows the pages, leaves that to its caller, or wants no more than the first.
-    Sound,
+pub enum Reach {
+    /// Only after a test that is not understood, and so perhaps never.
+    Unknown,
+    /// For inputs that pass several tests at once, which no caller may ever give.
+    OnSeveralTests,
+    OnOneTest,
+    Always,
 }
 
+/// One request of one event.
+#[derive(Clone, Debug)]
+pub struct Occurrence {
+    pub trace: Arc<Trace>,
+    /// The event's position in the trace.
+    pub at: usize,
+    /// For each event of the trace, the requests of all its variants.
+    pub requests: Arc<[Vec<Arc<Request>>]>,
+    pub request: Arc<Request>,
+    /// Whether the run began at a handler, whose inputs may be anything.
+    pub is_from_handler: bool,
+}
+
+/// A request that did not become a step of a table, or code whose requests cannot be seen.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Written {
-    /// Each under its name in the API, as in `UpdateExpression`.
-    pub expressions: Vec<(&'static str, Located<Text>)>,
-    pub names: Vec<(Text, Text)>,
-    pub values: Vec<Placeholder>,
-    /// The attributes of `Key`, or of a put's `Item`.
-    pub key: Option<Vec<Text>>,
-    pub selects_all: bool,
-    /// What the parser finds wrong in the expressions.
-    pub fault: Option<Located<Fault>>,
+pub struct Gap {
+    pub span: Span,
+    /// The call and its pattern's name, if a call was seen.
+    pub call: Option<(Api, Text)>,
+    pub table: Option<Arc<Table>>,
+    pub index: Option<Text>,
+    pub reason: String,
 }
 
-/// A `:value`, with as much as says what type it has.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Placeholder {
-    pub name: Text,
-    /// The attribute that it is compared with or assigned to.
-    pub attribute: Option<Text>,
-    pub kind: AttributeKind,
+/// A file's name and a function's. A file with a name that any may have goes by its directory.
+pub fn pattern_name(span: &Span, function: &str) -> Text {
+    const COMMON: [&str; 5] = ["index", "main", "app", "__init__", "lambda_function"];
+    let path = span.path();
+    let stem = path.file_stem().filter(|it| COMMON.iter().all(|common| it != common));
+    let directory = directory_of(path).file_name().filter(|it| *it != "src");
+    let file = stem.or(directory).or(path.file_stem()).unwrap_or_default().to_string_lossy();
+    format!("{file}.{function}").into()
 }
 
-impl Api {
-    const NAMES: [(Self, &[&str]); 11] = [
-        (Self::GetItem, &["GetItem", "get"]),
-        (Self::PutItem, &["PutItem", "put"]),
-        (Self::UpdateItem, &["UpdateItem", "update"]),
-        (Self::DeleteItem, &["DeleteItem", "delete"]),
-        (Self::Query, &["Query"]),
-        (Self::Scan, &["Scan"]),
-        (Self::BatchGetItem, &["BatchGetItem", "batchGet"]),
-        (Self::BatchWriteItem, &["BatchWriteItem", "batchWrite"]),
-        (Self::TransactGetItems, &["TransactGetItems", "transactGet"]),
-        (Self::TransactWriteItems, &["TransactWriteItems", "transactWrite"]),
-        (
-            Self::ExecuteStatement,
-            &["ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction"],
-        ),
-    ];
-
-    /// By the name that any SDK gives it, as in `put_item`, `putItem` or `Put`.
-    pub fn named(name: &str) -> Option<Self> {
-        let letters = || name.bytes().filter(|it| *it != b'_').map(|it| it.to_ascii_lowercase());
-        let is_named = |known: &&str| known.bytes().map(|it| it.to_ascii_lowercase()).eq(letters());
-        Self::NAMES.iter().find(|(_, names)| names.iter().any(is_named)).map(|(api, _)| *api)
+impl Call {
+    /// The calls that lead to it, innermost first.
+    pub fn callers(&self) -> &[Span] {
+        self.occurrences.first().map_or(&[], |it| &it.event().callers)
     }
 
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1[0]
+    pub fn is_guess(&self) -> bool {
+        self.certainty != Certainty::Firm
     }
+}
 
-    pub fn of(operation: Operation) -> Self {
-        match operation {
-            Operation::Get => Self::GetItem,
-            Operation::Put => Self::PutItem,
-            Operation::Update => Self::UpdateItem,
-            Operation::Delete => Self::DeleteItem,
-            Operation::Query => Self::Query,
-            Operation::Scan => Self::Scan,
+/// A trace is made again whenever its code changes, so it is told by its address.
+impl PartialEq for Occurrence {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.trace, &other.trace)
+            && self.at == other.at
+            && self.request == other.request
+    }
+}
+
+impl Occurrence {
+    /// How sure it is that some run sends a request with a fault, which those of the event's variants
+    /// have for which `has_fault` holds.
+    pub fn reach(&self, has_fault: impl Fn(usize) -> bool) -> Reach {
+        let variants = &self.event().variants;
+        let is_certain = variants.get(self.request.variant).is_some_and(|it| it.is_certain);
+        let is_enough = |answer| {
+            variants.iter().enumerate().all(|(at, it)| {
+                has_fault(at) || it.answers.iter().any(|(test, holds)| (*test, !holds) == answer)
+            })
+        };
+        let mut answers = variants
+            .get(self.request.variant)
+            .into_iter()
+            .flat_map(|it| it.answers.iter().copied());
+        match () {
+            () if (0..variants.len()).all(&has_fault) => Reach::Always,
+            () if !is_certain => Reach::Unknown,
+            () if answers.any(is_enough) => Reach::OnOneTest,
+            () => Reach::OnSeveralTests,
         }
     }
 
-    /// `None` for a request that holds others.
-    pub fn operation(self) -> Option<Operation> {
-        Operation::ALL.into_iter().find(|it| Self::of(*it) == self)
+    pub fn event(&self) -> &Event {
+        &self.trace.events[self.at]
     }
 
-    pub fn has_pages(self) -> bool {
-        matches!(self, Self::Query | Self::Scan)
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.event().tags.contains(&tag)
     }
 
-    pub fn is_batch(self) -> bool {
-        matches!(self, Self::BatchGetItem | Self::BatchWriteItem)
+    /// The members of its batch or transaction, itself among them.
+    pub fn members(&self) -> impl Iterator<Item = &Arc<Request>> {
+        self.requests[self.at].iter().filter(|it| it.variant == self.request.variant)
+    }
+
+    /// Whether the code looks at a member of the response, or hands all of it to code that may.
+    pub fn may_look_at(&self, member: &str) -> bool {
+        self.event().uses.iter().any(|it| match it.top() {
+            // Version 2 of the JavaScript SDK pages through `$response`.
+            Some(top) => top == member || top == "$response",
+            None => it.is_handed_on(),
+        })
+    }
+
+    /// The uses of the items that come back, each with its path from the item. `None` is all items.
+    pub fn item_uses(&self) -> impl Iterator<Item = (Option<&[Selector]>, &Use)> {
+        self.event().uses.iter().filter_map(|it| match it.path.as_slice() {
+            [] => Some((None, it)),
+            [Selector::Member(top), rest @ ..] if top == "Item" => Some((Some(rest), it)),
+            [Selector::Member(top)] if top == "Items" => Some((None, it)),
+            [Selector::Member(top), Selector::Any | Selector::Position(_), rest @ ..]
+                if top == "Items" =>
+            {
+                Some((Some(rest), it))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether whole items go where any of their attributes may be used.
+    pub fn items_escape(&self) -> bool {
+        self.has_tag(tag::MAPPED)
+            || self.item_uses().any(|(path, it)| match path {
+                None | Some([]) => it.is_handed_on() || it.kind == UseKind::Sent,
+                Some([first, ..]) => *first == Selector::Any,
+            })
+    }
+
+    /// The attributes that the code takes from the items as they came back. One that it stores
+    /// itself, or asks about first, is left out.
+    pub fn attributes_read(&self) -> Vec<(&Text, &Use)> {
+        let (mut read, mut supplied) = (Vec::new(), Vec::new());
+        for (path, it) in self.item_uses().filter(|_| !self.has_tag(tag::MAPPED)) {
+            match (path, it.kind) {
+                (Some([Selector::Member(name)]), UseKind::Read { .. }) => read.push((name, it)),
+                (Some([Selector::Member(name)]), UseKind::Probed | UseKind::Written) => {
+                    supplied.push(name)
+                }
+                // From here on the items may have more than the table gave them.
+                (None | Some([]), UseKind::Exposed) | (Some([Selector::Any]), UseKind::Written) => {
+                    break;
+                }
+                _ => {}
+            }
+        }
+        read.retain(|(name, _)| !supplied.contains(name));
+        read
+    }
+}
+
+impl Gap {
+    pub fn in_code(span: &Span, reason: impl Into<String>) -> Self {
+        Self {
+            span: span.first_line(),
+            call: None,
+            table: None,
+            index: None,
+            reason: reason.into(),
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! What a stack deploys: tables, the functions that use them, and what it tells other stacks.
 
-use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Definition;
 use crate::source::{Partial, Reference, Span, Stack, Text};
+use crate::syntax::Module;
 
 #[derive(Clone, Debug)]
 pub struct Deployment {
@@ -42,11 +42,8 @@ pub struct Function {
 pub enum Code {
     Handler { directory: Option<PathBuf>, handler: Text },
     File { path: PathBuf, function: Option<Text> },
-    Inline { script: InlineScript, function: Option<Text> },
+    Inline { module: Arc<Module>, function: Option<Text> },
 }
-
-/// Code that stands in a definition, in the form that its front end gave it.
-pub type InlineScript = Arc<dyn Any + Send + Sync>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
@@ -121,6 +118,9 @@ impl Deployment {
 }
 
 impl Function {
+    /// The setting under which a resolver's code finds its `data_source`.
+    pub const DATA_SOURCE: &str = "data source";
+
     /// A function about which nothing but its code is said yet.
     pub fn new(id: impl Into<Text>, span: &Span, code: Code) -> Self {
         Self {

@@ -75,6 +75,13 @@ impl Design {
         self.every_step().find(|(_, step)| step.is(id))
     }
 
+    /// The pattern that has a step, on whichever table, and the step's position in it.
+    pub fn pattern_with(&self, id: &StepId) -> Option<(&Pattern, usize)> {
+        self.patterns
+            .iter()
+            .find_map(|it| Some((it.as_ref(), it.steps.iter().position(|step| step.is(id))?)))
+    }
+
     pub fn is_unread(&self, index: &str) -> bool {
         self.knows_reads_of(index) && self.reads_of(index).next().is_none()
     }

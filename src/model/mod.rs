@@ -1,5 +1,6 @@
 //! Tables, entities and access patterns, as plain data with spans.
 
+mod api;
 mod call;
 mod change;
 mod deployment;
@@ -10,10 +11,12 @@ mod fact;
 mod filter;
 mod pattern;
 mod reads;
+mod request;
 mod table;
 mod template;
 
-pub use call::{Api, Call, Paging, Placeholder, Written};
+pub use api::Api;
+pub use call::{Call, Certainty, Gap, Occurrence, Reach, pattern_name, tag};
 pub use change::{Change, Fate, History, Lifecycle, Origin};
 pub use deployment::{Code, Deployment, Effect, Function, Role, Setting, Statement, StreamSource};
 pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
@@ -22,6 +25,7 @@ pub use environment::{Assumption, Choice, Environment};
 pub use fact::{Fact, Listing, State, Unknown};
 pub use filter::FilterKind;
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
+pub use request::{Action, Expressions, Placeholder, Request, Written};
 pub use table::{
     AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table, Units,
 };

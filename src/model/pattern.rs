@@ -61,7 +61,7 @@ pub struct StepId {
     variant: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Get,
     Put,

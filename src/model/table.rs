@@ -56,6 +56,8 @@ pub struct Table {
     /// Whether it rests on inputs that are empty until someone gives them, so that what is missing
     /// here may yet be supplied.
     pub is_provisional: bool,
+    /// Whether it only stands for the tables of calls that no definition was found for.
+    pub is_stand_in: bool,
 }
 
 /// What applies a definition, which decides how a deployed table can be changed.
@@ -187,6 +189,29 @@ impl Table {
             lifecycle: Lifecycle::unguarded(span),
             unknowns: Vec::new(),
             is_provisional: false,
+            is_stand_in: false,
+        }
+    }
+
+    /// A table on which to try what holds for any table.
+    pub fn stand_in(span: &Span) -> Self {
+        let text = |text: &str| Fact::known(Text::from(text), span);
+        let key = [("pk", engine::KeyElement::HASH), ("sk", engine::KeyElement::RANGE)];
+        let definition = |(name, _)| AttributeDefinition {
+            span: span.clone(),
+            name: text(name),
+            attribute_type: text("S"),
+        };
+        Self {
+            attributes: Listing::new(key.map(definition).into(), span),
+            key: Listing::new(
+                key.map(|(name, role)| KeyElement { name: text(name), key_type: text(role) })
+                    .into(),
+                span,
+            ),
+            billing_mode: text(CreateTable::ON_DEMAND),
+            is_stand_in: true,
+            ..Self::new("StandIn", span, Deployer::Api)
         }
     }
 

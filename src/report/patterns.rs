@@ -52,7 +52,7 @@ fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
                 table_location: Some(view.location(&design.table.span)),
                 index: step.index_name(),
                 basis: if call.is_some() { Basis::Code } else { Basis::Declared },
-                guessed: call.is_some_and(|it| it.is_guess),
+                guessed: call.is_some_and(|it| it.is_guess()),
                 location: view.location(&step.span),
                 unresolved: None,
                 span: &step.span,

@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use crate::config::Severity;
-use crate::model::{Design, Stack, Table};
+use crate::model::{Design, Pattern, Stack, Step, StepId, Table};
 use crate::proof::{Proof, ProofKind};
 use crate::source::{Span, Text};
 
@@ -32,6 +32,12 @@ pub struct Finding {
     pub drops_index: bool,
     /// Whether the call that it rests on may be for another table.
     is_doubtful: bool,
+    /// The step that it is about, if its pattern's name does not say.
+    pub(super) step: Option<StepId>,
+    /// If not, it is a fault of a call on any table.
+    pub needs_table: bool,
+    /// How many tables its call may be for.
+    pub(super) candidate_tables: usize,
     pub edit: Option<Edit>,
     /// Whether it is at or above its `fail-on`.
     pub fails: bool,
@@ -108,6 +114,9 @@ impl Finding {
             subject: String::new(),
             drops_index: false,
             is_doubtful: false,
+            step: None,
+            needs_table: true,
+            candidate_tables: 1,
             edit: None,
             fails: false,
         }
@@ -216,6 +225,18 @@ impl Finding {
 
     pub(super) fn in_pattern(self, pattern: Option<&Text>) -> Self {
         Self { pattern: pattern.cloned(), ..self }
+    }
+
+    pub(super) fn at_step(self, pattern: &Pattern, step: &Step) -> Self {
+        Self { step: Some(step.id()), ..self.in_pattern(Some(&pattern.name)) }
+    }
+
+    pub(super) fn on_any_table(self, holds: bool) -> Self {
+        Self { needs_table: !holds, ..self }
+    }
+
+    pub(super) fn shows(&self, span: &Span) -> bool {
+        self.related.iter().chain([&self.primary]).any(|it| it.span == span.first_line())
     }
 
     pub(super) fn story(self, story: impl Into<String>) -> Self {

@@ -3,7 +3,8 @@
 use super::words::{counted, figure};
 use super::{Basis, Context, Finding, Label, words};
 use crate::config::Severity;
-use crate::model::{Index, Pattern, Step};
+use crate::interpret::Data;
+use crate::model::{Index, Occurrence, Operation, Pattern, Request, Step, Table};
 use crate::proof::witness::{RoundTrips, StaleWrite};
 use crate::proof::{Amendment, Candidate, Fix};
 
@@ -28,8 +29,11 @@ pub(super) fn check(context: &mut Context<'_>) {
             else {
                 continue;
             };
-            let writes =
-                || pattern.steps.iter().enumerate().filter(|(_, it)| it.depends_on == Some(read));
+            let writes = || {
+                pattern.steps.iter().enumerate().filter(|(_, it)| {
+                    it.depends_on == Some(read) && acts_on(it, step, &design.table)
+                })
+            };
             // In a transaction, one condition guards every write.
             let is_all_guarded = pattern.transaction && writes().any(|(_, it)| it.condition);
             let unguarded = writes().find(|(_, it)| !it.condition && !is_all_guarded);
@@ -42,6 +46,39 @@ pub(super) fn check(context: &mut Context<'_>) {
             }
         }
     }
+}
+
+/// A declared write acts on the read that it is said to depend on. In code, the trace tells.
+fn acts_on(write: &Step, read: &Step, table: &Table) -> bool {
+    let Some((writes, reads)) = write.call.as_ref().zip(read.call.as_ref()) else { return true };
+    let is_same_run =
+        |a: &Occurrence, b: &Occurrence| std::sync::Arc::ptr_eq(&a.requests, &b.requests);
+    write.elsewhere.is_none()
+        && writes.occurrences.iter().any(|write| {
+            reads.occurrences.iter().any(|read| {
+                is_same_run(write, read) && changes_what_was_read(write, read.at, table)
+            })
+        })
+}
+
+/// Whether a write changes an item that a read chose, or writes back what the read returned. A new
+/// item that only mentions it does neither.
+fn changes_what_was_read(write: &Occurrence, read: usize, table: &Table) -> bool {
+    let (request, is_from_read) =
+        (&write.request, |value: &Data| value.sources().iter().any(|it| it.event == read));
+    let key = || {
+        table.key.names().filter_map(|name| {
+            request.value_of(name).or_else(|| request.value_of(Request::OTHER_ATTRIBUTES))
+        })
+    };
+    let acts = match request.operation() {
+        Some(Operation::Put) => {
+            key().any(is_from_read) && key().all(|it| is_from_read(it) || it.unknowns().is_empty())
+        }
+        _ => key().any(is_from_read) || request.assigned.iter().any(|(_, it)| is_from_read(it)),
+    };
+    let mut between = write.requests.get(read..write.at).unwrap_or_default().iter().flatten();
+    acts && !between.any(|it| it.is_consistent() && it.values().any(is_from_read))
 }
 
 impl Pair<'_> {
@@ -58,7 +95,7 @@ impl Pair<'_> {
         let index = Label::new(&self.index.name.span, "a GSI, which is only eventually consistent");
         finding
             .on_index(self.index.name.value())
-            .in_pattern(Some(&self.pattern.name))
+            .at_step(self.pattern, self.steps().1)
             .about(format!("{} in {}", self.steps().1.operation.word(), self.pattern.name))
             .related([read, index])
     }
@@ -66,8 +103,8 @@ impl Pair<'_> {
 
 fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
     let (name, (_, write)) = (&pair.pattern.name, pair.steps());
-    let witness = StaleWrite { pattern: name.clone(), write: pair.write };
-    let fixes = vec![Fix::Guard { pattern: name.clone(), step: pair.write }];
+    let witness = StaleWrite { write: write.id() };
+    let fixes = vec![Fix::Amend { request: write.id(), amendment: Amendment::Guard }];
     let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
     else {
         return;
@@ -104,7 +141,7 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
 
 fn extra_request(context: &mut Context<'_>, pair: &Pair<'_>) {
     let name = &pair.pattern.name;
-    let witness = RoundTrips { pattern: name.clone() };
+    let witness = RoundTrips { write: pair.steps().1.id() };
     let fixes = vec![Fix::Amend { request: pair.steps().0.id(), amendment: Amendment::Drop }];
     let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
     else {

@@ -1,16 +1,17 @@
 //! A request that DynamoDB refuses.
 
-mod in_code;
-
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::{Basis, Context, Finding, Label, advice, words};
 use crate::config::Severity;
 use crate::engine::Invalid;
-use crate::model::{Design, Index, Operation, Pattern, Step};
+use crate::engine::parse::Fault;
+use crate::model::{Call, Design, Index, Operation, Pattern, Reach, Step, Table};
 use crate::proof::witness::{Refused, Rejection, WholeTransaction};
 use crate::proof::{Amendment, Candidate, Fix};
-use crate::source::{Span, did_you_mean, nearest};
+use crate::source::{Located, Span, did_you_mean, nearest};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
@@ -21,6 +22,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     {
         long_transaction(context, pattern);
     }
+    let mut refusals = Vec::new();
     for (pattern, step) in design.every_step().filter(|(_, step)| is_suspect(design, step)) {
         let amend = |amendment| Fix::Amend { request: step.id(), amendment };
         let meant = step
@@ -40,29 +42,71 @@ pub(super) fn check(context: &mut Context<'_>) {
             Amendment::Drop,
         ];
         let fixes = meant.into_iter().chain(widen).chain(amendments.map(amend)).collect();
-        let Some(proved) =
-            context.prover.prove(Candidate { design, witness: Rejection(step.id()), fixes })
-        else {
+        let proved =
+            context.prover.prove(Candidate { design, witness: Rejection(step.id()), fixes });
+        refusals.extend(proved.and_then(|it| Some((pattern, step, it.before?, it.proof))));
+    }
+    let occurrences =
+        refusals.iter().flat_map(|(_, step, ..)| &step.call).flat_map(|it| it.occurrences.iter());
+    let refused_variants = occurrences
+        .map(|it| (Arc::as_ptr(&it.requests).addr(), it.at, it.request.variant))
+        .collect();
+    for (pattern, step, refused, proof) in refusals {
+        let call = step.call.as_deref();
+        let Some(severity) = call.map_or(Some(Severity::Error), |it| {
+            severity(it, &refused, &design.table, &refused_variants)
+        }) else {
             continue;
         };
-        let Some(refused) = &proved.before else { continue };
         let index = step.index_name().and_then(|name| design.table.index(name));
-        let in_code =
-            step.call.as_ref().and_then(|call| in_code::word(design, step, call, refused));
-        let (fault, span, help) = in_code.unwrap_or_else(|| word(design, step, index, refused));
+        let in_code = call.and_then(|call| word_in_code(design, step, call, &refused));
+        let (fault, span, help) = in_code.unwrap_or_else(|| word(design, step, index, &refused));
+        let when = if severity == Severity::Error { "" } else { ", for some of its inputs" };
+        let fault = format!("{fault}{when}");
         let finding = Finding::new(
-            proved.proof,
-            Severity::Error,
+            proof,
+            severity,
             Basis::Declared,
             refusal(pattern, step, &fault),
             Label::new(span, "refused"),
         )
         .on_index(step.index.as_ref().map(|it| &it.value))
-        .in_pattern(Some(&pattern.name))
+        .at_step(pattern, step)
+        .on_any_table(call.is_some() && refused.reason == Invalid::Expression)
         .about(format!("{:?} in {}", refused.reason, pattern.name))
         .related(index.map(|it| Label::new(&it.name.span, "the index")))
         .story("the request was refused with a ValidationException; mended, it was no longer refused for this");
         context.findings.push(help.into_iter().fold(finding, Finding::help));
+    }
+}
+
+/// `None` if no run is known to send the request. A variant goes by its run, its event and its number.
+fn severity(
+    call: &Call,
+    refused: &Refused,
+    table: &Table,
+    refused_variants: &FxHashSet<(usize, usize, usize)>,
+) -> Option<Severity> {
+    let is_for_other_rule = refused.reason == Invalid::KeyUpdate
+        && table.key.names().any(|it| call.request.changes(it));
+    if is_for_other_rule || (table.is_stand_in && refused.reason != Invalid::Expression) {
+        return None;
+    }
+    // A word that stands in the expression's own text is refused whenever that text is sent.
+    let fault = call.request.written.as_ref().and_then(|it| it.fault.as_ref());
+    if matches!(fault, Some(Located { value: Fault::ReservedWord(word), span }) if span.text() == word)
+    {
+        return Some(Severity::Error);
+    }
+    let reaches = call.occurrences.iter().map(|it| {
+        it.reach(|variant| {
+            refused_variants.contains(&(Arc::as_ptr(&it.requests).addr(), it.at, variant))
+        })
+    });
+    match reaches.max()? {
+        Reach::Always | Reach::OnOneTest => Some(Severity::Error),
+        Reach::OnSeveralTests => Some(Severity::Warning),
+        Reach::Unknown => None,
     }
 }
 
@@ -103,7 +147,9 @@ fn is_suspect(design: &Design, step: &Step) -> bool {
     match step.index_name().map(|name| design.table.index(name)) {
         None => match &step.call {
             Some(call) => {
-                call.written.is_some() && step.depends_on.is_none() && design.table.key.is_known()
+                call.request.written.is_some()
+                    && step.depends_on.is_none()
+                    && design.table.key.is_known()
             }
             None => !step.filter.is_empty(),
         },
@@ -199,4 +245,95 @@ fn word<'a>(
         }
         _ => (refused.message.clone(), &step.span, vec!["mend the request".to_owned()]),
     }
+}
+
+/// The fault, its place and the help. `None` for a reason that a declared request can have too.
+fn word_in_code<'a>(
+    design: &Design,
+    step: &'a Step,
+    call: &'a Call,
+    refused: &Refused,
+) -> Option<(String, &'a Span, Vec<String>)> {
+    let written = call.request.written.as_ref()?;
+    let at = |field| {
+        written
+            .expressions
+            .iter()
+            .find(|(name, _)| *name == field)
+            .map_or(&step.span, |(_, it)| &it.span)
+    };
+    let store = words::store(&design.table, step.index_name());
+    let key = design.table.key_of(step.index_name());
+    let (fault, span, help) = match (refused.reason, &written.fault) {
+        (Invalid::Expression, Some(Located { value: fault @ Fault::ReservedWord(word), span })) => {
+            (
+                fault.to_string(),
+                span,
+                format!(
+                    "write `#{word}` in the expression, and add \"#{word}\": \"{word}\" to ExpressionAttributeNames"
+                ),
+            )
+        }
+        (Invalid::Expression, Some(Located { value: fault @ Fault::Undefined(name), span })) => (
+            fault.to_string(),
+            span,
+            format!(
+                "add it to ExpressionAttribute{}",
+                if name.starts_with('#') { "Names" } else { "Values" }
+            ),
+        ),
+        (Invalid::Expression, Some(fault)) => (
+            fault.value.to_string(),
+            &fault.span,
+            "mend the expression; a name with punctuation in it needs a `#` placeholder".to_owned(),
+        ),
+        (Invalid::Expression, None) => {
+            (refused.message.clone(), &step.span, "remove the placeholder, or use it".to_owned())
+        }
+        (Invalid::Key, _) if step.operation == Operation::Put => {
+            let lacking = words::names(
+                key?.names().filter(|it| !written.key.iter().flatten().any(|given| given == *it)),
+            );
+            (
+                format!("its item has no {lacking}, which {store} is keyed on"),
+                &step.span,
+                format!("give every item {lacking}"),
+            )
+        }
+        (Invalid::Key, _) => {
+            let fault = format!(
+                "its Key has {}, but {store} is keyed on {}",
+                words::names(written.key.as_ref()?),
+                words::names(key?.names())
+            );
+            (fault, &step.span, "give exactly those attributes as the Key; to find an item by any others, query an index".to_owned())
+        }
+        (Invalid::KeyUpdate, _) => {
+            let restated = words::names(
+                key?.names().filter(|name| step.changes().any(|it| it.attribute == **name)),
+            );
+            (
+                format!("it sets {restated}, which is part of the key of {store}"),
+                at("UpdateExpression"),
+                format!("leave {restated} out of the UpdateExpression; the Key already gives it"),
+            )
+        }
+        (Invalid::KeyCondition, _) => {
+            let partition = words::names(key?.partition().filter_map(|it| it.value()));
+            let help = format!(
+                "{store} is keyed on {}: test {partition} with `=`, and keep keys in the key condition and all else in the filter",
+                words::names(key?.names())
+            );
+            (refused.message.clone(), at("KeyConditionExpression"), help)
+        }
+        (Invalid::Unprojected, _) => (
+            refused.message.clone(),
+            at("ProjectionExpression"),
+            format!(
+                "ask only for what {store} projects, and get the rest from the table by the keys that it returns"
+            ),
+        ),
+        _ => return None,
+    };
+    Some((fault, span, vec![help]))
 }

@@ -1,6 +1,7 @@
 //! One file for each rule. A rule proposes candidates and words the findings; the figures come from
 //! the proofs.
 
+mod across_tables;
 mod advice;
 mod finding;
 mod follow_up;
@@ -9,6 +10,7 @@ mod provenance;
 mod savings;
 pub mod words;
 
+pub use across_tables::across_tables;
 pub use finding::{Basis, Edit, Finding, Label};
 
 use crate::config::{Config, Severity};
@@ -30,6 +32,8 @@ pub struct Rule {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Judges {
     Design,
+    /// A design, or calls whose table is not known.
+    Calls,
     /// The difference from a table that is deployed.
     Change,
     /// The pipeline looks for these findings itself.
@@ -55,11 +59,11 @@ rules! {
     Design "lsi-collection-limit" => lsi_collection_limit,
     Design "excess-indexes" => excess_indexes,
     Design "invalid-table" => invalid_table,
-    Design "invalid-request" => invalid_request,
+    Calls "invalid-request" => invalid_request,
     Design "unserved-pattern" => unserved_pattern,
     Design "unprojected-read" => unprojected_read,
-    Design "unpaginated-read" => unpaginated_read,
-    Design "dropped-batch-items" => dropped_batch_items,
+    Calls "unpaginated-read" => unpaginated_read,
+    Calls "dropped-batch-items" => dropped_batch_items,
     Design "oversized-item" => oversized_item,
     Design "wrong-sort-order" => wrong_sort_order,
     Design "underprovisioned-index" => underprovisioned_index,
@@ -166,9 +170,14 @@ fn run(
     // An item that is refused takes no part in a replay, and would hide its other faults.
     let oversized = context.would_find(design, oversized_item::check);
     let storable = oversized.iter().try_fold(design.clone(), |it, finding| finding.mend(&it));
-    let subject = if design.change.is_some() { Judges::Change } else { Judges::Design };
+    let applies = |rule: &&Rule| match rule.subject {
+        Judges::Design => design.change.is_none() && !design.table.is_stand_in,
+        Judges::Calls => design.change.is_none(),
+        Judges::Change => design.change.is_some(),
+        Judges::File => false,
+    };
     let mut not_replayed = Vec::new();
-    for rule in RULES.iter().filter(|rule| rule.subject == subject && enabled(rule)) {
+    for rule in RULES.iter().filter(applies).filter(|rule| enabled(rule)) {
         let (first, earlier) = (context.findings.len(), context.prover.tally().not_replayed);
         context.design =
             storable.as_ref().filter(|_| rule.id != "oversized-item").unwrap_or(design);
@@ -177,8 +186,10 @@ fn run(
         for finding in &mut context.findings[first..] {
             finding.rule = rule.id;
             finding.withdraw_failed_fix();
-            finding.table = Some(design.table.id.clone());
-            finding.stack = Some(design.table.stack.clone());
+            if !design.table.is_stand_in {
+                finding.table = Some(design.table.id.clone());
+                finding.stack = Some(design.table.stack.clone());
+            }
         }
     }
     provenance::mark(&mut context.findings, design);

@@ -3,7 +3,7 @@
 use super::words::{self, counted};
 use super::{Basis, Context, Finding, Label, advice, names};
 use crate::config::Severity;
-use crate::model::{Design, Entity, Operation, Pattern};
+use crate::model::{Call, Design, Entity, Operation, Pattern, Reach, Step, Table};
 use crate::proof::witness::KeyChange;
 use crate::proof::{Candidate, Fix, with_stand_in_entity};
 use crate::source::{Span, Text};
@@ -17,7 +17,10 @@ pub(super) fn check(context: &mut Context<'_>) {
         let likeliest = names::likeliest_to_change(&entity.fields_of(design.table.key.names()));
         key_parts.extend(design.table.key.names().cloned());
         for (pattern, step) in design.every_step().filter(|(_, step)| {
-            step.touches(&entity.name) && (step.call.is_none() || step.depends_on.is_none())
+            step.touches(&entity.name)
+                && step.call.as_ref().is_none_or(|call| {
+                    step.depends_on.is_none() && changes_key(call, &design.table)
+                })
         }) {
             // Code can set a field without rewriting the key that was built from it.
             let is_key = |name: &Text| {
@@ -37,7 +40,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             };
             match (step.operation, changes.first(), &pattern.moves) {
                 (Operation::Update, Some(first), _) => {
-                    rejected(context, entity, &fields, &first.span, Some(pattern))
+                    rejected(context, entity, &fields, &first.span, Some((pattern, step)))
                 }
                 (Operation::Put, _, Some(span)) if is_move() => {
                     let mutable = entity
@@ -72,6 +75,18 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
+/// An update that only states its key again is a slip, which `invalid-request` reports.
+fn changes_key(call: &Call, table: &Table) -> bool {
+    call.occurrences.iter().any(|it| {
+        let changes = |variant| {
+            it.requests[it.at]
+                .iter()
+                .any(|it| it.variant == variant && table.key.names().any(|name| it.changes(name)))
+        };
+        changes(it.request.variant) && it.reach(changes) >= Reach::OnOneTest
+    })
+}
+
 fn stable_key(entity: &Entity, fields: &[Text]) -> Vec<Fix> {
     vec![Fix::StableKey { entity: entity.name.clone(), fields: fields.to_vec() }]
 }
@@ -99,7 +114,7 @@ fn rejected(
     entity: &Entity,
     fields: &[Text],
     span: &Span,
-    pattern: Option<&Pattern>,
+    update: Option<(&Pattern, &Step)>,
 ) {
     let (design, witness) = (context.design, KeyChange::by_update(&entity.name, fields.to_vec()));
     let Some(proved) =
@@ -108,8 +123,8 @@ fn rejected(
         return;
     };
     let (changed, table) = (words::names(fields), &design.table.id);
-    let message = match pattern {
-        Some(pattern) => format!(
+    let message = match update {
+        Some((pattern, _)) => format!(
             "{} changes {changed}, which is part of the key of table {table}, so DynamoDB rejects every such update",
             pattern.name
         ),
@@ -119,9 +134,10 @@ fn rejected(
         ),
     };
     let finding = Finding::new(proved.proof, Severity::Error, Basis::Declared, message, Label::new(span, "a key cannot be updated"))
-        .in_pattern(pattern.map(|it| &it.name))
         .related(key_label(design, entity, fields, "the table's key"))
         .story("UpdateItem was refused with a ValidationException; with the attribute in a GSI's key instead, it went through");
+    let finding =
+        update.into_iter().fold(finding, |finding, (pattern, step)| finding.at_step(pattern, step));
     context.findings.push(with_remedy(finding, design, fields));
 }
 

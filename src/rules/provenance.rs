@@ -3,37 +3,52 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Basis, Finding, Label};
-use crate::model::Design;
+use crate::model::{Certainty, Design, Pattern};
 use crate::source::Span;
 
 const MAX_CALLERS_SHOWN: usize = 2;
 
 pub(super) fn mark(findings: &mut Vec<Finding>, design: &Design) {
-    let from_code: FxHashMap<_, _> =
-        design.patterns.iter().filter(|it| !it.is_declared()).map(|it| (&it.name, it)).collect();
+    let mut from_code = FxHashMap::<_, Vec<&Pattern>>::default();
+    design
+        .patterns
+        .iter()
+        .filter(|it| !it.is_declared())
+        .for_each(|it| from_code.entry(&it.name).or_default().push(it));
     if from_code.is_empty() {
         return;
     }
+    // All requests of one function have its name.
+    let pattern_of = |finding: &Finding| {
+        let named = from_code.get(finding.pattern.as_ref()?)?;
+        let is_meant = |it: &&&Pattern| match &finding.step {
+            Some(id) => it.steps.iter().any(|step| step.is(id)),
+            None => finding.shows(&it.span),
+        };
+        named.iter().find(is_meant).or(named.first()).copied()
+    };
     for finding in findings.iter_mut() {
-        let pattern = finding.pattern.as_ref().and_then(|name| from_code.get(name));
+        let pattern = pattern_of(finding);
         if finding.basis == Basis::Declared && (pattern.is_some() || !design.is_declared()) {
             finding.basis = Basis::Code;
         }
-        let steps = || pattern.iter().flat_map(|it| &it.steps);
-        let is_shown = |span: &Span| {
-            finding.related.iter().chain([&finding.primary]).any(|it| it.span == span.first_line())
-        };
-        let mut involved = steps()
-            .filter(|it| it.depends_on.is_none() || is_shown(&it.span))
-            .filter_map(|it| it.call.as_deref());
+        let steps = pattern.iter().flat_map(|it| &it.steps);
+        let involved: Vec<_> = steps
+            .filter(|it| it.depends_on.is_none() || finding.shows(&it.span))
+            .filter_map(|it| it.call.as_deref())
+            .collect();
         let callers =
-            involved.clone().next().into_iter().flat_map(|it| &it.callers).take(MAX_CALLERS_SHOWN);
+            involved.first().into_iter().flat_map(|it| it.callers()).take(MAX_CALLERS_SHOWN);
         let labels: Vec<_> = callers
-            .filter(|it| !is_shown(it))
+            .filter(|it| !finding.shows(it))
             .map(|it| Label::new(it, "called from here"))
             .collect();
-        if involved.any(|it| it.is_guess) {
-            finding.doubt(format!("this is a note because no stack says which table the call is for; {} is the one that fits", design.table.id));
+        match involved.iter().map(|it| it.certainty).min().filter(|_| finding.needs_table) {
+            Some(Certainty::Guess) => {
+                finding.doubt(format!("this is a note because no stack says which table the call is for; {} is the one that fits", design.table.id))
+            }
+            Some(Certainty::OneOf(tables)) => finding.candidate_tables = tables,
+            _ => {}
         }
         finding.related.extend(labels);
     }
@@ -41,16 +56,13 @@ pub(super) fn mark(findings: &mut Vec<Finding>, design: &Design) {
     findings.sort_by_key(|it| std::cmp::Reverse(it.severity()));
     let mut seen = FxHashSet::default();
     findings.retain(|it| {
-        let Some(pattern) = it.pattern.as_ref().and_then(|name| from_code.get(name)) else {
-            return true;
+        let Some(pattern) = pattern_of(it) else { return true };
+        let key = |span: &Span, what: &str| {
+            (it.rule, span.path().to_owned(), span.range(), it.index.clone(), what.to_owned())
         };
-        let key = |span: &Span, what: String| {
-            (it.rule, span.path().to_owned(), span.range(), it.index.clone(), what)
-        };
-        let is_new_place = seen.insert(key(&it.primary.span, String::new()));
-        // The forms of one request can have its fault in texts that are put together at several places.
-        let is_new_fault = pattern.steps.len() > 1
-            || seen.insert(key(&pattern.span, it.message.replace(pattern.name.as_str(), "")));
+        let is_new_place = seen.insert(key(&it.primary.span, ""));
+        // The variants of one request can have its fault in texts that are put together at several places.
+        let is_new_fault = pattern.steps.len() > 1 || seen.insert(key(&pattern.span, &it.message));
         is_new_place && is_new_fault
     });
 }

@@ -3,17 +3,104 @@
 use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label, advice};
 use crate::config::Severity;
-use crate::model::{Call, Paging, Pattern, Step};
+use crate::interpret::{Selector, Use, UseKind};
+use crate::model::{Call, Occurrence, Operation, Pattern, Request, Step, Table, tag};
 use crate::proof::witness::Pages;
 use crate::proof::{Amendment, Candidate, Fix, STAND_IN_ITEM_BYTES};
 
+const MARKER: &str = "LastEvaluatedKey";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fault {
+    /// It asks for the same page again and again.
+    Stuck,
+    FirstPage,
+}
+
+fn fault_of(call: &Call, table: &Table) -> Option<Fault> {
+    // One run that minds the pages shows that the code provides for them.
+    let minds_pages = |it: &Occurrence| {
+        it.has_tag(tag::REPEATS)
+            || it.may_look_at(MARKER)
+            || it.request.may_have(&["ExclusiveStartKey"])
+    };
+    let wants_all = |it: &Occurrence| {
+        !it.request.may_have(&["Limit"])
+            && (it.event().uses.iter().any(needs_every_item)
+                || it.request.may_have(&["FilterExpression", "QueryFilter", "ScanFilter"]))
+    };
+    if finds_one_item(&call.request, table) {
+        None
+    } else if call.occurrences.iter().any(is_stuck) {
+        Some(Fault::Stuck)
+    } else {
+        (call.occurrences.iter().any(wants_all) && !call.peers.iter().any(minds_pages))
+            .then_some(Fault::FirstPage)
+    }
+}
+
+/// On a table that is not known, any Query without a range may name a whole key.
+fn finds_one_item(request: &Request, table: &Table) -> bool {
+    if table.is_stand_in {
+        return request.operation() == Some(Operation::Query) && request.ranged.is_empty();
+    }
+    // An index with no sort key gathers any number of items under one value.
+    request.operation() == Some(Operation::Query)
+        && table.key_of(request.index_name()).is_some_and(|key| {
+            key.names().all(|it| request.value_of(it).is_some())
+                && (request.index.is_none() || key.sort().next().is_some())
+        })
+}
+
+fn needs_every_item(it: &Use) -> bool {
+    let is_taken = it.is_handed_on() || it.kind == UseKind::Sent;
+    match it.path.as_slice() {
+        [Selector::Member(top), Selector::Position(at), ..] if top == "Items" => *at != 0,
+        [Selector::Member(top), Selector::Any, ..] => top == "Items",
+        [Selector::Member(top), ..] => is_taken && (top == "Items" || top == "Count"),
+        _ => false,
+    }
+}
+
+/// Whether a loop waits for the last page, but makes the same read each time. A loop that writes may
+/// be emptying what it reads, and then that is right.
+fn is_stuck(read: &Occurrence) -> bool {
+    let event = read.event();
+    let later = || {
+        read.trace
+            .events
+            .iter()
+            .zip(read.requests.iter())
+            .skip(read.at)
+            .filter(|(it, _)| it.root == event.root)
+    };
+    let repeats: Vec<_> = later().filter(|(it, _)| it.span == event.span).collect();
+    let moves_on = |it: &std::sync::Arc<Request>| {
+        it.may_have(&["ExclusiveStartKey"])
+            || !it.ranged.is_empty()
+            || it.fields.sources().iter().any(|it| it.event >= read.at)
+    };
+    let in_loop = later()
+        .take_while(|(it, _)| repeats.last().is_some_and(|(last, _)| !std::ptr::eq(*it, *last)));
+    repeats.len() > 1
+        && repeats
+            .iter()
+            .flat_map(|(it, _)| &it.uses)
+            .any(|it| it.kind == UseKind::EndsLoop && it.top() == Some(MARKER))
+        && !repeats.iter().flat_map(|(_, requests)| *requests).any(moves_on)
+        && in_loop
+            .flat_map(|(_, requests)| requests)
+            .all(|it| it.operation().is_some_and(|it| !it.is_write()))
+}
+
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
-    for (pattern, step, call) in design.calls().filter(|(.., call)| call.paging != Paging::Sound) {
+    for (pattern, step, call) in design.calls().filter(|(.., call)| call.api.has_pages()) {
+        let Some(fault) = fault_of(call, &design.table) else { continue };
         let has_sizes = step.items.is_some()
             || step.entities.iter().filter_map(|it| design.entity(it)).any(|it| it.count.is_some());
-        if !(has_sizes && judge(context, pattern, step, call, true)) {
-            judge(context, pattern, step, call, false);
+        if !(has_sizes && judge(context, pattern, step, call, fault, true)) {
+            judge(context, pattern, step, call, fault, false);
         }
     }
 }
@@ -24,6 +111,7 @@ fn judge(
     pattern: &Pattern,
     step: &Step,
     call: &Call,
+    fault: Fault,
     uses_declared_sizes: bool,
 ) -> bool {
     let fixes = vec![Fix::Amend { request: step.id(), amendment: Amendment::Paginate }];
@@ -37,8 +125,8 @@ fn judge(
     let (got, wanted) = (figure(tally.got as f64), counted(tally.wanted as f64, "item"));
     let page =
         format!("1 MB ({got} items, if they are of {})", words::bytes(STAND_IN_ITEM_BYTES as f64));
-    let (severity, message) = match call.paging {
-        Paging::Stuck => (
+    let (severity, message) = match fault {
+        Fault::Stuck => (
             Severity::Warning,
             format!(
                 "{name} asks for the first page of {store} again and again, so its loop never ends once there is a second page"
@@ -59,14 +147,15 @@ fn judge(
     };
     let filter =
         if step.filter.is_empty() { "" } else { "; the 1 MB is counted before the filter" };
-    let label = if call.paging == Paging::Stuck {
+    let label = if fault == Fault::Stuck {
         "never given an ExclusiveStartKey"
     } else {
         "LastEvaluatedKey is never looked at"
     };
     let mut finding = Finding::new(proved.proof, severity, Basis::Code, message, Label::new(&step.span, label))
         .on_index(step.index.as_ref().map(|it| &it.value))
-        .in_pattern(Some(name))
+        .at_step(pattern, step)
+        .on_any_table(!uses_declared_sizes)
         .about(name.as_str())
         .story(format!("with {wanted} to read, one page held {got}; following LastEvaluatedKey read all {}", figure(proved.after.got as f64)))
         .help(format!("pass each answer's LastEvaluatedKey as the next ExclusiveStartKey until there is none, or use the SDK's paginator{filter}"));

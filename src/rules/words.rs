@@ -34,7 +34,11 @@ pub fn counted(count: f64, noun: &str) -> String {
 
 /// What a request addresses: an index, or the table for `None`.
 pub fn store(table: &Table, index: Option<&str>) -> String {
-    index.map_or_else(|| format!("table {}", table.id), |name| format!("index {name}"))
+    match index {
+        _ if table.is_stand_in => "its table".to_owned(),
+        Some(name) => format!("index {name}"),
+        None => format!("table {}", table.id),
+    }
 }
 
 pub fn access(access: Access) -> &'static str {

@@ -5,24 +5,34 @@ use walkdir::WalkDir;
 use crate::support::repository;
 
 /// Each module, with all the others that it may name.
-const LAYERS: [(&str, &[&str]); 13] = [
+const LAYERS: [(&str, &[&str]); 15] = [
     ("source", &[]),
     ("engine", &[]),
-    ("model", &["source", "engine"]),
+    ("syntax", &["source"]),
+    ("interpret", &["source", "syntax"]),
+    ("model", &["source", "engine", "syntax", "interpret"]),
     ("config", &["source", "engine", "model"]),
-    ("load", &["source", "engine", "model", "config"]),
-    ("link", &["source", "engine", "model", "config"]),
+    ("load", &["source", "engine", "syntax", "interpret", "model", "config"]),
+    ("link", &["source", "engine", "interpret", "model", "config", "load"]),
     ("cost", &["source", "engine", "model", "config"]),
-    ("proof", &["source", "engine", "model", "config", "cost"]),
-    ("rules", &["source", "engine", "model", "config", "cost", "proof"]),
-    ("check", &["source", "engine", "model", "config", "load", "link", "cost", "proof", "rules"]),
+    ("proof", &["source", "engine", "interpret", "model", "config", "cost"]),
+    ("rules", &["source", "engine", "interpret", "model", "config", "cost", "proof"]),
+    (
+        "check",
+        &[
+            "source", "engine", "syntax", "model", "config", "load", "link", "cost", "proof",
+            "rules",
+        ],
+    ),
     ("report", &["source", "engine", "model", "config", "link", "cost", "proof", "rules", "check"]),
     ("lsp", &["source", "engine", "model", "config", "load", "proof", "rules", "check", "report"]),
     ("cli", &["source", "config", "load", "rules", "check", "report", "lsp"]),
 ];
 
 /// What a module could reach through the standard library or an allowed import, and must not.
-const UNKNOWN_TO: [(&[&str], &[&str]); 6] = [
+const UNKNOWN_TO: [(&[&str], &[&str]); 8] = [
+    (&["syntax", "interpret"], &["Dynamo", "dynamo", "TableName"]),
+    (&["link"], &["load::stacks", "load::terraform", "load::patterns"]),
     (&["source"], &["DynamoDB"]),
     (
         &["engine", "model", "cost", "proof", "rules"],

@@ -7,7 +7,7 @@ const db = new (require('aws-sdk').DynamoDB.DocumentClient)();\n";
 const GET: &str = "\ndb.get({ TableName: 'things', Key: { id: x } });\n";
 const BOTO: &str = "import boto3\ntable = boto3.resource('dynamodb').Table('things')\n";
 const GET_ITEM: &str = "\ntable.get_item(Key={'id': x})\n";
-const TOO_DEEP: &str = "it does not parse, or is nested too deeply";
+const TOO_DEEP: &str = "it is nested too deeply";
 
 fn project() -> Project {
     Project::of(&Table::new("id").set("/TableName", "things".into()), "")
@@ -73,7 +73,7 @@ fn a_long_chain_of_clients_is_dropped() {
     let project = typescript(&format!("let c;\n{code}"));
     // Enough other scripts put the work on threads, whose stacks are smaller.
     (0..9).for_each(|it| project.write(&format!("other{it}.ts"), CLIENT));
-    assert_eq!(requests(&project), ["GetItem"]);
+    assert_eq!(requests(&project), ["the request is only known at run time", "GetItem"]);
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn an_import_is_followed_however_it_is_laid_out() {
 #[test]
 fn a_broken_caller_of_other_code_is_a_gap() {
     let project = python("").with("caller.py", "from\u{a0}app\u{a0}import\u{a0}table\n");
-    assert_eq!(requests(&project), ["GetItem", TOO_DEEP]);
+    assert_eq!(requests(&project), ["GetItem", "it does not parse"]);
 }
 
 #[test]

@@ -1,18 +1,18 @@
-//! A piece of code: a file, or text inside a template.
+//! A module, with what can be told about its requests without running it.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use aho_corasick::AhoCorasick;
-
-use super::languages::{Language, states};
-use super::syntax::{Extent, Lowered};
+use super::{states, velocity};
+use crate::load::clients::{self, suspects};
 use crate::load::mentions;
-use crate::source::{Node, SourceFile, Span, Text};
+use crate::model::Api;
+use crate::source::{Node, SourceFile, Span};
+use crate::syntax::{Extent, Language, Module, for_each_call};
 
-/// People do not write files this long, or lines this long on average.
-const MAX_BYTES: usize = 512 << 10;
-const MAX_MEAN_LINE_BYTES: usize = 500;
+/// A line this long, with this many calls and blocks in it, is a minifier's work. Data has no calls.
+const MINIFIED_LINE_BYTES: usize = 2000;
+const MINIFIED_MARKS: usize = 30;
 
 const TEST_AND_BUILD_DIRECTORIES: [&str; 24] = [
     "test",
@@ -43,29 +43,6 @@ const TEST_AND_BUILD_DIRECTORIES: [&str; 24] = [
 const TEST_AND_BUILD_NAMES: [&str; 8] =
     [".test.", ".spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
 
-/// A script without any of these can make no request by itself.
-const SIGNS: [&str; 20] = [
-    "ynamo",
-    "YNAMO",
-    "TableName",
-    "RequestItems",
-    "TransactItems",
-    "electrodb",
-    ".get_item(",
-    ".put_item(",
-    ".update_item(",
-    ".delete_item(",
-    "KeyCondition",
-    "FilterExpression",
-    "batch_writer",
-    ".Table(",
-    "able.scan(",
-    "able.query(",
-    "\"operation\"",
-    "@aws-appsync/utils",
-    ".go(",
-    "DocumentClient",
-];
 /// Libraries whose calls are not followed.
 const MAPPERS: [&str; 6] = [
     "pynamodb",
@@ -76,15 +53,31 @@ const MAPPERS: [&str; 6] = [
     "@typedorm",
 ];
 
+/// What a piece of code is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Program(Language),
+    Velocity,
+    /// A state machine, in JSON or YAML.
+    States,
+    /// A language that is not read. Its mention of DynamoDB is a gap.
+    Other,
+}
+
 pub struct Script {
-    pub(super) language: Language,
-    /// Where the script is.
-    pub(super) span: Span,
-    /// Its text, unless that is just as it stands in the file.
-    embedded: Option<String>,
-    pub(super) imports: Vec<Text>,
+    pub module: Arc<Module>,
+    pub is_read: bool,
     pub(super) may_make_requests: bool,
-    lowered: OnceLock<Lowered>,
+    outline: OnceLock<Outline>,
+}
+
+/// The calls that a module has written in it.
+#[derive(Default)]
+pub(super) struct Outline {
+    /// The functions that have any, in order.
+    pub functions: Vec<Extent>,
+    /// Those that look like requests, each with the functions that it is in, outermost first.
+    pub suspects: Vec<(Extent, Api, Vec<Extent>)>,
 }
 
 /// Whether a file, given from the root of its project, is the application's own code.
@@ -102,105 +95,100 @@ pub fn is_application_code(path: &Path) -> bool {
         && !TEST_AND_BUILD_NAMES.iter().any(|it| name.contains(it))
 }
 
-impl Script {
-    /// `None` for a bundle, and for a file in a language that is not read which is no concern.
-    pub fn of_file(file: &Arc<SourceFile>, language: Language) -> Option<Self> {
-        let text = file.text();
-        let mean_line = |end| text.len() / (memchr::memchr_iter(end, text.as_bytes()).count() + 1);
-        let is_bundled =
-            text.len() > 4096 && b"\n\r".iter().all(|end| mean_line(*end) > MAX_MEAN_LINE_BYTES);
-        let is_relevant = language != Language::Other || mentions(text, "ynamo");
-        (is_relevant && (!is_bundled || language == Language::States))
-            .then(|| Self::new(language, Span::new(file, 0..text.len()), None))
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        Language::of(path).map(Self::Program).or_else(|| match path.extension()?.to_str()? {
+            "vtl" => Some(Self::Velocity),
+            "go" | "java" | "kt" | "scala" | "groovy" | "clj" | "cs" | "fs" | "rb" | "rs"
+            | "php" | "swift" | "dart" | "ex" | "cpp" => Some(Self::Other),
+            _ => None,
+        })
     }
 
-    pub(in crate::load) fn embedded(text: &str, span: &Span, language: Language) -> Self {
-        Self::new(language, span.clone(), Some(text.to_owned()))
-    }
-
-    /// A state machine that is part of a template's own tree.
-    pub(in crate::load) fn of_states(definition: &Node) -> Self {
-        let lowered = states::from_tree(std::slice::from_ref(definition), definition.span.text());
-        let may_make_requests = !lowered.body.is_empty();
-        Self {
-            language: Language::States,
-            span: definition.span.clone(),
-            embedded: None,
-            imports: Vec::new(),
-            may_make_requests,
-            lowered: lowered.into(),
+    pub fn comment_sign(self) -> &'static str {
+        match self {
+            Self::Program(Language::Python) | Self::States => "#",
+            Self::Velocity => "##",
+            _ => "//",
         }
     }
 
-    fn new(language: Language, span: Span, embedded: Option<String>) -> Self {
-        static FINDER: LazyLock<Option<AhoCorasick>> =
-            LazyLock::new(|| AhoCorasick::new(SIGNS).ok());
+    /// `embedded` is the text, unless that is just as it stands at `span`.
+    pub(in crate::load) fn module(self, span: Span, embedded: Option<String>) -> Module {
         let text = embedded.as_deref().unwrap_or(span.text());
-        let imports = language.imports(text);
-        let imports_any =
-            |names: &[&str]| imports.iter().any(|it| names.iter().any(|name| it.starts_with(name)));
+        let body = match self {
+            Self::Program(language) => return Module::new(language, span, embedded),
+            Self::Velocity => velocity::lower(text),
+            Self::States => states::lower(text),
+            Self::Other => Default::default(),
+        };
+        Module::lowered(span, embedded, body)
+    }
+
+    /// A state machine that is part of a template's own tree.
+    pub(in crate::load) fn states_module(definition: &Node) -> Module {
+        let body = states::from_tree(std::slice::from_ref(definition), definition.span.text());
+        Module::lowered(definition.span.clone(), None, (body, None))
+    }
+}
+
+fn is_minified(text: &str) -> bool {
+    let is_code = |line: &str| {
+        line.matches([';', '{']).nth(MINIFIED_MARKS).is_some()
+            && line.matches('(').nth(MINIFIED_MARKS).is_some()
+    };
+    let mut start = 0;
+    memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]).any(|end| {
+        let line = &text[std::mem::replace(&mut start, end)..end];
+        line.len() > MINIFIED_LINE_BYTES && is_code(line)
+    })
+}
+
+impl Script {
+    /// `None` for a bundle, and for a file in a language that is not read which is no concern.
+    pub fn of_file(file: &Arc<SourceFile>, format: Format) -> Option<Self> {
+        let is_wanted = match format {
+            Format::Other => mentions(file.text(), "ynamo"),
+            Format::Program(Language::JavaScript) => !is_minified(file.text()),
+            _ => true,
+        };
+        let module = || Arc::new(format.module(Span::new(file, 0..file.text().len()), None));
+        is_wanted.then(|| Self::new(module(), format != Format::Other))
+    }
+
+    pub(super) fn new(module: Arc<Module>, is_read: bool) -> Self {
+        let imports_any = |names: &[&str]| {
+            module.imports.iter().any(|it| names.iter().any(|name| it.starts_with(name)))
+        };
         // A CDK stack speaks of tables all the time, and sends them nothing.
         let is_stack = imports_any(&["aws-cdk-lib", "@aws-cdk/", "aws_cdk"])
             && !imports_any(&["aws-sdk", "@aws-sdk/", "boto3"]);
-        let may_make_requests = !is_stack && FINDER.as_ref().is_none_or(|it| it.is_match(text));
-        Self { language, span, embedded, imports, may_make_requests, lowered: OnceLock::new() }
+        let may_make_requests = is_read && !is_stack && clients::may_make_requests(module.text());
+        Self { module, is_read, may_make_requests, outline: OnceLock::new() }
     }
 
-    pub fn is_read(&self) -> bool {
-        self.language != Language::Other
-    }
-
-    pub fn path(&self) -> &Path {
-        self.span.path()
-    }
-
-    pub(super) fn text(&self) -> &str {
-        self.embedded.as_deref().unwrap_or(self.span.text())
-    }
-
-    pub(super) fn lowered(&self) -> &Lowered {
-        self.lowered.get_or_init(|| {
-            if self.text().len() > MAX_BYTES {
-                Lowered::default()
-            } else {
-                self.language.lower(self.text())
-            }
+    pub(super) fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| {
+            let mut outline = Outline::default();
+            for_each_call(self.module.body(), &mut |call| {
+                outline.functions.extend(call.functions.last());
+                let api = suspects::written_call(&call).filter(|_| self.may_make_requests);
+                outline.suspects.extend(api.map(|api| (call.at, api, call.functions.to_vec())));
+            });
+            outline.functions.sort_unstable();
+            outline.functions.dedup();
+            outline
         })
     }
 
     /// Why some of the script's requests may not be found, if they may not.
     pub(super) fn obstacle(&self) -> Option<String> {
-        let mapper = MAPPERS.iter().find(|name| self.imports.iter().any(|it| it.contains(**name)));
-        match (self.language, mapper) {
-            (Language::Other, _) => Some("its language is not read".to_owned()),
-            (_, Some(library)) => Some(format!("calls through {library} are not followed")),
-            _ if self.may_make_requests => self.flaw().map(str::to_owned),
-            _ => None,
+        let mapper =
+            MAPPERS.iter().find(|name| self.module.imports.iter().any(|it| it.contains(**name)));
+        match mapper {
+            _ if !self.is_read => Some("its language is not read".to_owned()),
+            Some(library) => Some(format!("calls through {library} are not followed")),
+            None => Some(self.may_make_requests.then(|| self.module.flaw())??.to_string()),
         }
-    }
-
-    /// Why not all of the text is read, if it is not.
-    pub(super) fn flaw(&self) -> Option<&'static str> {
-        (!self.lowered().is_whole).then(|| match self.text().len() {
-            ..=MAX_BYTES => "it does not parse, or is nested too deeply",
-            _ => "it is larger than the limit of 512 KB",
-        })
-    }
-
-    pub(super) fn locate(&self, at: Extent) -> Span {
-        let (start, end) = (at.start as usize, at.end as usize);
-        let Some(text) = &self.embedded else { return Span::new(self.span.file(), start..end) };
-        // The file has the same words in the same order, with other indentation or escapes between.
-        let words = text.get(start..end).and_then(|it| it.lines().next()).unwrap_or_default();
-        let earlier = text.get(..start).map_or(0, |it| it.matches(words).count());
-        let found =
-            self.span.text().match_indices(words).nth(earlier).filter(|_| !words.is_empty());
-        found.map_or_else(
-            || self.span.clone(),
-            |(offset, _)| {
-                let start = self.span.range().start + offset;
-                Span::new(self.span.file(), start..start + words.len())
-            },
-        )
     }
 }

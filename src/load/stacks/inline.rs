@@ -1,24 +1,26 @@
 //! Code that stands in a definition. Each value that is filled in on deployment becomes a setting.
 
-use crate::load::code::{Language, Script};
+use std::sync::Arc;
+
+use crate::load::code::Format;
 use crate::model::{Code, Setting};
 use crate::source::{Entry, Node, Partial, Reference, Span, Text};
 
 pub(super) fn script(
     text: &Partial<Reference>,
     span: &Span,
-    language: Language,
+    format: Format,
     function: Option<&str>,
     settings: &mut Vec<Setting>,
 ) -> Code {
-    let script = Script::embedded(&with_settings(text, settings), span, language);
-    Code::Inline { script: std::sync::Arc::new(script), function: function.map(Text::from) }
+    let module = format.module(span.clone(), Some(with_settings(text, settings)));
+    Code::Inline { module: Arc::new(module), function: function.map(Text::from) }
 }
 
 /// A state machine that is part of a definition's evaluated tree.
 pub(super) fn states(definition: &Node, settings: &mut Vec<Setting>) -> Code {
-    let script = Script::of_states(&filled(definition, settings));
-    Code::Inline { script: std::sync::Arc::new(script), function: None }
+    let module = Format::states_module(&filled(definition, settings));
+    Code::Inline { module: Arc::new(module), function: None }
 }
 
 fn filled(node: &Node, settings: &mut Vec<Setting>) -> Node {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use super::{Context, mentions};
 use crate::model::{Definition, Deployment};
-use crate::source::{Node, Problem, SourceFile, Stack, Text, parse_documents};
+use crate::source::{Node, Problem, SourceFile, Stack, parse_documents};
 
 const DEFINITION_EXTENSIONS: [&str; 5] = ["json", "yaml", "yml", "template", "tfstate"];
 
@@ -98,15 +98,4 @@ fn only_tables(root: &Node, tables: Vec<Definition>) -> Deployment {
 
 fn mentions_tables(text: &str) -> bool {
     ["Table", "TABLE", "ynamo", "_table"].iter().any(|it| mentions(text, it))
-}
-
-/// The name of the JavaScript package that a file describes.
-pub fn package_name(file: &SourceFile) -> Option<Text> {
-    #[derive(serde::Deserialize)]
-    struct Package {
-        name: String,
-    }
-    let package =
-        file.path().ends_with("package.json").then(|| serde_json::from_str::<Package>(file.text()));
-    Some(package?.ok()?.name.into())
 }

@@ -41,11 +41,6 @@ pub enum Fix {
     },
     /// Lets only one request in N reach DynamoDB, where N is the parameter.
     ShedLoad,
-    /// Makes a write check that what was read still holds.
-    Guard {
-        pattern: Text,
-        step: usize,
-    },
     /// Changes or drops one step's request.
     Amend {
         request: StepId,
@@ -162,9 +157,6 @@ impl Fix {
                     let shed = |rate: Option<f64>| Some(rate? / parameter as f64);
                     (pattern.rate, pattern.peak) = (shed(pattern.rate), shed(pattern.peak));
                 }
-            }
-            Self::Guard { pattern, step } => {
-                steps_of(&mut design, pattern)?.get_mut(*step)?.condition = true
             }
             Self::Amend { request, amendment } => reads::amend(&mut design, request, amendment),
             Self::SplitTransaction(name) => {

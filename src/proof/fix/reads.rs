@@ -6,7 +6,7 @@ use super::indexes_of;
 use crate::engine::Value;
 use crate::engine::parse::{self, Bindings, Fault, ParseError};
 use crate::model::{
-    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Heat, Operation, Paging, Part,
+    Attribute, AttributeKind, Binding, Design, Entity, Fact, Filter, Heat, Operation, Part,
     Pattern, Share, Step, StepId, Template, Written,
 };
 use crate::proof::item_group::nested_shares;
@@ -26,6 +26,8 @@ pub enum Amendment {
     Paginate,
     /// Sends again what a batch left undone.
     Retry,
+    /// Makes a write check that what was read still holds.
+    Guard,
     /// Does without the request.
     Drop,
 }
@@ -41,8 +43,9 @@ pub enum Source {
 }
 
 pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment) {
-    design.edit_steps(
-        |step| step.is(request),
+    let holders =
+        design.patterns.iter_mut().filter(|it| it.steps.iter().any(|step| step.is(request)));
+    holders.flat_map(|it| &mut Arc::make_mut(it).steps).filter(|step| step.is(request)).for_each(
         |step| match amendment {
             Amendment::Target(index) => {
                 step.index = index.clone().map(|name| Located::new(name, &request.span));
@@ -54,14 +57,14 @@ pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment
             Amendment::Eventual => step.consistent = false,
             Amendment::Unfiltered => step.filter.clear(),
             Amendment::Alias => {
-                step.call.iter_mut().flat_map(|it| &mut Arc::make_mut(it).written).for_each(alias)
+                let requests =
+                    step.call.iter_mut().map(|it| Arc::make_mut(&mut Arc::make_mut(it).request));
+                requests.flat_map(|it| &mut it.written).for_each(alias)
             }
-            Amendment::Paginate => {
-                step.call.iter_mut().for_each(|it| Arc::make_mut(it).paging = Paging::Sound)
+            Amendment::Paginate | Amendment::Retry => {
+                step.call.iter_mut().for_each(|it| Arc::make_mut(it).repeats = true)
             }
-            Amendment::Retry => {
-                step.call.iter_mut().for_each(|it| Arc::make_mut(it).drops_unprocessed = false)
-            }
+            Amendment::Guard => step.condition = true,
             Amendment::Drop => {}
         },
     );

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Witness, sealed::Sealed};
 use crate::engine::{Focus, Gauge, Get, Read, Request, WriteAction};
-use crate::model::{Attribute, AttributeKind, Design, Operation, Paging, Step, StepId};
+use crate::model::{Attribute, AttributeKind, Design, Operation, Step, StepId};
 use crate::proof::item_group::ItemGroup;
 use crate::proof::scenario::ScenarioBuilder;
 use crate::proof::{
@@ -65,11 +65,8 @@ impl Witness for Pages {
         let scenario =
             ScenarioBuilder::new(&test_table, pattern, &step).all_scenarios().into_iter().next()?;
         let Request::Read(read) = &scenario.request else { return None };
-        let read = Read {
-            limit: None,
-            every_page: step.call.as_ref()?.paging == Paging::Sound,
-            ..Read::clone(read)
-        };
+        let read =
+            Read { limit: None, every_page: step.call.as_ref()?.repeats, ..Read::clone(read) };
         let got = sandbox
             .stage(&test_table, &scenario, |sandbox| sandbox.send(read).ok())?
             .page
@@ -147,7 +144,7 @@ impl Witness for BusyBatch {
         let (gauge, limit) =
             (Gauge::Partition(charge.partition), sandbox.limits().partition_units(charge.access));
         sandbox.offer(pending.first()?, limit / charge.units, Focus::Only(&gauge)).ok()?;
-        for _ in 0..if step.call.as_ref()?.drops_unprocessed { 1 } else { 2 } {
+        for _ in 0..if step.call.as_ref()?.repeats { 2 } else { 1 } {
             pending.retain(|request| {
                 !sandbox.offer(request, 1.0, Focus::Only(&gauge)).is_ok_and(|it| it.admitted > 0.0)
             });

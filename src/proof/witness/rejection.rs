@@ -70,33 +70,29 @@ impl Witness for Rejection {
     }
 }
 
-/// Sends the request as the code writes it. Its values are made up, so a refusal counts only if it
-/// does not depend on them. If the request is partly unknown, only an unknown index or a reserved
-/// word counts.
+/// Sends as much of the request as the code is known to write. Its values are made up, so a refusal
+/// counts only if it does not depend on them.
 fn as_written(
     sandbox: &mut Sandbox,
     test_table: &TestTable<'_>,
     (pattern, step): (&Pattern, &Step),
     call: &Call,
 ) -> Option<Option<Refused>> {
-    let request = match call
-        .written
-        .as_ref()
-        .map(|it| sandbox.decode(written::request(test_table, step, it)))
-    {
-        Some(Ok(request)) if call.is_exact => request?,
+    let written = call.request.written.as_ref();
+    let request = match written.map(|it| sandbox.decode(written::request(test_table, step, it))) {
+        Some(Ok(request)) => request?,
         Some(Err(error)) => {
-            let is_in_text = call.written.as_ref()?.fault.is_some()
-                || (call.is_exact && error.kind == ErrorKind::Invalid(Invalid::Expression));
+            let is_in_text =
+                written?.fault.is_some() || error.kind == ErrorKind::Invalid(Invalid::Expression);
             return Some(
                 is_in_text
                     .then_some(Refused { reason: Invalid::Expression, message: error.message }),
             );
         }
-        _ => {
+        None => {
             let bare = Step {
                 index: step.index.clone(),
-                consistent: step.consistent && call.is_exact,
+                consistent: step.consistent,
                 ..Step::new(step.operation, step.entities.clone(), &step.span)
             };
             ScenarioBuilder::new(test_table, pattern, &bare).smallest_scenario()?.request
@@ -107,10 +103,11 @@ fn as_written(
             Some(Refused { reason, message: error.message })
         }
         ErrorKind::Invalid(
-            reason @ (Invalid::Unprojected | Invalid::KeyCondition | Invalid::Key),
-        ) if call.is_exact && call.written.is_some() => {
-            Some(Refused { reason, message: error.message })
-        }
+            reason @ (Invalid::Unprojected
+            | Invalid::KeyCondition
+            | Invalid::Key
+            | Invalid::KeyUpdate),
+        ) if written.is_some() => Some(Refused { reason, message: error.message }),
         _ => None,
     }))
 }

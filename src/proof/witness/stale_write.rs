@@ -7,7 +7,7 @@ use crate::config::Config;
 use crate::engine::{
     Condition, ErrorKind, Get, Item, Path, Request, UpdateAction, Write, WriteAction,
 };
-use crate::model::{Design, Pattern, Step};
+use crate::model::{Design, Pattern, Step, StepId};
 use crate::proof::ProofKind;
 use crate::proof::ReplayContext;
 use crate::proof::sandbox::TestTable;
@@ -20,8 +20,7 @@ const LAG: Duration = Duration::from_millis(500);
 /// Another writer changes an item; before the index has caught up, the pattern reads the index and
 /// acts on what it finds. Counts the writes that go through.
 pub struct StaleWrite {
-    pub pattern: Text,
-    pub write: usize,
+    pub write: StepId,
 }
 
 pub struct Staleness {
@@ -42,8 +41,8 @@ impl Witness for StaleWrite {
     }
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Staleness> {
-        let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
-        let write = pattern.steps.get(self.write)?;
+        let (pattern, write) = design.pattern_with(&self.write)?;
+        let write = pattern.steps.get(write)?;
         let read = pattern.steps.get(write.depends_on?)?;
         let mut sandbox = context.sandbox();
         let test_table = sandbox.create_around(design, read.index_name())?;
@@ -159,7 +158,7 @@ fn dependent_write(
 
 /// Counts the requests of one run of a pattern.
 pub struct RoundTrips {
-    pub pattern: Text,
+    pub write: StepId,
 }
 
 impl Sealed for RoundTrips {}
@@ -172,7 +171,7 @@ impl Witness for RoundTrips {
     }
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<f64> {
-        let pattern = design.patterns.iter().find(|it| it.name == self.pattern)?;
+        let (pattern, _) = design.pattern_with(&self.write)?;
         let (mut requests, mut has_transaction) = (0.0, false);
         for step in &pattern.steps {
             let mut sandbox = context.sandbox();

@@ -62,7 +62,7 @@ fn a_literal_name_is_firm() {
 
 #[test]
 fn a_guess_is_at_most_a_note_whatever_the_settings_ask() {
-    let body = "await db.send(new UpdateCommand({ TableName: event.where, Key: { PK: event.a, SK: event.b }, UpdateExpression: 'SET status = :s', ExpressionAttributeValues: { ':s': 1 } }));";
+    let body = "await db.send(new UpdateCommand({ TableName: event.where, Key: { PK: event.a, SK: event.b }, UpdateExpression: 'SET SK = :s', ExpressionAttributeValues: { ':s': event.b } }));";
     let project = typescript(body)
         .with("dynalint.toml", "[rules]\ninvalid-request = 'error'\nunused-index = 'off'\n");
     assert_eq!(requests(&project), ["UpdateItem Orders?"]);
@@ -96,14 +96,17 @@ fn an_index_is_not_unused_while_anything_may_read_it() {
     let writer = || {
         stack().with(
             "src/app.js",
-            "exports.handler = (Item) => db.put({ TableName: process.env.TABLE, Item });",
+            "const db = new (require('aws-sdk').DynamoDB)();\nexports.handler = (Item) => db.put({ TableName: process.env.TABLE, Item });",
         )
     };
     assert_eq!(writer().check().severity("unused-index"), Some("note"));
     let doubts = [
-        ("worker/main.go", "import \"github.com/aws/aws-sdk-go-v2/service/dynamodb\"\n"),
-        ("src/broken.py", "import boto3\nboto3.client('dynamodb').query(((\n"),
-        ("src/model.py", "from pynamodb.models import Model\n"),
+        (
+            "worker/main.go",
+            "import \"github.com/aws/aws-sdk-go-v2/service/dynamodb\"\nvar q = dynamodb.QueryInput{IndexName: name}\n",
+        ),
+        ("src/broken.py", "import boto3\nboto3.client('dynamodb').query(IndexName=((\n"),
+        ("src/model.py", "from pynamodb.indexes import GlobalSecondaryIndex\n"),
         (
             "src/other.py",
             "import boto3\ndef f(name, index):\n    boto3.client('dynamodb').query(TableName=name, IndexName=index)\n",
@@ -118,6 +121,8 @@ fn an_index_is_not_unused_while_anything_may_read_it() {
         let report = writer().with(name, code).check();
         assert_eq!((report.status, report.headlines()), (0, Vec::new()), "{name}");
     }
+    let writes_only = writer().with("src/model.py", "from pynamodb.models import Model\n");
+    assert_eq!(writes_only.check().severity("unused-index"), Some("note"));
 }
 
 #[test]
@@ -136,7 +141,7 @@ fn a_cdk_app_is_bound_by_the_setting_that_its_bundles_get() {
     let function = serde_json::json!({ "Type": "AWS::Lambda::Function", "Properties": {
         "Handler": "index.handler", "Code": { "S3Key": "a.zip" }, "Environment": { "Variables": { "USERS": { "Ref": "Main" } } } } });
     let template = serde_json::json!({ "Resources": { "Main": Table::new("id").resource(), "Get": function } });
-    let code = "export const handler = (e) => db.get({ TableName: process.env.USERS, Key: e, ProjectionExpression: 'name' });";
+    let code = "import AWS from 'aws-sdk'; export const handler = (e) => new AWS.DynamoDB.DocumentClient().get({ TableName: process.env.USERS, Key: e, ProjectionExpression: 'name' });";
     let project = Project::new()
         .with(".gitignore", "cdk.out")
         .with("cdk.out/App.template.json", template.to_string())

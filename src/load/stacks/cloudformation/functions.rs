@@ -8,11 +8,12 @@ use super::branch::Branch;
 use super::evaluate::Evaluator;
 use super::roles::Attachments;
 use super::template::{Scoped, Template};
-use crate::load::code::Language;
+use crate::load::code::Format;
 use crate::load::mentions;
 use crate::load::stacks::inline;
 use crate::model::{Code, Deployment, Function, Setting, StreamSource};
 use crate::source::{Node, Partial, Piece, Reference, Text, normalize};
+use crate::syntax::Language;
 
 const SAM_FUNCTION: &str = "AWS::Serverless::Function";
 
@@ -178,8 +179,12 @@ impl<'a> Functions<'a> {
         let code = if let Some(code) = own.get("InlineCode").or(own.get_path(&["Code", "ZipFile"]))
         {
             let is_python = runtime.as_ref().is_some_and(|it| it.starts_with("python"));
-            let language = if is_python { Language::Python } else { Language::JavaScript };
-            self.inline(code, language, function, &mut settings)?
+            let format = if is_python {
+                Format::Program(Language::Python)
+            } else {
+                Format::Program(Language::JavaScript)
+            };
+            self.inline(code, format, function, &mut settings)?
         } else {
             let metadata = |path: &[&str]| resource.value.get("Metadata")?.get_path(path);
             let directory =
@@ -231,12 +236,12 @@ impl<'a> Functions<'a> {
     fn inline(
         &mut self,
         written: &Node,
-        language: Language,
+        format: Format,
         function: Option<&str>,
         settings: &mut Vec<Setting>,
     ) -> Option<Code> {
         let text = self.value(Some(written))?.as_partial()?;
-        Some(inline::script(&text, &written.span, language, function, settings))
+        Some(inline::script(&text, &written.span, format, function, settings))
     }
 
     fn resolver(&mut self, resource: &Scoped<'_>) -> Option<Function> {
@@ -254,11 +259,11 @@ impl<'a> Functions<'a> {
             ))
         };
         let mut settings = Vec::new();
-        let mut inline = |name, language, function| {
-            self.inline(resource.property(name)?, language, function, &mut settings)
+        let mut inline = |name, format, function| {
+            self.inline(resource.property(name)?, format, function, &mut settings)
         };
-        let inline = inline("RequestMappingTemplate", Language::Velocity, None)
-            .or_else(|| inline("Code", Language::JavaScript, Some("request")));
+        let inline = inline("RequestMappingTemplate", Format::Velocity, None)
+            .or_else(|| inline("Code", Format::Program(Language::JavaScript), Some("request")));
         let file = |name, function: Option<&str>| {
             Some(Code::File {
                 path: self.path(resource.property(name))?,
@@ -282,9 +287,12 @@ impl<'a> Functions<'a> {
             let data_source = Some(self.text(api.property("DataSources")?.get_path(&table))?);
             let mut settings = Vec::new();
             let code = match entry.value.get("InlineCode") {
-                Some(code) => {
-                    self.inline(code, Language::JavaScript, Some("request"), &mut settings)?
-                }
+                Some(code) => self.inline(
+                    code,
+                    Format::Program(Language::JavaScript),
+                    Some("request"),
+                    &mut settings,
+                )?,
                 None => Code::File {
                     path: self.path(entry.value.get("CodeUri"))?,
                     function: Some("request".into()),
@@ -306,7 +314,7 @@ impl<'a> Functions<'a> {
             resource.property("DefinitionString"),
         ) {
             (Some(tree), _) => inline::states(&tree, &mut settings),
-            (_, Some(text)) => self.inline(text, Language::States, None, &mut settings)?,
+            (_, Some(text)) => self.inline(text, Format::States, None, &mut settings)?,
             _ => {
                 let file = resource
                     .property("DefinitionUri")

@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::roles::Roles;
 use super::shape::Resource;
-use crate::load::code::Language;
+use crate::load::code::Format;
 use crate::load::stacks::inline;
 use crate::model::{Code, Deployment, Function, Setting, StreamSource};
 use crate::source::{Node, Partial, Reference, Text, normalize};
+use crate::syntax::Language;
 
 /// The kind that is given to a call of a module which is not installed.
 pub(super) const MODULE: &str = "module";
@@ -180,7 +181,7 @@ impl FunctionReader<'_> {
     }
 
     fn state_machine(&self, resource: &Resource) -> Option<Function> {
-        let function = self.script(resource, "definition", Language::States)?;
+        let function = self.script(resource, "definition", Format::States)?;
         Some(Function { role: self.roles.of(resource.arguments.get("role_arn")), ..function })
     }
 
@@ -189,16 +190,16 @@ impl FunctionReader<'_> {
         let source = &self.resources.named(source, "aws_appsync_datasource")?.arguments;
         let table = source.items_at("dynamodb_config").first()?.get("table_name")?;
         let function = self
-            .script(resource, "code", Language::JavaScript)
-            .or_else(|| self.script(resource, "request_template", Language::Velocity))
-            .or_else(|| self.script(resource, "request_mapping_template", Language::Velocity))?;
+            .script(resource, "code", Format::Program(Language::JavaScript))
+            .or_else(|| self.script(resource, "request_template", Format::Velocity))
+            .or_else(|| self.script(resource, "request_mapping_template", Format::Velocity))?;
         let role = self.roles.of(source.get("service_role_arn"));
         Some(Function { data_source: self.resources.text(table), role, ..function })
     }
 
-    fn script(&self, resource: &Resource, argument: &str, language: Language) -> Option<Function> {
+    fn script(&self, resource: &Resource, argument: &str, format: Format) -> Option<Function> {
         let written = resource.arguments.get(argument)?;
-        let function = (language == Language::JavaScript).then_some("request");
+        let function = (format == Format::Program(Language::JavaScript)).then_some("request");
         let mut settings = self.settings(written.get("variables"));
         let code = match (written.get("file"), written.get("encoded")) {
             (Some(file), _) => {
@@ -207,7 +208,7 @@ impl FunctionReader<'_> {
             (_, Some(tree)) => inline::states(tree, &mut settings),
             _ => {
                 let text = self.resources.text(written).filter(|it| it.as_hole().is_none())?;
-                inline::script(&text, &written.span, language, function, &mut settings)
+                inline::script(&text, &written.span, format, function, &mut settings)
             }
         };
         Some(Function { settings, ..Function::new(resource.address.clone(), &resource.span, code) })

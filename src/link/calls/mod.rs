@@ -1,0 +1,170 @@
+//! Makes the requests in traces into the same entities and steps that an access-pattern file gives.
+
+mod binding;
+mod entities;
+mod environment;
+mod gaps;
+mod patterns;
+mod shape;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use self::binding::{Binder, Home};
+use self::environment::Environments;
+use crate::load::clients::requests_of;
+use crate::load::code::{Analysis, Script};
+use crate::model::{Action, Api, Certainty, Definition, Design, Function, Gap, Occurrence, tag};
+use crate::source::Stack;
+
+use super::Linker;
+
+#[derive(Default)]
+pub struct Linked {
+    pub gaps: Vec<Gap>,
+    /// For each file, its calls whose table is not known, on a stand-in table.
+    pub unbound: Vec<Design>,
+}
+
+/// A request with its table, if that can be told.
+struct Placed {
+    occurrence: Occurrence,
+    home: Option<Home>,
+    /// What the code calls the table, if that is not known.
+    unknown_table: binding::Name,
+}
+
+impl Placed {
+    fn api(&self) -> Api {
+        Api::named(&self.occurrence.event().operation).unwrap_or(Api::Unknown)
+    }
+
+    /// Whether it can be a step, of its own table or of a stand-in.
+    fn is_understood(&self) -> bool {
+        self.occurrence.request.operation().is_some() && !self.occurrence.has_tag(tag::SUSPECTED)
+    }
+
+    /// The table of a request that is known well enough to be one of its steps.
+    fn settled_home(&self) -> Option<Home> {
+        let request = &self.occurrence.request;
+        self.home.filter(|_| {
+            self.is_understood() && (request.index.is_none() || request.index_name().is_some())
+        })
+    }
+}
+
+/// Adds the calls on each table to its design.
+pub fn link_calls<'a>(
+    analysis: &Analysis,
+    scripts: &[Arc<Script>],
+    linker: &Linker<'a>,
+    functions: &[(&'a Stack, &'a Function)],
+    definitions: &[&Definition],
+    designs: &mut [Design],
+) -> Linked {
+    let environments = Environments::new(linker, functions);
+    let binder = Binder::new(definitions, &environments, &analysis.without_code);
+    let mut placed = Vec::new();
+    for run in &analysis.runs {
+        for environment in environments.of(run) {
+            let requests: Arc<[_]> = run
+                .trace
+                .events
+                .iter()
+                .map(|it| requests_of(it, &|name| environment.text(name)))
+                .collect();
+            for (at, event) in run.trace.events.iter().enumerate() {
+                let first = placed.len();
+                for request in requests[at].iter().filter(|it| it.action != Action::Check) {
+                    let occurrence = Occurrence {
+                        trace: Arc::clone(&run.trace),
+                        at,
+                        requests: Arc::clone(&requests),
+                        request: Arc::clone(request),
+                        is_from_handler: run.is_from_handler,
+                    };
+                    let homes = binder.homes(request, &environment, event.span.path()).into_iter();
+                    placed.extend(homes.map(|(home, unknown_table)| Placed {
+                        occurrence: occurrence.clone(),
+                        home,
+                        unknown_table,
+                    }));
+                }
+                drop_unlikely_pairs(&mut placed, first, definitions);
+            }
+        }
+    }
+    drop_vaguer_copies(&mut placed);
+    let mut gaps = analysis.gaps.clone();
+    gaps.extend(
+        placed
+            .iter()
+            .filter(|it| it.settled_home().is_none())
+            .map(|it| gaps::of_request(it, definitions)),
+    );
+    let unbound = patterns::add(&placed, designs);
+    gaps::mark_possible_reads(&analysis.gaps, &placed, scripts, &binder, designs);
+    gaps::sort(&mut gaps);
+    Linked { gaps, unbound }
+}
+
+/// Where a setting may be either of two tables, an index that one of them has is meant for that one.
+fn drop_unlikely_pairs(placed: &mut Vec<Placed>, first: usize, definitions: &[&Definition]) {
+    let has_index = |it: &Placed| {
+        let pair = it.home.zip(it.occurrence.request.index_name());
+        pair.is_none_or(|(home, name)| {
+            definitions[home.definition].branches().any(|it| it.index(name).is_some())
+        })
+    };
+    let mut own = placed.split_off(first);
+    let served: Vec<_> = own
+        .iter()
+        .filter(|it| has_index(it))
+        .filter_map(|it| it.occurrence.request.index.clone())
+        .collect();
+    let is_certain = |it: &Placed| {
+        it.occurrence
+            .event()
+            .variants
+            .get(it.occurrence.request.variant)
+            .is_some_and(|it| it.is_certain && !it.answers.is_empty())
+    };
+    own.retain(|it| {
+        has_index(it)
+            || is_certain(it)
+            || it.occurrence.request.index.as_ref().is_none_or(|name| !served.contains(name))
+    });
+    placed.append(&mut own);
+}
+
+/// A function that is also run by itself, without its caller's arguments or settings, makes no second request.
+fn drop_vaguer_copies(placed: &mut Vec<Placed>) {
+    let rank =
+        |it: &Placed| (it.is_understood(), it.home.map(|home| home.certainty == Certainty::Firm));
+    let mut best = FxHashMap::default();
+    for it in placed.iter() {
+        let (event, trace) = (it.occurrence.event(), Arc::as_ptr(&it.occurrence.trace));
+        for place in [&event.span, &event.made_at].into_iter().chain(&event.callers) {
+            let known = best.entry((event.made_at.order(), place.order())).or_insert((
+                rank(it),
+                trace,
+                event.root,
+            ));
+            if rank(it) > known.0 {
+                *known = (rank(it), trace, event.root);
+            }
+        }
+    }
+    let is_kept = |it: &Placed| {
+        let event = it.occurrence.event();
+        let outermost = event.callers.last().unwrap_or(&event.span);
+        best.get(&(event.made_at.order(), outermost.order())).is_none_or(|(known, trace, root)| {
+            it.occurrence.is_from_handler
+                || rank(it) >= *known
+                || (*trace == Arc::as_ptr(&it.occurrence.trace) && *root == event.root)
+        })
+    };
+    let mut kept = placed.iter().map(is_kept).collect::<Vec<_>>().into_iter();
+    placed.retain(|_| kept.next().unwrap_or(true));
+}

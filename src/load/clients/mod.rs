@@ -1,0 +1,99 @@
+//! The libraries and services through which code reaches DynamoDB. Each records a request in the
+//! shape of DynamoDB's own API, which `request` then reads in one way.
+
+mod expressions;
+mod request;
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+pub use self::request::requests_of;
+use crate::interpret::{Detail, Interpreter, Library, Place, Recording, Site, Value};
+use crate::model::Api;
+
+/// Each module has a `Client`, which is its library, and `SIGNS`: code that uses it directly has one
+/// of those words.
+macro_rules! clients {
+    ($($module:ident,)*) => {
+        $(pub(super) mod $module;)*
+        pub const LIBRARIES: &[&dyn Library] = &[$(&$module::Client),*];
+        const SIGNS: &[&[&str]] = &[$($module::SIGNS),*];
+    };
+}
+
+// `suspects` takes what no other has claimed.
+clients! {
+    javascript_sdk,
+    boto3,
+    electrodb,
+    appsync,
+    step_functions,
+    suspects,
+}
+
+/// False only if the text can make no request by itself.
+pub fn may_make_requests(text: &str) -> bool {
+    static FINDER: LazyLock<Option<AhoCorasick>> =
+        LazyLock::new(|| AhoCorasick::new(SIGNS.concat()).ok());
+    FINDER.as_ref().is_none_or(|it| it.is_match(text))
+}
+
+/// A request that is ready to go.
+struct Outgoing<'v> {
+    api: Api,
+    request: &'v Value,
+    tags: &'static [&'static str],
+    site: Site,
+}
+
+impl Outgoing<'_> {
+    /// Gives the response.
+    fn send(self, run: &mut Interpreter<'_>) -> Value {
+        let place = run.place_of(self.request, self.site);
+        self.send_from(run, place)
+    }
+
+    fn send_from(self, run: &mut Interpreter<'_>, place: Place) -> Value {
+        let Self { api, request, tags, site } = self;
+        run.record(Recording {
+            operation: api.name(),
+            tags,
+            argument: request,
+            detail_of,
+            place,
+            made_at: site,
+        })
+    }
+}
+
+/// Requests that differ only in the values that they carry are one request.
+fn detail_of(field: &str) -> Detail {
+    match field {
+        "Item" | "Keys" | "ExclusiveStartKey" | "Limit" | "ScanIndexForward" | "ReturnValues" => {
+            Detail::None
+        }
+        "Key" | "ExpressionAttributeValues" => Detail::Keys,
+        _ => Detail::Whole,
+    }
+}
+
+/// A batch request on one table.
+fn batch(run: &mut Interpreter<'_>, table: &Value, members: Value) -> Value {
+    let tables = run.map([]);
+    run.store(&tables, table, members, Site::default());
+    run.map([("RequestItems", tables)])
+}
+
+/// A member of a batch of writes: a put of an item, or a delete by a key.
+fn batch_write(run: &mut Interpreter<'_>, is_put: bool, subject: Value) -> Value {
+    let (kind, field) = if is_put { ("PutRequest", "Item") } else { ("DeleteRequest", "Key") };
+    let write = run.map([(field, subject)]);
+    run.map([(kind, write)])
+}
+
+/// The list of pages that a paginator gives.
+fn pages(run: &mut Interpreter<'_>, response: Value) -> Value {
+    use crate::interpret::{Count, Element};
+    run.list_of(vec![Element { count: Count::ANY, ..Element::one(response) }])
+}

@@ -1,0 +1,21 @@
+//! One small syntax for all languages, and for each a front end and its module resolution.
+
+mod javascript;
+mod language;
+mod module;
+mod nesting;
+mod paths;
+mod program;
+mod python;
+mod stack;
+mod tree;
+mod walk;
+
+pub use language::Language;
+pub use module::{Flaw, Module};
+pub use nesting::Nesting;
+pub use paths::{BUILD_DIRECTORIES, Paths};
+pub use program::{ModuleId, Program};
+pub use python::submodule;
+pub use tree::*;
+pub use walk::{WrittenCall, for_each_call};
