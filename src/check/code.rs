@@ -43,12 +43,21 @@ pub(super) fn describe(
 }
 
 /// Adds the code that a stack deploys from a place that is taken for tests or for someone else's.
-pub(super) fn add_deployed(discovery: &mut Cow<'_, Discovery>, units: &Units) {
+pub(super) fn add_deployed<'a>(
+    discovery: &mut Cow<'_, Discovery>,
+    units: &'a Units,
+    in_code: impl Iterator<Item = &'a Loaded>,
+) {
     if discovery.skipped.is_empty() {
         return;
     }
-    let deployments =
-        discovery.units.keys().filter_map(|it| units.get(it)).flat_map(|it| &it.deployments);
+    let deployments = discovery
+        .units
+        .keys()
+        .filter_map(|it| units.get(it))
+        .map(AsRef::as_ref)
+        .chain(in_code)
+        .flat_map(|it| &it.deployments);
     let functions = deployments.flat_map(Deployment::with_descendants).flat_map(|it| &it.functions);
     let deployed: FxHashSet<_> = functions.flat_map(deployed_files).collect();
     // What a build made is read in its source.

@@ -58,7 +58,11 @@ pub(super) fn trace<'a>(
     // A table may only seem to be gone because its file is broken.
     let is_whole = now.problems.is_empty();
     for (old_stack, old_tables) in &old_stacks {
-        let stays = new_stacks.contains_key(old_stack) || now.stacks.contains(old_stack.path());
+        let stays = new_stacks.contains_key(old_stack)
+            || match old_stack {
+                Stack::Named(..) => now.deployments.iter().any(|it| it.stack == **old_stack),
+                _ => now.stacks.contains(old_stack.path()),
+            };
         let written_in = &outermost_place(&old_tables[0].design.table).path();
         let renamed = baseline.and_then(|it| it.renamed(written_in));
         let successor = match stays {
@@ -336,7 +340,9 @@ fn identifying_names(table: &Table) -> impl Iterator<Item = &str> {
 fn place_of_removal(table: &Table, stack: &Stack, files: &dyn Files) -> Option<Span> {
     let former = outermost_place(table);
     let in_stack = match stack {
-        Stack::File(_) | Stack::Nested(_) => vec![stack.root().path().to_owned()],
+        Stack::File(_) | Stack::Named(..) | Stack::Nested(_) => {
+            vec![stack.root().path().to_owned()]
+        }
         Stack::Module(directory) => {
             files.list(directory).into_iter().filter(|path| terraform::is_source(path)).collect()
         }

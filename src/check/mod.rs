@@ -5,6 +5,7 @@ mod code;
 mod costing;
 mod discover;
 mod git;
+mod in_code;
 mod judge;
 mod known;
 mod lineage;

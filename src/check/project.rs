@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::discover::{Discovery, Omission};
 use super::suppress::Comment;
 use super::unit::{Loaded, Unit, Units};
-use super::{Options, code, once};
+use super::{Options, code, in_code, once};
 use crate::config::Config;
 use crate::link::Linked;
 use crate::load::{Unchecked, patterns};
@@ -65,7 +65,8 @@ impl Project {
     ) -> Self {
         units.load(discovery.units.keys(), files, &options.inputs);
         let mut discovery = with_sources(discovery, units, files, options);
-        code::add_deployed(&mut discovery, units);
+        let in_code = in_code::load(&discovery, units, files, &options.inputs);
+        code::add_deployed(&mut discovery, units, in_code.iter().map(|(_, it, _)| it));
         if let Cow::Owned(extended) = &discovery {
             units.load(extended.units.keys(), files, &options.inputs);
         }
@@ -74,8 +75,11 @@ impl Project {
             .iter()
             .filter_map(|(unit, standing)| Some((unit, Arc::clone(units.get(unit)?), standing)))
             .collect();
-        let all: Vec<_> =
-            held.iter().map(|(unit, it, standing)| (*unit, it.as_ref(), *standing)).collect();
+        let all: Vec<_> = held
+            .iter()
+            .map(|(unit, it, standing)| (*unit, it.as_ref(), *standing))
+            .chain(in_code.iter().map(|(unit, it, standing)| (unit, it, standing)))
+            .collect();
         let alone = once::standing_alone(&all);
         let loaded: Vec<_> = alone.iter().map(|(_, it, standing)| (*it, *standing)).collect();
         let mut definitions: Vec<_> = loaded

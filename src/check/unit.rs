@@ -54,8 +54,9 @@ pub(super) struct Loaded {
 #[derive(Clone, Default)]
 pub(super) struct Units {
     loaded: FxHashMap<Unit, Arc<Loaded>>,
-    syntax: SyntaxCache,
+    pub syntax: SyntaxCache,
     pub runs: code::Cache,
+    pub stack_runs: load::in_code::Cache,
 }
 
 impl Unit {

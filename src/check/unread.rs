@@ -35,9 +35,12 @@ impl Project {
         let tables = units.iter().flat_map(|(_, it, _)| &it.definitions).map(|it| &it.table);
         let places = tables.flat_map(|it| it.callers.iter().chain([&it.span]));
         let with_tables: FxHashSet<_> = places.map(Span::path).collect();
+        let explained: FxHashSet<_> =
+            units.iter().flat_map(|(_, it, _)| &it.unchecked).map(|it| it.span.path()).collect();
         let sightings = units.iter().filter(|(unit, _, standing)| {
             standing.is_reported
                 && !with_tables.contains(unit.path())
+                && !explained.contains(unit.path())
                 && !misunderstood.contains(unit)
         });
         let (mut definitions, mut uses) = (Vec::new(), Vec::new());

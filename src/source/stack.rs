@@ -11,6 +11,8 @@ pub enum Stack {
     File(Arc<Path>),
     /// The directory of a Terraform root module.
     Module(Arc<Path>),
+    /// One of the stacks that a program defines: the file that it starts in, and the stack's name.
+    Named(Arc<Path>, Text),
     Nested(Arc<NestedStack>),
 }
 
@@ -44,7 +46,7 @@ impl Stack {
 
     pub fn path(&self) -> &Path {
         match self {
-            Self::File(path) | Self::Module(path) => path,
+            Self::File(path) | Self::Module(path) | Self::Named(path, _) => path,
             Self::Nested(nested) => &nested.template,
         }
     }

@@ -15,7 +15,7 @@ pub struct Cache {
     inline: FxHashMap<usize, Arc<Script>>,
 }
 
-pub(super) struct Remembered {
+pub struct Remembered {
     pub outcome: Outcome,
     /// The modules that the run loaded or could have loaded next.
     inputs: Vec<Input>,
@@ -48,7 +48,7 @@ impl Remembered {
 }
 
 impl Cache {
-    pub(super) fn run(&self, world: World<'_>, entry: &Entry) -> Arc<Remembered> {
+    pub fn run(&self, world: World<'_>, entry: &Entry) -> Arc<Remembered> {
         if let Some(known) = self.outcomes.get(entry).filter(|it| it.holds_in(world)) {
             return Arc::clone(known);
         }
@@ -68,10 +68,7 @@ impl Cache {
         Arc::new(Remembered { outcome, inputs })
     }
 
-    pub(super) fn keep_outcomes(
-        &mut self,
-        outcomes: impl IntoIterator<Item = (Entry, Arc<Remembered>)>,
-    ) {
+    pub fn keep_outcomes(&mut self, outcomes: impl IntoIterator<Item = (Entry, Arc<Remembered>)>) {
         self.outcomes = outcomes.into_iter().collect();
     }
 

@@ -9,8 +9,9 @@ mod velocity;
 
 use std::sync::Arc;
 
-pub use self::cache::Cache;
+pub use self::cache::{Cache, Remembered};
 pub use self::handlers::deployed_files;
+pub(super) use self::runs::{Importers, waves};
 pub use self::script::{Format, Script, is_application_code};
 pub use self::states::has_tasks;
 use crate::interpret::Trace;

@@ -180,10 +180,10 @@ impl Runner<'_> {
 }
 
 /// For each module, those that import it.
-struct Importers(Vec<Vec<ModuleId>>);
+pub struct Importers(Vec<Vec<ModuleId>>);
 
 impl Importers {
-    fn new(program: &Program<'_>) -> Self {
+    pub fn new(program: &Program<'_>) -> Self {
         let mut importers: Vec<_> = program.ids().map(|_| Vec::new()).collect();
         program
             .ids()
@@ -192,7 +192,7 @@ impl Importers {
     }
 
     /// Some modules, and all that import one of them through any others.
-    fn of(
+    pub fn of(
         &self,
         modules: impl IntoIterator<Item = ModuleId>,
     ) -> indexmap::IndexSet<ModuleId, rustc_hash::FxBuildHasher> {
@@ -254,7 +254,7 @@ impl<'a> Visitors<'a> {
 }
 
 /// The relevant modules, each in a later wave than those that import it, unless they are in a cycle.
-fn waves(program: &Program<'_>, relevant: &[bool]) -> Vec<Vec<ModuleId>> {
+pub fn waves(program: &Program<'_>, relevant: &[bool]) -> Vec<Vec<ModuleId>> {
     let imports = |module| program.imports(module).filter(|it: &ModuleId| relevant[it.index()]);
     let (mut order, mut is_seen) = (Vec::new(), vec![false; relevant.len()]);
     let mut pending: Vec<_> =
