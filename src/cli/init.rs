@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::Status;
@@ -39,24 +39,26 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     if console.loading_notes(&project)? != Status::Clean || project.subjects.is_empty() {
         return Ok(Status::Trouble);
     }
-    let subjects: Vec<_> = project.subjects.iter().filter(|it| it.sections.is_empty()).collect();
+    let subjects: Vec<_> = project.subjects.iter().filter(|it| starter::is_lacking(it)).collect();
     if subjects.is_empty() {
         return Err(io::Error::other(
-            "every table here is already in an access-pattern file, so nothing was written",
+            "every table and call here is already in an access-pattern file, so nothing was written",
         ));
     }
     let text = starter::text(&subjects, directory);
-    if arguments.stdout {
-        return console.results(|_, out| out.write_all(text.as_bytes())).map(|()| Status::Clean);
-    }
     let target = directory.join(FILE_NAME);
     let shown = console.relative(&target);
-    let mut file = File::create_new(&target).map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => io::Error::other(format!(
-            "{shown} exists, and was left as it is; `--stdout` prints what it lacks"
-        )),
-        _ => io::Error::other(format!("{shown} cannot be created: {error}")),
-    })?;
+    if arguments.stdout || target.exists() {
+        console.results(|_, out| out.write_all(text.as_bytes()))?;
+        if !arguments.stdout {
+            console.remark(&format!(
+                "{shown} exists, and was left as it is. Add to it what it lacks, above."
+            ))?;
+        }
+        return Ok(Status::Clean);
+    }
+    let mut file = File::create_new(&target)
+        .map_err(|error| io::Error::other(format!("{shown} cannot be created: {error}")))?;
     // Half a file would fail every check, and stand in the way of a second try.
     file.write_all(text.as_bytes()).inspect_err(|_| _ = std::fs::remove_file(&target))?;
     let tables = counted(subjects.len() as f64, "table");

@@ -24,6 +24,8 @@ pub struct Call {
     pub certainty: Certainty,
     /// Whether another step stands for its load: a declared one, or the same call by itself.
     pub is_described: bool,
+    /// The declared pattern that makes the same request.
+    pub declared_as: Option<Text>,
     /// Whether a fix has given it the loop that pages or retries.
     pub repeats: bool,
     pub request: Arc<Request>,

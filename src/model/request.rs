@@ -24,6 +24,8 @@ pub struct Request {
     pub is_key_whole: bool,
     /// The attributes that a Query asks for a range of.
     pub ranged: Vec<Text>,
+    /// What one of those must begin with.
+    pub prefix: Option<(Text, Data)>,
     /// What an update sets to a value.
     pub assigned: Vec<(Text, Data)>,
     pub expressions: Expressions,
@@ -96,6 +98,10 @@ impl Request {
 
     pub fn is_consistent(&self) -> bool {
         self.fields.get("ConsistentRead").and_then(Data::as_bool) == Some(true)
+    }
+
+    pub fn limit(&self) -> Option<u64> {
+        self.fields.get("Limit")?.spelt().as_literal()?.parse().ok()
     }
 
     pub fn value_of(&self, attribute: &str) -> Option<&Data> {

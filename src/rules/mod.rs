@@ -5,7 +5,9 @@ mod across_tables;
 mod advice;
 mod finding;
 mod follow_up;
+mod migration;
 mod names;
+mod once;
 mod provenance;
 mod savings;
 pub mod words;
@@ -119,16 +121,6 @@ pub struct Verdict {
     pub problem: Option<Problem>,
 }
 
-impl Verdict {
-    /// The verdict as it is for a change from `before`, if that differs.
-    pub fn in_migration_from(&self, before: &Design) -> Option<Self> {
-        let is_passing = |it: &Finding| unused_index::is_migration_step(it, before);
-        let mut eased = self.findings.iter().any(is_passing).then(|| self.clone())?;
-        eased.findings.iter_mut().filter(|it| is_passing(it)).for_each(unused_index::excuse);
-        Some(eased)
-    }
-}
-
 impl Rule {
     pub fn named(id: &str) -> Option<&'static Self> {
         RULES.iter().find(|rule| rule.id == id)
@@ -193,6 +185,7 @@ fn run(
         }
     }
     provenance::mark(&mut context.findings, design);
+    once::merge(&mut context.findings, design);
     let refuted = context.prover.tally().refuted;
     Verdict { refuted, not_replayed, findings: context.findings, problem: None }
 }

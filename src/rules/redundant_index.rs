@@ -81,6 +81,11 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
+/// Whether an index is the one to drop of two that are identical.
+pub(super) fn is_copy(design: &Design, index: &Index) -> bool {
+    matches!(twin_of(design, index), Some(Twin::Identical(_)))
+}
+
 /// Whether an index is the spare copy of one that may be read.
 pub(super) fn is_spare_copy(design: &Design, index: &Index) -> bool {
     let may_be_read = |twin: &Index| {
@@ -88,6 +93,7 @@ pub(super) fn is_spare_copy(design: &Design, index: &Index) -> bool {
     };
     matches!(twin_of(design, index), Some(Twin::Identical(twin)) if may_be_read(twin))
 }
+
 fn twin_of<'a>(design: &'a Design, index: &'a Index) -> Option<Twin<'a>> {
     let table = &design.table;
     index.projection().filter(|_| index.key.is_known())?;

@@ -99,7 +99,12 @@ pub(super) fn check(context: &mut Context<'_>) {
         let Some(fault) = fault_of(call, &design.table) else { continue };
         let has_sizes = step.items.is_some()
             || step.entities.iter().filter_map(|it| design.entity(it)).any(|it| it.count.is_some());
-        if !(has_sizes && judge(context, pattern, step, call, fault, true)) {
+        let before = context.prover.tally().refuted;
+        let is_found = has_sizes && judge(context, pattern, step, call, fault, true);
+        // The user's own figures settle it, if they say how much the read covers.
+        let is_measured = step.items.is_some() || step.operation == Operation::Scan;
+        let is_refuted = is_measured && context.prover.tally().refuted > before;
+        if !is_found && !is_refuted {
             judge(context, pattern, step, call, fault, false);
         }
     }

@@ -3,7 +3,6 @@
 use super::words::{counted, figure};
 use super::{Basis, Context, Finding, Label, advice, redundant_index};
 use crate::config::Severity;
-use crate::model::Design;
 use crate::proof::witness::{Goal, Measure, Saving};
 use crate::proof::{Candidate, Fix, with_small_stand_in_writes};
 
@@ -70,19 +69,4 @@ pub(super) fn check(context: &mut Context<'_>) {
         .help(format!("{caution}{}", advice::drop_index(table, index)));
         context.findings.push(finding);
     }
-}
-
-/// Whether the finding is of an index that the change from `before` adds or stops reading. Replacing
-/// an index takes one such change at each end.
-pub(super) fn is_migration_step(finding: &Finding, before: &Design) -> bool {
-    let is_in_passing = |name: &str| before.table.index(name).is_none() || !before.is_unread(name);
-    finding.rule == "unused-index" && finding.index.as_deref().is_some_and(is_in_passing)
-}
-
-pub(super) fn excuse(finding: &mut Finding) {
-    finding.set_severity(Severity::Note);
-    finding.help.insert(
-        0,
-        "if this change is a step in replacing an index, go on: move reads to the new one once it is active, and then remove the old one".to_owned(),
-    );
 }

@@ -62,7 +62,8 @@ fn awkward_names_and_tables_of_one_name() {
 fn nothing_is_overwritten_or_described_twice() {
     let project = Project::of(&orders(), "").with(FILE, "tables: {}\n");
     let run = project.run(&["init"]);
-    assert_eq!((run.status, project.read(FILE).as_str()), (2, "tables: {}\n"));
+    assert_eq!((run.status, project.read(FILE).as_str()), (0, "tables: {}\n"));
+    assert_contains(&run.stdout, "index: ByTotal");
     assert_contains(&run.stderr, "left as it is");
     assert_contains(&project.run(&["init", "--stdout"]).stdout, "index: ByTotal");
 

@@ -15,6 +15,7 @@ mod examples;
 mod formats;
 mod guide;
 mod init;
+mod one_design;
 mod pattern_files;
 mod prove;
 mod reports;

@@ -30,6 +30,15 @@ fn may_agree(a: &Skeleton, b: &Skeleton) -> bool {
     }
 }
 
+/// Whether an entity's sort key can begin as a Query asks.
+fn is_in_range(entity: &Entity, request: &Shaped<'_>) -> bool {
+    request.prefix.as_ref().is_none_or(|(name, prefix)| {
+        let mut start = skeleton(Some(&prefix.template));
+        start.push(None);
+        may_agree(&start, &skeleton(entity.template_of(name).as_deref()))
+    })
+}
+
 /// The entities that a request may meet, those whose keys have just its shape if there are any.
 fn met<'e>(entities: &'e [Arc<Entity>], table: &Table, request: &Shaped<'_>) -> Vec<&'e Entity> {
     let key = table.key_of(request.request.index_name()).unwrap_or(&table.key);
@@ -48,6 +57,7 @@ fn met<'e>(entities: &'e [Arc<Entity>], table: &Table, request: &Shaped<'_>) -> 
             .iter()
             .map(Arc::as_ref)
             .filter(|it| key.names().all(|name| it.template_of(name).is_some()))
+            .filter(|it| is_in_range(it, request))
     };
     let exact: Vec<_> = members().filter(|it| agrees(it, Skeleton::eq)).collect();
     if exact.is_empty() { members().filter(|it| agrees(it, may_agree)).collect() } else { exact }
@@ -73,10 +83,20 @@ pub(super) fn assign(requests: &[&Shaped<'_>], design: &mut Design) -> Vec<Vec<T
     for request in
         puts_first.iter().filter(|it| is_single(it) && met(&design.entities, &table, it).is_empty())
     {
-        drafts
-            .entry(signature(request))
-            .or_insert_with(|| Draft { span: request.span, attributes: IndexMap::new() })
-            .add(request);
+        // A request whose key is known only in part is about a kind that is put elsewhere.
+        let (own, operation) = (signature(request), request.request.operation());
+        let fits =
+            |known: &Vec<Skeleton>| known.iter().zip(&own).all(|(a, b)| a == b || b[..] == [None]);
+        let is_vague = operation != Some(Operation::Put) && !drafts.contains_key(&own);
+        let mut kinds = drafts.iter_mut().filter(|(known, _)| is_vague && fits(known));
+        match (kinds.next(), kinds.next()) {
+            (Some((_, only)), None) => only.add_changes(request),
+            (Some(_), Some(_)) if operation != Some(Operation::Update) => {}
+            _ => drafts
+                .entry(own)
+                .or_insert_with(|| Draft { span: request.span, attributes: IndexMap::new() })
+                .add(request),
+        }
     }
     // The only kind of item that is written, with attributes that are not seen, is what the indexes hold.
     let is_open = |it: &Shaped<'_>| {
@@ -113,7 +133,18 @@ pub(super) fn assign(requests: &[&Shaped<'_>], design: &mut Design) -> Vec<Vec<T
 
 impl<'a> Draft<'a> {
     fn add(&mut self, shaped: &'a Shaped<'a>) {
-        for (name, shape) in shaped.attributes() {
+        let is_key = |name: &Text| shaped.request.value_of(name).is_some();
+        for (name, shape) in shaped.attributes().filter(|(name, _)| is_key(name)) {
+            self.attributes.entry(name).or_default().push(Some(shape));
+        }
+        self.add_changes(shaped);
+    }
+
+    /// Adds what an update writes, and not its key.
+    fn add_changes(&mut self, shaped: &'a Shaped<'a>) {
+        for (name, shape) in
+            shaped.attributes().filter(|(name, _)| shaped.request.value_of(name).is_none())
+        {
             self.attributes.entry(name).or_default().push(Some(shape));
         }
         let actions = shaped.request.expressions.update.iter().flat_map(|it| &it.value);
@@ -183,7 +214,11 @@ impl<'a> Draft<'a> {
                 attribute.kind = AttributeKind::Number
             }
             Some("B") => attribute.kind = AttributeKind::Binary,
-            _ => {}
+            Some(_) => {}
+            None => {
+                attribute.kind =
+                    shapes.iter().flatten().find_map(|it| it.kind).unwrap_or(attribute.kind)
+            }
         }
         attribute
     }

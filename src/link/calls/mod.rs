@@ -1,6 +1,7 @@
 //! Makes the requests in traces into the same entities and steps that an access-pattern file gives.
 
 mod binding;
+mod declared;
 mod entities;
 mod environment;
 mod gaps;
@@ -103,7 +104,7 @@ pub fn link_calls<'a>(
             .filter(|it| it.settled_home().is_none())
             .map(|it| gaps::of_request(it, definitions)),
     );
-    let unbound = patterns::add(&placed, designs);
+    let unbound = patterns::add(&placed, designs, &mut gaps);
     gaps::mark_possible_reads(&analysis.gaps, &placed, scripts, &binder, designs);
     gaps::sort(&mut gaps);
     Linked { gaps, unbound }

@@ -6,12 +6,13 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Placed;
-use super::entities;
 use super::shape::{Shaped, skeleton};
+use super::{declared, entities};
 use crate::engine::UpdateAction;
+use crate::interpret::DataKind;
 use crate::model::{
-    Binding, Call, Certainty, Design, Expressions, Filter, Occurrence, Operation, Pattern, Request,
-    Step, Table, pattern_name,
+    Binding, Call, Certainty, Design, Expressions, Filter, Gap, Occurrence, Operation, Pattern,
+    Request, Step, Table, pattern_name,
 };
 use crate::source::{Located, Span, Text};
 
@@ -46,11 +47,12 @@ fn identity<'a>(it: &Shaped<'a>) -> impl std::hash::Hash + Eq + use<'a> {
         .flat_map(|it| &it.entries)
         .map(|(name, _)| name)
         .collect();
-    (request.action, request.index_name(), request.is_consistent(), shapes, written, fields)
+    let prefix = it.prefix.as_ref().map(|(_, it)| skeleton(Some(&it.template)));
+    (prefix, request.action, request.index_name(), request.is_consistent(), shapes, written, fields)
 }
 
 /// Adds patterns to the designs, and gives those on stand-in tables.
-pub(super) fn add(placed: &[Placed], designs: &mut [Design]) -> Vec<Design> {
+pub(super) fn add(placed: &[Placed], designs: &mut [Design], gaps: &mut Vec<Gap>) -> Vec<Design> {
     let (mut groups, mut stand_ins) =
         (IndexMap::<_, Group<'_>, FxBuildHasher>::default(), IndexMap::new());
     let mut peers = FxHashMap::<_, Vec<_>>::default();
@@ -92,6 +94,11 @@ pub(super) fn add(placed: &[Placed], designs: &mut [Design]) -> Vec<Design> {
             .map(|at| &groups[*at].shaped)
             .filter(|_| !design.table.is_stand_in)
             .collect();
+        let firm = own.iter().map(|at| &groups[*at]).filter(|it| it.certainty == Certainty::Firm);
+        gaps.extend(declared::reconcile_keys(
+            &firm.map(|it| &it.shaped).collect::<Vec<_>>(),
+            design,
+        ));
         let mut entities = entities::assign(&shaped, design).into_iter();
         for (variant, &at) in own.iter().enumerate() {
             let peers = peers.get(&groups[at].shaped.span.order()).cloned().unwrap_or_default();
@@ -111,7 +118,17 @@ pub(super) fn add(placed: &[Placed], designs: &mut [Design]) -> Vec<Design> {
                 .then(|| Arc::new(Design { patterns: Vec::new(), ..designs[design].clone() }));
             let call =
                 Some(Arc::new(Call { is_described: true, ..Call::clone(step.call.as_ref()?) }));
+            // A write whose whole key is copied from a result is of the item that was read.
+            let is_copied = |name: &Text| {
+                let value = groups[*write].shaped.request.value_of(name);
+                value.is_some_and(|it| matches!(&it.kind, DataKind::Unknown(it) if it.is_source))
+            };
+            let is_same_item = elsewhere.is_none()
+                && designs[design].table.key.names().all(is_copied)
+                && !step.entities.iter().all(|it| first.touches(it));
+            let entities = if is_same_item { &first.entities } else { &step.entities };
             Some(Step {
+                entities: entities.iter().take(1).cloned().collect(),
                 variant: next_variant.next()?,
                 elsewhere,
                 depends_on: Some(0),
@@ -120,12 +137,11 @@ pub(super) fn add(placed: &[Placed], designs: &mut [Design]) -> Vec<Design> {
             })
         });
         let steps = std::iter::once(first.clone()).chain(following).collect();
-        let (event, api) = (group.members[0].occurrence.event(), group.members[0].api());
-        let name = pattern_name(
-            &event.span,
-            if event.function.is_empty() { api.name() } else { &event.function },
-        );
-        designs[group.design].patterns.push(Arc::new(Pattern::new(name, &first.span, steps)));
+        designs[group.design].patterns.push(Arc::new(Pattern::new(
+            group.name(),
+            &first.span,
+            steps,
+        )));
     }
     stand_ins
 }
@@ -158,6 +174,14 @@ fn followers(groups: &[Group<'_>], designs: &[&mut Design]) -> FxHashMap<usize, 
 }
 
 impl Group<'_> {
+    fn name(&self) -> Text {
+        let (event, api) = (self.members[0].occurrence.event(), self.members[0].api());
+        pattern_name(
+            &event.span,
+            if event.function.is_empty() { api.name() } else { &event.function },
+        )
+    }
+
     fn step(
         &self,
         mut entities: Vec<Text>,
@@ -182,12 +206,9 @@ impl Group<'_> {
         {
             step.returns = Some(used.values().cloned().collect());
         }
-        let declared = design.steps().map(|(_, it)| it).find(|it| {
-            it.call.is_none()
-                && it.operation == step.operation
-                && it.index_name() == step.index_name()
-                && entities.iter().any(|name| it.touches(name))
-        });
+        step.entities.clone_from(&entities);
+        let (pattern, declared) = declared::step_for(design, &step, &self.name()).unzip();
+        let declared_as = pattern.map(|it| it.name.clone());
         let covers = |declared: &Step| {
             declared.returns.as_ref().is_none_or(|listed| {
                 used.keys().all(|name| listed.iter().any(|it| it.value == **name))
@@ -216,6 +237,7 @@ impl Group<'_> {
             api: first.api(),
             certainty: self.certainty,
             is_described,
+            declared_as,
             repeats: false,
             request,
             occurrences,

@@ -1,6 +1,6 @@
 //! A value of the code as a key template with its fields.
 
-use crate::interpret::{Data, Kind, Meaning, Unknown};
+use crate::interpret::{Data, DataKind, Kind, Meaning, Unknown};
 use crate::model::{Attribute, AttributeKind, Part, Request, Template};
 use crate::source::{Piece, Span, Text};
 
@@ -8,6 +8,8 @@ pub(super) struct Shape {
     pub template: Template,
     pub fields: Vec<Attribute>,
     pub span: Span,
+    /// The value's type, if it is known not to be text.
+    pub kind: Option<AttributeKind>,
 }
 
 /// A request with the shape of each value of its key, and of each that it assigns.
@@ -15,6 +17,8 @@ pub(super) struct Shaped<'a> {
     pub request: &'a Request,
     pub span: &'a Span,
     shapes: Vec<(&'a Text, Shape)>,
+    /// What a Query asks a sort key attribute to begin with.
+    pub prefix: Option<(&'a Text, Shape)>,
 }
 
 /// A template's constant parts, with `None` for each run of fields.
@@ -38,7 +42,8 @@ impl<'a> Shaped<'a> {
             .chain(&request.assigned)
             .map(|(name, value)| (name, Shape::of(value, span)))
             .collect();
-        Self { request, span, shapes }
+        let prefix = request.prefix.as_ref().map(|(name, value)| (name, Shape::of(value, span)));
+        Self { request, span, shapes, prefix }
     }
 
     pub fn shape_of(&self, attribute: &str) -> Option<&Shape> {
@@ -70,7 +75,18 @@ impl Shape {
             }
         };
         let template = Template { parts: value.spelt().into_iter().map(part).collect() };
-        Self { template, fields, span }
+        let kind = match &value.kind {
+            DataKind::Bool(_) => Some(AttributeKind::Boolean),
+            DataKind::Number(_) => Some(AttributeKind::Number),
+            DataKind::Unknown(it) if matches!(it.facts.kind, Kind::Number | Kind::Float) => {
+                Some(AttributeKind::Number)
+            }
+            DataKind::List(_) => Some(AttributeKind::List),
+            DataKind::Set(_) => Some(AttributeKind::Set),
+            DataKind::Map(_) => Some(AttributeKind::Map),
+            _ => None,
+        };
+        Self { template, fields, span, kind }
     }
 
     pub fn constant(&self) -> Option<&Text> {

@@ -213,6 +213,10 @@ impl<'r> Reader<'r> {
                 (Condition::Compare(_, Comparator::Equal, _), Some(value)) => {
                     request.key.push((path.attribute.clone(), value))
                 }
+                (Condition::BeginsWith(..), Some(value)) => {
+                    request.ranged.push(path.attribute.clone());
+                    request.prefix = Some((path.attribute.clone(), value));
+                }
                 _ => request.ranged.push(path.attribute.clone()),
             }
         }

@@ -159,6 +159,7 @@ impl Reader<'_> {
             key: Vec::new(),
             is_key_whole: false,
             ranged: Vec::new(),
+            prefix: None,
             assigned: Vec::new(),
             expressions: Expressions::default(),
             written: None,

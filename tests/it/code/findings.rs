@@ -214,7 +214,7 @@ fn declared_sizes_say_whether_one_page_is_enough() {
             .with("a.dynalint.yaml", patterns)
             .check()
     };
-    assert_eq!(project(90).severity("unpaginated-read"), Some("note"));
+    assert_eq!(project(90).severity("unpaginated-read"), None);
     // A page of 1 MB holds 101 of these and a part of another.
     let (severity, missed, after) =
         project(500).proved("unpaginated-read").map(|(a, b, c)| (a.to_owned(), b, c)).unwrap();

@@ -127,6 +127,18 @@ fn replacing_an_index_passes_the_hook_at_each_step() {
 }
 
 #[test]
+fn renaming_an_index_passes_the_hook() {
+    let old = plain().gsi("Old", "phone", "ALL");
+    let project = Project::of(&old, "").committed();
+    project.write("template.json", old.gsi("New", "phone", "ALL").template());
+    assert_eq!(
+        project.check_with(&["--base", "HEAD", "--new-only"]).headlines(),
+        ["note[redundant-index]"]
+    );
+    assert_eq!(project.check().headlines(), ["warning[redundant-index]"]);
+}
+
+#[test]
 fn an_unread_lsi_fails_no_build() {
     let table = plain().lsi("ByDue", "customer dueAt", "KEYS_ONLY");
     assert_eq!(
