@@ -1,64 +1,9 @@
 //! Which table a call is for.
 
-use super::{TEMPLATE, requests, stack, typescript};
+use super::{requests, stack, typescript};
 use crate::support::{Project, Table, assert_contains};
 
 const WRONG_INDEX: &str = "await db.send(new ScanCommand({ TableName, IndexName: 'Nowhere' }));";
-
-#[test]
-fn one_setting_means_a_table_for_each_function() {
-    let function = |name: &str, table: &str| {
-        format!(
-            "  {name}:\n    Type: AWS::Serverless::Function\n    Properties: {{Handler: {name}.handler, Environment: {{Variables: {{TABLE: !Ref {table}}}}}}}\n"
-        )
-    };
-    let template = format!(
-        "Resources:\n{}{}  A: {{Type: 'AWS::Serverless::SimpleTable'}}\n  B: {{Type: 'AWS::Serverless::SimpleTable'}}\n",
-        function("one", "A"),
-        function("two", "B")
-    );
-    let project = Project::new()
-        .with("template.yaml", template)
-        .with(
-            "store.py",
-            "import boto3, os\ntable = boto3.resource('dynamodb').Table(os.environ['TABLE'])\n",
-        )
-        .with("one.py", "from store import table\ndef handler(e, c):\n    table.put_item(Item=e)\n")
-        .with("two.py", "import store\ndef handler(e, c):\n    store.table.scan()\n");
-    assert_eq!(requests(&project), ["PutItem A", "Scan B"]);
-}
-
-#[test]
-fn terraform_and_serverless_give_settings_too() {
-    let code = "const db = new (require('aws-sdk').DynamoDB)();\nexports.handler = () => db.scan({ TableName: process.env.WHERE });";
-    let table = |name: &str| {
-        format!(
-            "resource \"aws_dynamodb_table\" \"{name}\" {{\n name = \"{name}-${{var.stage}}\"\n hash_key = \"id\"\n}}\n"
-        )
-    };
-    let function = "variable \"stage\" {}\nresource \"aws_lambda_function\" \"f\" {\n handler = \"app.handler\"\n environment {\n variables = { WHERE = aws_dynamodb_table.b.name }\n }\n}\n";
-    let project =
-        Project::new().with("main.tf", table("a") + &table("b") + function).with("app.js", code);
-    assert_eq!(requests(&project), ["Scan aws_dynamodb_table.b"]);
-
-    let service = "service: shop\nprovider:\n  name: aws\n  environment: {WHERE: '${self:service}-b-${opt:stage}'}\nfunctions: {f: {handler: app.handler}}\nresources:\n  Resources:
-    A: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: '${self:service}-a-${opt:stage}'}}
-    B: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: '${self:service}-b-${opt:stage}'}}\n";
-    assert_eq!(
-        requests(&Project::new().with("serverless.yml", service).with("app.js", code)),
-        ["Scan B"]
-    );
-}
-
-#[test]
-fn a_literal_name_is_firm() {
-    let table = Table::new("id").set("/TableName", "users".into());
-    let project = Project::new().with("infra/t.json", table.template()).with(
-        "src/a.py",
-        "import boto3\nboto3.resource('dynamodb').Table('users').get_item(Key={'userId': 1})\n",
-    );
-    assert_eq!(project.check().headlines(), ["error[invalid-request]"]);
-}
 
 #[test]
 fn a_guess_is_at_most_a_note_whatever_the_settings_ask() {
@@ -69,26 +14,6 @@ fn a_guess_is_at_most_a_note_whatever_the_settings_ask() {
     let report = project.check();
     assert_eq!((report.status, report.headlines()), (0, vec!["note[invalid-request]".to_owned()]));
     assert_contains(&report.words("invalid-request"), "no stack says which table");
-}
-
-#[test]
-fn a_call_that_fits_no_table_or_several_is_unresolved() {
-    assert_eq!(
-        requests(&typescript(
-            "await db.send(new GetCommand({ TableName: event.where, Key: { id: 1 } }));"
-        )),
-        ["GetItem!"]
-    );
-    let project = typescript(
-        "await db.send(new GetCommand({ TableName: event.where, Key: { PK: 1, SK: 2 } }));",
-    );
-    assert_eq!(
-        requests(
-            &project
-                .with("twin.yaml", TEMPLATE.replace("Orders", "Twin").replace("app.", "other."))
-        ),
-        ["GetItem!"]
-    );
 }
 
 #[test]

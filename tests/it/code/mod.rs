@@ -4,32 +4,12 @@ mod binding;
 mod calls;
 mod commands;
 mod findings;
+mod markdown;
 
 use crate::support::{Project, text};
 
 /// The table `Orders`, and a function that gets its name as `TABLE`.
-const TEMPLATE: &str = "Transform: AWS::Serverless-2016-10-31
-Resources:
-  Api:
-    Type: AWS::Serverless::Function
-    Properties:
-      CodeUri: src
-      Handler: app.handler
-      Environment: {Variables: {TABLE: !Ref Orders}}
-  Orders:
-    Type: AWS::DynamoDB::Table
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-        - {AttributeName: email, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-      GlobalSecondaryIndexes:
-        - IndexName: ByEmail
-          KeySchema: [{AttributeName: email, KeyType: HASH}]
-          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [plan]}
-";
+const TEMPLATE: &str = include_str!("../../code/template.txt");
 
 const TYPESCRIPT: &str = "import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { DynamoDBDocumentClient, GetCommand, PutCommand, UpdateCommand, DeleteCommand, QueryCommand, ScanCommand,
