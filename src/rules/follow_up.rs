@@ -19,6 +19,8 @@ const RULES_THAT_MOVE_LOAD: [&str; 9] = [
 ];
 /// Each takes a whole check of the table, so they are bounded.
 const MAX_FINDINGS: usize = 12;
+/// A table with many steps gets fewer of those checks: this many, divided by its steps.
+const STEP_BUDGET: usize = 240;
 const MAX_FOLLOW_UPS: usize = 4;
 
 /// `check` runs the rules on another design.
@@ -35,7 +37,7 @@ pub(super) fn complete(
     let is_new = |it: &Finding| fails(it) && !known.iter().any(|old| covers(old, it));
     let moving =
         findings.iter_mut().filter(|it| fails(it) && RULES_THAT_MOVE_LOAD.contains(&it.rule));
-    for finding in moving.take(MAX_FINDINGS) {
+    for finding in moving.take(MAX_FINDINGS.min(STEP_BUDGET / design.steps().count().max(1))) {
         for _ in 0..MAX_FOLLOW_UPS {
             let raised = finding.mend(design).and_then(|it| check(&it).into_iter().find(is_new));
             let Some(raised) = raised else { break };
