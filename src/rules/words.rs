@@ -46,7 +46,8 @@ pub fn access(access: Access) -> &'static str {
 }
 
 pub fn percent(share: f64) -> String {
-    let percent = share * 100.0;
+    // What is short of the whole is not rounded up to it.
+    let percent = if share < 1.0 { (share * 100.0).min(99.9) } else { share * 100.0 };
     format!("{}%", figure(if (1.0..99.0).contains(&percent) { percent.round() } else { percent }))
 }
 
