@@ -54,7 +54,9 @@ pub(super) fn mark(findings: &mut Vec<Finding>, design: &Design) {
     }
     // A fault in a shared function is one fault, however many callers reach it. The worst stays,
     // with the narrowest label.
-    findings.sort_by_key(|it| (std::cmp::Reverse(it.severity()), it.step.as_ref().map(|_| it.primary.span.range().len())));
+    findings.sort_by_key(|it| {
+        (std::cmp::Reverse(it.severity()), it.step.as_ref().map(|_| it.primary.span.range().len()))
+    });
     let mut seen = FxHashSet::default();
     findings.retain(|it| {
         let Some(pattern) = pattern_of(it) else { return true };

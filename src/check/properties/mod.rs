@@ -71,7 +71,8 @@ fn the_random_designs_have_every_fault_that_they_can() {
     };
     let fired: BTreeSet<_> =
         map_in_parallel(&projects(DESIGNS), rules_of).into_iter().flatten().collect();
-    let expected =
-        RULES.iter().filter(|it| it.subject == Judges::Design && !OUT_OF_REACH.contains(&it.id));
+    let expected = RULES.iter().filter(|it| {
+        matches!(it.subject, Judges::Design | Judges::Calls) && !OUT_OF_REACH.contains(&it.id)
+    });
     assert_eq!(fired, expected.map(|it| it.id).collect());
 }
