@@ -14,6 +14,8 @@ pub(super) const MAX_CALL_DEPTH: usize = 64;
 const MAX_RECURSION: usize = 2;
 /// The steps for a call that cannot lead to a library. Past them it is taken for outside code.
 const HELPER_STEPS: usize = 3_000;
+/// So is a function that has only ever given values, once a root has spent this many steps in it.
+const IDLE_STEPS: usize = 4_000;
 
 impl Interpreter<'_> {
     pub fn call(&mut self, callee: &Value, arguments: &Arguments) -> Value {
@@ -133,6 +135,32 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn invoke(
+        &mut self,
+        closure: &Rc<Closure>,
+        arguments: &Arguments,
+        called_from: Option<Site>,
+    ) -> Value {
+        let is_idle = self
+            .idle_steps
+            .get(&closure.site())
+            .is_some_and(|it| it.is_some_and(|it| it > IDLE_STEPS));
+        if is_idle && !self.carries_code(arguments.values()) {
+            let operands: Vec<_> = arguments.values().cloned().collect();
+            operands.iter().for_each(|it| self.note_escaped(it));
+            return self.computed(&operands);
+        }
+        let ((spent, calls), floor) = (self.progress(), self.heap.next_id());
+        let changed = std::mem::replace(&mut self.heap.oldest_changed, floor);
+        let result = self.enter(closure, arguments, called_from);
+        let is_pure =
+            self.recorder.calls == calls && self.heap.oldest_changed >= floor && !self.is_dead();
+        self.heap.oldest_changed = self.heap.oldest_changed.min(changed);
+        let steps = self.idle_steps.entry(closure.site()).or_insert(Some(0));
+        *steps = steps.filter(|_| is_pure).map(|it| it + self.budget.spent - spent);
+        result
+    }
+
+    fn enter(
         &mut self,
         closure: &Rc<Closure>,
         arguments: &Arguments,

@@ -15,9 +15,9 @@ use crate::source::{Span, Text};
 use crate::syntax::{CONSTRUCTOR, FunctionKind, Language, ModuleId};
 
 /// The steps for one root or one module's top level, with all that it calls.
-pub(super) const ROOT_STEPS: usize = 1_000_000;
+pub(super) const ROOT_STEPS: usize = 300_000;
 /// The steps for one entry.
-const ENTRY_STEPS: usize = 6_000_000;
+const ENTRY_STEPS: usize = 3_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
@@ -189,6 +189,7 @@ impl Interpreter<'_> {
 
     fn as_root(&mut self, site: Site, callee: impl FnOnce(&mut Self) -> Value) {
         self.recorder.next_root();
+        self.idle_steps.clear();
         self.budget.root_limit = (self.budget.spent + ROOT_STEPS).min(ENTRY_STEPS);
         (self.budget.limit, self.path, self.thrown) =
             (self.budget.root_limit, Condition::TRUE, Condition::FALSE);

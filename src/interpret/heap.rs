@@ -96,6 +96,8 @@ pub struct Heap {
     floor: ObjectId,
     /// Objects below this may belong to a module, and so outlive a root.
     kept: ObjectId,
+    /// The oldest object that has been stored into since this was last set.
+    pub oldest_changed: ObjectId,
     /// What a read of an object that is gone sees.
     vacant: Object,
 }
@@ -151,7 +153,7 @@ impl Default for Heap {
     fn default() -> Self {
         let vacant = Object { is_exposed: true, ..Object::new(ObjectKind::Map, Condition::TRUE) };
         let (objects, overlays, journal) = (vec![vacant.clone()], FxHashMap::default(), Vec::new());
-        Self { objects, overlays, journal, floor: 0, kept: 0, vacant }
+        Self { objects, overlays, journal, floor: 0, kept: 0, oldest_changed: 0, vacant }
     }
 }
 
@@ -187,12 +189,14 @@ impl Heap {
     }
 
     pub fn set(&mut self, id: ObjectId, name: &Text, slot: Slot) {
+        self.oldest_changed = self.oldest_changed.min(id);
         let is_journalled = self.is_journalled(id);
         let old = self.unjournalled(id).entries.insert(name.clone(), slot);
         self.journal.extend(is_journalled.then(|| Change::Entry(id, name.clone(), old)));
     }
 
     pub fn append(&mut self, id: ObjectId, element: Element) {
+        self.oldest_changed = self.oldest_changed.min(id);
         self.journal.extend(
             self.is_journalled(id).then(|| Change::Appended(id, self.get(id).elements.len())),
         );

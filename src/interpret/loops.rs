@@ -12,6 +12,8 @@ use crate::syntax::{Loop, Stmt, Target};
 /// A loop that goes on for more passes or steps than this is widened.
 const MAX_PASSES: usize = 200;
 const MAX_STEPS: usize = 20_000;
+/// The same, for one that has not called a library.
+const MAX_IDLE_STEPS: usize = 2_000;
 
 /// The state before a pass.
 struct Start {
@@ -57,9 +59,19 @@ impl Interpreter<'_> {
         elements: &[Element],
         act: &mut dyn FnMut(&mut Self, Value) -> Value,
     ) -> Vec<Element> {
-        let mut results = Vec::new();
-        for element in elements {
+        let (mut results, start) = (Vec::new(), self.progress());
+        for (at, element) in elements.iter().enumerate() {
             if self.is_dead() || !self.spend(1) {
+                break;
+            }
+            if elements.len() - at > 2 && self.is_long(start) {
+                let rest: Vec<_> = elements[at..].iter().map(|it| it.value.clone()).collect();
+                let any = Element {
+                    value: self.blurred(&rest),
+                    when: self.undecided(&[]),
+                    count: Count::ANY,
+                };
+                results.extend(self.for_each(&[any], act));
                 break;
             }
             self.when(element.when, |this| {
@@ -72,6 +84,16 @@ impl Interpreter<'_> {
             });
         }
         results
+    }
+
+    /// The steps taken, and the library calls made.
+    pub(super) fn progress(&self) -> (usize, usize) {
+        (self.budget.spent, self.recorder.calls)
+    }
+
+    fn is_long(&self, (spent, calls): (usize, usize)) -> bool {
+        self.budget.spent - spent
+            > if self.recorder.calls > calls { MAX_STEPS } else { MAX_IDLE_STEPS }
     }
 
     fn many_times(&mut self, count: Count, act: &mut dyn FnMut(&mut Self) -> Value) -> Value {
@@ -98,14 +120,14 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn repeat(&mut self, it: &Loop) {
-        let (entered, spent) = (self.path, self.budget.spent);
+        let (entered, progress) = (self.path, self.progress());
         let exit = self.with_exit(None, |this| {
             for nth in 0.. {
                 let start = this.start_pass();
                 this.iterate(it, nth > 0 || it.tests_first);
                 let has_left =
                     this.frame.exits.last().is_some_and(|it| it.broken != Condition::FALSE);
-                let is_long = nth >= MAX_PASSES || this.budget.spent - spent > MAX_STEPS;
+                let is_long = nth >= MAX_PASSES || this.is_long(progress);
                 if this.is_dead() || !this.spend(1) {
                     this.heap.release(start.mark);
                     return;

@@ -84,6 +84,9 @@ pub struct Interpreter<'a> {
     /// A function in which no test is taken as settled.
     doubted: Option<Site>,
     budget: Budget,
+    /// For each function, the steps that the current root has spent in it. `None` if it has done more
+    /// than give a value.
+    idle_steps: FxHashMap<Site, Option<usize>>,
     /// Counts what the code has done that lasts, to tell whether a branch did anything.
     effects: usize,
     outside_calls: usize,
@@ -97,6 +100,8 @@ struct Budget {
     spent: usize,
     limit: usize,
     root_limit: usize,
+    /// Those that had been taken when the last statement began or ended.
+    before_statement: usize,
 }
 
 #[derive(Default)]
@@ -141,6 +146,7 @@ impl<'a> Interpreter<'a> {
             entry,
             doubted: None,
             budget: Budget::default(),
+            idle_steps: FxHashMap::default(),
             effects: 0,
             outside_calls: 0,
             last_id: 0,

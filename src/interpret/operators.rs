@@ -6,6 +6,9 @@ use super::{Condition, Facts, Hole, Interpreter, Kind, Meaning, Site, Value};
 use crate::source::{Partial, Piece};
 use crate::syntax::{Binary, Expr, Number, Unary};
 
+/// An operation on numbers that may be more pairs than this gives an unknown.
+const MAX_CALCULATIONS: usize = 6;
+
 impl Interpreter<'_> {
     pub(super) fn unary(&mut self, operator: Unary, operand: &Value) -> Value {
         match operator {
@@ -100,6 +103,13 @@ impl Interpreter<'_> {
             }
             _ => self.by_native(Some(operator), &[left.clone(), right.clone()]).unwrap_or_else(
                 || {
+                    let operands = [left.clone(), right.clone()];
+                    let is_scalar = |it: &Value| matches!(it, Value::Number(_) | Value::Unknown(_));
+                    if left.leaves().count() * right.leaves().count() > MAX_CALCULATIONS
+                        && operands.iter().flat_map(Value::leaves).all(is_scalar)
+                    {
+                        return self.computed(&operands);
+                    }
                     self.distribute(left, &mut |this, left| {
                         this.distribute(right, &mut |this, right| {
                             this.operate(operator, left, right, site)

@@ -5,9 +5,11 @@ use super::{Condition, Interpreter, UseKind, Value};
 use crate::source::{Partial, Piece};
 
 /// A value that may be more things than this is unknown.
-const MAX_CASES: usize = 48;
+const MAX_CASES: usize = 24;
 /// So is one that takes more work than this to go through.
 pub(super) const MAX_WEIGHT: usize = 2000;
+/// And so is any choice, in a statement that has taken this many steps by itself.
+const STATEMENT_STEPS: usize = 1000;
 
 impl Interpreter<'_> {
     pub fn all(&mut self, conditions: impl IntoIterator<Item = Condition>) -> Condition {
@@ -178,6 +180,10 @@ impl Interpreter<'_> {
         act: &mut dyn FnMut(&mut Self, &Value) -> Value,
     ) -> Value {
         match value {
+            Value::Either(_) if self.is_statement_long() => {
+                let any = self.blurred(std::slice::from_ref(value));
+                act(self, &any)
+            }
             Value::Either(it) => self.branch(it.test, |this, holds| {
                 this.with_each(if holds { &it.yes } else { &it.no }, act)
             }),
@@ -185,11 +191,19 @@ impl Interpreter<'_> {
         }
     }
 
+    fn is_statement_long(&mut self) -> bool {
+        self.spend(1);
+        self.budget.spent - self.budget.before_statement > STATEMENT_STEPS
+    }
+
     /// One of some values, by a test that is not understood. It is unknown if there are none.
     pub fn any_of(&mut self, options: Vec<Value>, operands: &[Value]) -> Value {
         match options.len() {
             0 => self.computed(operands),
-            1..=MAX_CASES => {
+            3.. if options.iter().flat_map(Value::leaves).all(|it| it.as_number().is_some()) => {
+                self.computed(operands)
+            }
+            1..=MAX_CASES if options.iter().flat_map(Value::leaves).nth(MAX_CASES).is_none() => {
                 let cases = options.into_iter().map(|it| (self.undecided(operands), it)).collect();
                 self.joined(cases)
             }

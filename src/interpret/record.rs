@@ -36,6 +36,8 @@ pub struct Place {
 pub(super) struct Recorder {
     pub trace: Trace,
     pub root: usize,
+    /// How many calls libraries have recorded, repeats included.
+    pub calls: usize,
     /// The events of the current root, by the hash of their place and outline.
     alike: FxHashMap<u64, Vec<usize>>,
     uses: FxHashSet<(Source, UseKind, Site)>,
@@ -103,6 +105,7 @@ impl Interpreter<'_> {
     /// Adds an event to the trace, and gives its result.
     pub fn record(&mut self, it: Recording<'_>) -> Value {
         self.effects += 1;
+        self.recorder.calls += 1;
         let variants = self.variants(it.argument, it.detail_of);
         self.note_all(std::slice::from_ref(it.argument), UseKind::Sent);
         let mut hasher = FxHasher::default();

@@ -66,7 +66,7 @@ impl Interpreter<'_> {
                 answers: answers.into_iter().map(numbered).collect(),
                 is_certain,
             });
-            self.path = path;
+            (self.path, self.budget.before_statement) = (path, self.budget.spent);
             if is_last {
                 break;
             }

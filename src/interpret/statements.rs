@@ -14,8 +14,10 @@ impl Interpreter<'_> {
                 return;
             }
             let before = self.path;
+            self.budget.before_statement = self.budget.spent;
             self.statement(statement);
             self.keep_path_small(before);
+            self.budget.before_statement = self.budget.spent;
         }
     }
 

@@ -3,6 +3,7 @@
 mod binding;
 mod calls;
 mod commands;
+mod differential;
 mod findings;
 mod markdown;
 
