@@ -46,11 +46,13 @@ pub(super) fn check(context: &mut Context<'_>) {
             context.prover.prove(Candidate { design, witness: Rejection(step.id()), fixes });
         refusals.extend(proved.and_then(|it| Some((pattern, step, it.before?, it.proof))));
     }
-    let occurrences =
-        refusals.iter().flat_map(|(_, step, ..)| &step.call).flat_map(|it| it.occurrences.iter());
-    let refused_variants = occurrences
-        .map(|it| (Arc::as_ptr(&it.requests).addr(), it.at, it.request.variant))
-        .collect();
+    let mut refused_variants = FxHashSet::default();
+    for (_, step, refused, _) in &refusals {
+        let occurrences = step.call.iter().flat_map(|it| it.occurrences.iter());
+        refused_variants.extend(occurrences.map(|it| {
+            (Arc::as_ptr(&it.requests).addr(), it.at, it.request.variant, refused.message.clone())
+        }));
+    }
     for (pattern, step, refused, proof) in refusals {
         let call = step.call.as_deref();
         let Some(severity) = call.map_or(Some(Severity::Error), |it| {
@@ -80,12 +82,13 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
-/// `None` if no run is known to send the request. A variant goes by its run, its event and its number.
+/// `None` if no run is known to send the request. A variant goes by its run, its event, its number
+/// and why it is refused.
 fn severity(
     call: &Call,
     refused: &Refused,
     table: &Table,
-    refused_variants: &FxHashSet<(usize, usize, usize)>,
+    refused_variants: &FxHashSet<(usize, usize, usize, String)>,
 ) -> Option<Severity> {
     let is_for_other_rule = refused.reason == Invalid::KeyUpdate
         && table.key.names().any(|it| call.request.changes(it));
@@ -100,7 +103,12 @@ fn severity(
     }
     let reaches = call.occurrences.iter().map(|it| {
         it.reach(|variant| {
-            refused_variants.contains(&(Arc::as_ptr(&it.requests).addr(), it.at, variant))
+            refused_variants.contains(&(
+                Arc::as_ptr(&it.requests).addr(),
+                it.at,
+                variant,
+                refused.message.clone(),
+            ))
         })
     });
     match reaches.max()? {

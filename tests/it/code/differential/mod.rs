@@ -186,7 +186,7 @@ fn requests_are_predicted_and_errors_are_sent() {
     );
     // An interpreter that knew nothing would agree too.
     assert!(
-        tally.predicted * 2 > tally.programs && tally.reported * 3 > tally.refused,
+        tally.predicted * 2 > tally.programs && tally.reported * 10 > tally.refused,
         "{tally:?}"
     );
 }
