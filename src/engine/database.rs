@@ -12,7 +12,8 @@ use super::throughput::Meter;
 use super::write::{Change, EntryChange};
 use super::{
     Access, CreateTable, Demand, Error, ErrorKind, Focus, Gauge, Get, IndexKind, Invalid, Item,
-    Key, Limits, Name, Read, Request, Response, Schema, UpdateTable, Write,
+    Key, Limits, Name, Read, Request, Response, Schema, StreamRecord, StreamView, UpdateTable,
+    Write,
 };
 
 #[derive(Debug, Default)]
@@ -26,6 +27,9 @@ pub struct Database {
     meter: Meter,
     /// The transactions that came with a token, and the time at which each token expires.
     tokens: BTreeMap<Name, (Duration, Vec<Write>)>,
+    /// The TTL attribute of each table that has one.
+    expiring: BTreeMap<Name, Name>,
+    streams: BTreeMap<Name, (StreamView, Vec<StreamRecord>)>,
 }
 
 /// What became of the copies of an item.
@@ -73,6 +77,8 @@ impl Database {
         }
         self.in_flight.retain(|(_, table, _)| table != name);
         self.tables.remove(name);
+        self.expiring.remove(name);
+        self.streams.remove(name);
         Ok(())
     }
 
@@ -196,12 +202,30 @@ impl Database {
         self.replication_lag = lag;
     }
 
+    pub fn set_time_to_live(&mut self, table: &Name, attribute: &Name) {
+        self.expiring.insert(table.clone(), attribute.clone());
+    }
+
+    pub fn open_stream(&mut self, table: &Name, view: StreamView) {
+        self.streams.insert(table.clone(), (view, Vec::new()));
+    }
+
+    /// The records of a table's changes since its stream was opened.
+    pub fn stream(&self, table: &str) -> &[StreamRecord] {
+        self.streams.get(table).map_or(&[], |(_, records)| records)
+    }
+
     pub fn advance(&mut self, time: Duration) {
         let then = self.now;
         self.now = then.saturating_add(time);
         if self.now.as_secs() != then.as_secs() {
             self.meter = Meter::default();
         }
+        let tables =
+            self.expiring.iter().filter_map(|(name, it)| Some((self.tables.get(name)?, it)));
+        let deletes: Vec<_> =
+            tables.flat_map(|(table, it)| table.expiring(it, then, self.now)).collect();
+        deletes.into_iter().for_each(|it| _ = self.execute(&it.into()));
         self.replicate();
     }
 
@@ -224,6 +248,9 @@ impl Database {
 
     fn commit(&mut self, change: Change) {
         let Some(table) = self.tables.get_mut(&change.table) else { return };
+        if let Some((view, records)) = self.streams.get_mut(&change.table) {
+            records.extend(view.record_of(&change));
+        }
         match change.after {
             Some(row) => table.rows.insert(change.address, row),
             None => table.rows.remove(&change.address),

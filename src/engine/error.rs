@@ -13,6 +13,7 @@ pub struct Error {
 pub enum ErrorKind {
     InvalidTable(Violation),
     Invalid(Invalid),
+    AccessDenied,
     ResourceNotFound,
     ResourceInUse,
     LimitExceeded,
@@ -47,6 +48,7 @@ impl ErrorKind {
     pub fn exception(&self) -> &'static str {
         match self {
             Self::InvalidTable(_) | Self::Invalid(_) => "ValidationException",
+            Self::AccessDenied => "AccessDeniedException",
             Self::ResourceNotFound => "ResourceNotFoundException",
             Self::ResourceInUse => "ResourceInUseException",
             Self::LimitExceeded => "LimitExceededException",

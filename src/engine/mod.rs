@@ -11,11 +11,13 @@ mod condition;
 mod database;
 mod definition;
 mod error;
+mod expiry;
 mod expression;
 mod key_condition;
 mod limits;
 mod number;
 pub mod parse;
+mod permission;
 mod plan;
 mod read;
 mod request;
@@ -23,6 +25,7 @@ mod schema;
 mod segment;
 mod split;
 mod store;
+mod stream;
 mod table;
 mod throughput;
 mod transaction;
@@ -39,15 +42,18 @@ pub use definition::{
     AttributeDefinition, CreateTable, IndexDefinition, IndexKind, KeyElement, Throughput,
 };
 pub use error::{Error, ErrorKind, Invalid};
+pub use expiry::{EXPIRY_DELAY, START_SECOND};
 pub use expression::{
     Comparator, Condition, Operand, Path, Segment, SetValue, UpdateAction, UpdateOperand,
 };
 pub use limits::Limits;
 pub use number::Number;
 pub use parse::is_reserved;
+pub use permission::Permission;
 pub use request::{Get, Page, Read, Request, Response, Select, Write, WriteAction};
 pub use schema::{IndexSchema, KeyAttribute, KeySchema, Projection, Schema};
 pub use split::Pin;
+pub use stream::{Image, StreamEvent, StreamRecord, StreamView};
 pub use throughput::{Demand, Focus, Gauge};
 pub use validate::{Flaw, KeyFlaw, Violation, violations};
 pub use value::{Item, Key, Scalar, ScalarType, Value, item_size};

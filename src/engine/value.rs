@@ -77,8 +77,7 @@ impl Scalar {
 }
 
 impl Value {
-    pub(super) const TYPE_CODES: [&str; 10] =
-        ["S", "N", "B", "BOOL", "NULL", "L", "M", "SS", "NS", "BS"];
+    pub const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "L", "M", "SS", "NS", "BS"];
 
     pub fn string(text: impl Into<Name>) -> Self {
         Self::Scalar(Scalar::String(text.into()))

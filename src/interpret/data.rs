@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Count, Facts, Source};
+use super::{Count, Facts, Kind, Meaning, Source};
 use crate::source::{Partial, Span, Text};
 use crate::syntax::Number;
 
@@ -165,6 +165,21 @@ impl Data {
         Self { kind, ..self.clone() }
     }
 
+    /// The value with each that `new` gives another for replaced, in any of its maps.
+    pub fn replacing(&self, new: &dyn Fn(&Self) -> Option<Self>) -> Self {
+        new(self).unwrap_or_else(|| match &self.kind {
+            DataKind::OneOf(all) => {
+                DataKind::OneOf(all.iter().map(|it| it.replacing(new)).collect()).into()
+            }
+            DataKind::Map(map) => {
+                let mut map = DataMap::clone(map);
+                map.entries.iter_mut().for_each(|(_, it)| *it = it.replacing(new));
+                DataKind::Map(Arc::new(map)).into()
+            }
+            _ => self.clone(),
+        })
+    }
+
     pub fn as_map(&self) -> Option<&DataMap> {
         if let DataKind::Map(map) = &self.kind { Some(map) } else { None }
     }
@@ -209,9 +224,22 @@ impl Data {
         let unknowns = self.unknowns();
         let values =
             alternatives.iter().map(|it| it.as_str().map(Text::from)).collect::<Option<_>>();
+        let is_number = |it: &&Self| match it.spelt().as_hole() {
+            Some(hole) => {
+                (hole.facts.kind, hole.facts.meaning, hole.facts.width)
+                    == (Kind::Number, Meaning::Plain, 0)
+            }
+            None => it.spelt().as_literal().is_some_and(|it| it.parse::<u64>().is_ok()),
+        };
+        let is_plain = |it: &&Self| !std::ptr::eq(*it, self) && is_number(it);
+        let kind = if !unknowns.is_empty() && alternatives.iter().all(is_plain) {
+            Kind::Number
+        } else {
+            Kind::Any
+        };
         Unknown {
             names: unknowns.first().map(|it| it.names.clone()).unwrap_or_default(),
-            facts: Facts { values: values.unwrap_or_default(), ..Facts::default() },
+            facts: Facts { values: values.unwrap_or_default(), ..Facts::of(kind) },
             sources: self.sources().into_iter().cloned().collect(),
             ..Unknown::default()
         }

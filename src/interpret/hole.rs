@@ -99,8 +99,10 @@ pub enum Meaning {
         ticks_per_second: f64,
         offset: Option<f64>,
     },
-    /// The present day.
-    Today,
+    /// A day, with how many seconds after the present it was taken.
+    Day {
+        offset: Option<f64>,
+    },
 }
 
 /// An id that follows from another, so that working out the same twice gives the same.
@@ -149,6 +151,12 @@ impl Hole {
     /// Whether it is one element of an unknown list.
     pub(super) fn is_element(&self) -> bool {
         matches!(self.parent, Some((_, Selector::Any | Selector::Position(_))))
+    }
+
+    /// The value that it is a member of, and its name there.
+    pub fn holder(&self) -> Option<(&Rc<Self>, &Text)> {
+        let (holder, Selector::Member(name)) = self.parent.as_ref()? else { return None };
+        Some((holder, name))
     }
 
     pub fn is_result(&self) -> bool {

@@ -1,8 +1,9 @@
 //! How code from outside the project is given a meaning.
 
 use std::any::Any;
+use std::rc::Rc;
 
-use super::{Interpreter, Site, Value};
+use super::{Hole, Interpreter, Site, Value};
 use crate::source::Text;
 use crate::syntax::Binary;
 
@@ -36,6 +37,9 @@ pub trait Library: Sync {
     ) -> Option<Value> {
         None
     }
+
+    /// Sees a part of an input that the code would throw without.
+    fn requires(&self, run: &mut Interpreter<'_>, input: &Rc<Hole>, site: Site) {}
 
     /// Sees what a root gives back to whatever runs it.
     fn returned(&self, run: &mut Interpreter<'_>, function: &str, value: &Value, site: Site) {}

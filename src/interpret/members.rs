@@ -218,6 +218,7 @@ impl Interpreter<'_> {
         }
         let is_required = lookup == Lookup::Required && self.frames().all(|it| it.open_tries == 0);
         self.note_read(&part, is_required, key.site().unwrap_or(site));
+        self.note_required(&part, lookup, key.site().unwrap_or(site));
         match hole.interface.zip(key.as_str()) {
             Some((interface, name)) => self.as_field(interface, name, Value::Unknown(part)),
             None => Value::Unknown(part),

@@ -224,6 +224,30 @@ impl Interpreter<'_> {
         })
     }
 
+    /// The settings that the current path depends on.
+    pub(super) fn tested_settings(&mut self) -> Vec<crate::source::Text> {
+        let variables = self.logic.support(self.path);
+        let name = |variable| match &self.questions.asked.get(variable)?.subject.as_ref()?.origin {
+            Origin::Setting { name, .. } => Some(name.clone()),
+            _ => None,
+        };
+        variables.iter().filter_map(name).collect()
+    }
+
+    /// Whether each test on the current path is understood, and asks of the parts of `whole` only
+    /// about those in `known`.
+    pub(super) fn asks_only_about(&mut self, whole: &Hole, known: &[u64]) -> bool {
+        self.logic.support(self.path).iter().all(|variable| {
+            self.questions.asked.get(variable).is_some_and(|asked| {
+                let is_part = |it: &Rc<Hole>| it.lineage().any(|it| it.id == whole.id);
+                match &asked.subject {
+                    Some(it) if known.contains(&it.id) => true,
+                    _ => !asked.bases.is_empty() && !asked.bases.iter().any(is_part),
+                }
+            })
+        })
+    }
+
     /// The parts of results that the current path depends on.
     pub(super) fn guards(&mut self) -> Vec<Guard> {
         let mut guards = Vec::new();

@@ -128,6 +128,7 @@ impl Interpreter<'_> {
                 made_at: self.locate(it.made_at),
                 variants,
                 guards: self.guards(),
+                tested_settings: self.tested_settings(),
                 uses: Vec::new(),
             };
             self.recorder.trace.events.push(event);

@@ -9,6 +9,16 @@ use crate::source::{Span, Text};
 pub struct Trace {
     /// In the order in which they were made.
     pub events: Vec<Event>,
+    pub needs: Vec<Need>,
+}
+
+/// A member of an input without which the code throws.
+#[derive(Debug, PartialEq)]
+pub struct Need {
+    pub member: Text,
+    pub span: Span,
+    /// The kinds of input, as a library names them, for which the code comes there without it.
+    pub cases: Vec<&'static str>,
 }
 
 /// A call that a library recorded.
@@ -30,6 +40,8 @@ pub struct Event {
     pub variants: Vec<Variant>,
     #[expect(dead_code)]
     pub guards: Vec<Guard>,
+    /// The settings that decided whether it happened.
+    pub tested_settings: Vec<Text>,
     /// In the order in which they first happened.
     pub uses: Vec<Use>,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Api, Request, Table};
+use super::{Api, Executor, Request, Table};
 use crate::interpret::{Event, Selector, Trace, Use, UseKind};
 use crate::source::{Span, Text, directory_of};
 
@@ -67,6 +67,8 @@ pub struct Occurrence {
     pub request: Arc<Request>,
     /// Whether the run began at a handler, whose inputs may be anything.
     pub is_from_handler: bool,
+    /// The functions that have that handler.
+    pub executors: Arc<[Executor]>,
 }
 
 /// A request that did not become a step of a table, or code whose requests cannot be seen.
@@ -107,6 +109,7 @@ impl PartialEq for Occurrence {
         Arc::ptr_eq(&self.trace, &other.trace)
             && self.at == other.at
             && self.request == other.request
+            && self.executors == other.executors
     }
 }
 

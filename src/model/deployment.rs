@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Definition;
+use crate::engine::{Image, StreamEvent};
 use crate::source::{Partial, Reference, Span, Stack, Text};
 use crate::syntax::Module;
 
@@ -83,6 +84,26 @@ pub struct StreamSource {
     /// The stream's ARN. Only linking tells whether it is a table's.
     pub stream: Partial<Reference>,
     pub has_filter: bool,
+}
+
+/// A function that runs some code, with the resources of its role linked to tables.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Executor {
+    pub id: Text,
+    pub role: Role,
+    /// The settings that refer to something else that is deployed, and so are no switches.
+    pub references: Vec<Text>,
+}
+
+/// A place where a stream's handler throws if a record lacks an image.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StreamReader {
+    pub function: Text,
+    pub source: StreamSource,
+    pub image: Image,
+    /// The records with which the handler comes there.
+    pub events: Vec<StreamEvent>,
+    pub span: Span,
 }
 
 impl Deployment {

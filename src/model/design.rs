@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Call, Change, Entity, Pattern, Step, StepId, Table};
+use super::{
+    Call, Change, Entity, Occurrence, Pattern, Request, Step, StepId, StreamReader, Table,
+};
 use crate::engine::Violation;
 use crate::source::Text;
 
@@ -20,6 +22,7 @@ pub struct Design {
     pub complete: bool,
     /// The indexes that code which was not understood may read.
     pub maybe_read: Vec<Text>,
+    pub stream_readers: Vec<StreamReader>,
     pub horizon_seconds: f64,
     /// A fault of the definition that is to be taken as mended.
     pub repaired: Option<Violation>,
@@ -37,6 +40,7 @@ impl Design {
             patterns: Vec::new(),
             complete: false,
             maybe_read: Vec::new(),
+            stream_readers: Vec::new(),
             horizon_seconds: Self::DEFAULT_HORIZON_SECONDS,
             repaired: None,
             change: None,
@@ -60,6 +64,30 @@ impl Design {
     /// The steps that were found in code.
     pub fn calls(&self) -> impl Iterator<Item = (&Pattern, &Step, &Call)> {
         self.every_step().filter_map(|(pattern, step)| Some((pattern, step, step.call.as_deref()?)))
+    }
+
+    /// Each time that a run makes one of those steps.
+    pub fn occurrences(&self) -> impl Iterator<Item = (&Pattern, &Step, &Occurrence)> {
+        self.calls().flat_map(|(pattern, step, call)| {
+            call.occurrences.iter().map(move |it| (pattern, step, it))
+        })
+    }
+
+    /// The request of a step that was found in code.
+    pub fn request(&self, id: &StepId) -> Option<&Request> {
+        Some(&self.step(id)?.1.call.as_ref()?.request)
+    }
+
+    /// The design in which a call makes this request.
+    pub fn with_request(&self, id: &StepId, request: &Arc<Request>) -> Self {
+        let mut design = self.clone();
+        design.edit_steps(
+            |step| step.is(id),
+            |step| {
+                step.call.iter_mut().for_each(|it| Arc::make_mut(it).request = Arc::clone(request))
+            },
+        );
+        design
     }
 
     /// Those steps, and the calls that declared ones stand for.

@@ -12,13 +12,17 @@ mod filter;
 mod pattern;
 mod reads;
 mod request;
+mod stored;
 mod table;
 mod template;
 
 pub use api::Api;
 pub use call::{Call, Certainty, Gap, Occurrence, Reach, pattern_name, tag};
 pub use change::{Change, Fate, History, Lifecycle, Origin};
-pub use deployment::{Code, Deployment, Effect, Function, Role, Setting, Statement, StreamSource};
+pub use deployment::{
+    Code, Deployment, Effect, Executor, Function, Role, Setting, Statement, StreamReader,
+    StreamSource,
+};
 pub use design::{DAY_SECONDS, Design, YEAR_SECONDS};
 pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
 pub use environment::{Assumption, Choice, Environment};
@@ -26,6 +30,7 @@ pub use fact::{Fact, Listing, State, Unknown};
 pub use filter::FilterKind;
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
 pub use request::{Action, Expressions, Placeholder, Request, Written};
+pub use stored::Given;
 pub use table::{
     AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table, Units,
 };

@@ -9,6 +9,7 @@ mod estimate;
 mod fix;
 mod item_group;
 mod ledger;
+mod made_up;
 mod repair;
 mod rollout;
 mod sample;
@@ -28,7 +29,7 @@ pub use create_request::{defects, is_certain};
 pub use difference::{Cause, Difference, keys_differ, uncompared};
 pub use equivalence::PLAINLY_WORSE;
 pub use estimate::{Estimate, Figures, Hottest, PatternEstimate, StoreEstimate};
-pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS, Source, Sparse};
+pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS, Redeploy, Source, Sparse};
 pub use rollout::{Deploy, deploys};
 pub use stand_in::{
     STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,
@@ -81,8 +82,8 @@ pub struct Proof {
 pub enum ProofKind {
     /// Plain requests show the fault.
     Reproduced,
-    /// It takes throttling, lag, the 10 GB limit or a deployment, which follow AWS's documented
-    /// rules but which no emulator can confirm.
+    /// It takes throttling, lag, expiry, a stream, a role, the 10 GB limit or a deployment, which
+    /// follow AWS's documented rules but which no emulator can confirm.
     Modelled,
     /// Reading the design settles it, and the run only shows the effect.
     Illustrated,

@@ -12,7 +12,7 @@ use crate::model::{Attribute, AttributeKind, Entity, KeyRule, Part, Template};
 const STRING_BYTES: usize = 20;
 const ID_BYTES: usize = 36;
 const DOCUMENT_BYTES: usize = 100;
-const DEFAULT_FORMAT: &str = "%Y-%m-%dT%H:%M:%S.000Z";
+pub(super) const DEFAULT_FORMAT: &str = "%Y-%m-%dT%H:%M:%S.000Z";
 /// 2026-01-01T00:00:00Z.
 const FIRST_SECOND: i64 = 1_767_225_600;
 
@@ -207,7 +207,7 @@ pub(super) fn render(template: &Template, entity: &Entity, values: &Values) -> O
 }
 
 /// A value in the type that its key attribute is defined with. Order and distinctness carry over.
-fn convert(value: &Value, kind: ScalarType) -> Value {
+pub(super) fn convert(value: &Value, kind: ScalarType) -> Value {
     let text = spell(value);
     Value::Scalar(match kind {
         ScalarType::String => Scalar::String(text.into()),
@@ -249,9 +249,12 @@ fn number(n: u64, size: Option<usize>) -> Value {
 fn time(attribute: &Attribute, n: u64) -> String {
     // Months and years vary in length. A step a little over the mean always reaches the next one.
     let step = attribute.period_seconds().map_or(1, |period| (period * 1.02) as i64);
-    let since_epoch = SignedDuration::from_secs(FIRST_SECOND + step * (n % 4096) as i64);
     let default = if attribute.kind == AttributeKind::Date { "%Y-%m-%d" } else { DEFAULT_FORMAT };
-    let moment = Timestamp::from_duration(since_epoch).unwrap_or_default();
-    jiff::fmt::strtime::format(attribute.format.as_deref().unwrap_or(default), moment)
-        .unwrap_or_default()
+    moment(FIRST_SECOND + step * (n % 4096) as i64, attribute.format.as_deref().unwrap_or(default))
+}
+
+/// A second since 1970, in a strftime format.
+pub(super) fn moment(second: i64, format: &str) -> String {
+    let moment = Timestamp::from_duration(SignedDuration::from_secs(second)).unwrap_or_default();
+    jiff::fmt::strtime::format(format, moment).unwrap_or_default()
 }

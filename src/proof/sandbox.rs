@@ -8,8 +8,8 @@ use super::scenario::Scenario;
 use super::transcript::{Exchange, Interaction, Modelled, Recorder};
 use crate::engine::{
     Consumed, Database, Error, Focus, IndexKind, IndexSchema, Item, KeySchema, Limits, Loaded,
-    Name, Offered, Path, Request, Response, Schema, UpdateAction, UpdateTable, Write, WriteAction,
-    wire,
+    Name, Offered, Path, Permission, Request, Response, Schema, UpdateAction, UpdateTable, Write,
+    WriteAction, wire,
 };
 use crate::model::{Design, Index};
 
@@ -24,6 +24,8 @@ pub(super) struct Sandbox {
     tables: Vec<Name>,
     recorder: Option<Recorder>,
     is_lagging: bool,
+    /// The time that has passed since the last request.
+    waited: Option<Duration>,
     is_cleaning: bool,
     /// Whether the tables hold what a modelled request left.
     is_modelled: bool,
@@ -44,6 +46,7 @@ impl Sandbox {
             tables: Vec::new(),
             recorder,
             is_lagging: false,
+            waited: None,
             is_cleaning: false,
             is_modelled: false,
         }
@@ -137,6 +140,25 @@ impl Sandbox {
         self.is_lagging = true;
     }
 
+    /// Lets time pass, in which the table's TTL is at work.
+    pub fn wait(&mut self, test_table: &TestTable<'_>, time: Duration) {
+        if let Some(attribute) = test_table.design.table.time_to_live.value() {
+            self.database.set_time_to_live(&test_table.schema.name, attribute);
+        }
+        self.database.advance(time);
+        self.waited = Some(time);
+    }
+
+    pub fn execute_as(
+        &mut self,
+        role: &[Permission],
+        request: &Request,
+    ) -> Result<Response, Error> {
+        let result = request.authorize(role).and_then(|()| self.database.execute(request));
+        self.record(Some(Modelled::Role), || Interaction::Data(request.clone(), result.clone()));
+        result
+    }
+
     pub fn send(&mut self, request: impl Into<Request>) -> Result<Response, Error> {
         self.execute(&request.into())
     }
@@ -151,7 +173,8 @@ impl Sandbox {
             .map(|it| it.page.requests)
             .filter(|it| *it > 1)
             .map(Modelled::Pages);
-        self.record(lags.then_some(Modelled::Lag).or(pages), || {
+        let later = self.waited.take().map(|it| Modelled::Later { seconds: it.as_secs() });
+        self.record(lags.then_some(Modelled::Lag).or(later).or(pages), || {
             Interaction::Data(request.clone(), result.clone())
         });
         result

@@ -47,6 +47,10 @@ pub enum Modelled {
     Pages(u64),
     /// It reads a GSI that has not caught up.
     Lag,
+    /// It comes this long after the request before it, and TTL has been at work.
+    Later { seconds: u64 },
+    /// It is made under a function's role.
+    Role,
     /// It changes the table's indexes, which takes time.
     Deployment,
     /// Its answer depends on the state that an earlier modelled request left.

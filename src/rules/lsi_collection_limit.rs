@@ -4,7 +4,7 @@ use super::words::{self, bytes, counted, days, figure, percent};
 use super::{Basis, Context, Finding, Label, advice, names};
 use crate::config::Severity;
 use crate::engine::IndexKind;
-use crate::model::{DAY_SECONDS, Design, Entity, Fact, Index};
+use crate::model::{DAY_SECONDS, Design, Entity, Fact, Index, Operation};
 use crate::proof::witness::{CollectionSize, LargestCollection};
 use crate::proof::{
     Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
@@ -182,7 +182,15 @@ fn guess(context: &mut Context<'_>, index: &Index) {
     let Some(name) = sort_key.value() else { return };
     let rises =
         |entity: &std::sync::Arc<Entity>| entity.fields_of([name]).iter().any(|field| field.rising);
+    let is_pruned = |entity: &std::sync::Arc<Entity>| {
+        declared
+            .calls()
+            .any(|(_, it, _)| it.operation == Operation::Delete && it.touches(&entity.name))
+    };
+    let mut growing =
+        declared.entities.iter().filter(|it| names::suggests_time(name) || rises(it)).peekable();
     if !table.time_to_live.is_unset()
+        || (growing.peek().is_some() && growing.all(is_pruned))
         || names::suggests_day(partition)
         || !(names::suggests_time(name) || declared.entities.iter().any(rises))
     {

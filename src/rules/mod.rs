@@ -10,6 +10,7 @@ mod names;
 mod once;
 mod provenance;
 mod savings;
+mod sort_keys;
 pub mod words;
 
 pub use across_tables::across_tables;
@@ -68,6 +69,12 @@ rules! {
     Calls "dropped-batch-items" => dropped_batch_items,
     Design "oversized-item" => oversized_item,
     Design "wrong-sort-order" => wrong_sort_order,
+    Design "wrong-key-range" => wrong_key_range,
+    Design "key-collision" => key_collision,
+    Design "broken-ttl" => broken_ttl,
+    Design "expired-item-read" => expired_item_read,
+    Design "missing-permission" => missing_permission,
+    Design "missing-stream-image" => missing_stream_image,
     Design "underprovisioned-index" => underprovisioned_index,
     Design "unused-index" => unused_index,
     Design "redundant-index" => redundant_index,
@@ -95,6 +102,11 @@ impl Context<'_> {
     fn has_condemned(&self, index: &str) -> bool {
         let condemns = |it: &Finding| it.drops_index && it.severity() > Severity::Note;
         self.findings.iter().any(|it| condemns(it) && it.index.as_deref() == Some(index))
+    }
+
+    /// Whether the rule that is running has a finding at a place. Its findings have no rule's id yet.
+    fn has_reported(&self, span: &crate::source::Span) -> bool {
+        self.findings.iter().any(|it| it.rule.is_empty() && it.primary.span == span.first_line())
     }
 
     /// What a rule makes of another design.
@@ -160,7 +172,7 @@ fn run(
     let mut context =
         Context { design, config, prover: Prover::new(config, records), findings: Vec::new() };
     // An item that is refused takes no part in a replay, and would hide its other faults.
-    let oversized = context.would_find(design, oversized_item::check);
+    let oversized = context.would_find(design, oversized_item::check_entities);
     let storable = oversized.iter().try_fold(design.clone(), |it, finding| finding.mend(&it));
     let applies = |rule: &&Rule| match rule.subject {
         Judges::Design => design.change.is_none() && !design.table.is_stand_in,

@@ -54,6 +54,38 @@ pub fn suggests_time(name: &str) -> bool {
         || (words.len() > 1 && ends_with(&words, &["at"]))
 }
 
+pub fn suggests_expiry(name: &str) -> bool {
+    let words = words(name);
+    words.iter().any(|it| it == "ttl" || it.starts_with("expir")) || words.concat() == "timetolive"
+}
+
+pub fn suggests_id(name: &str) -> bool {
+    ends_with(&words(name), &["id"])
+}
+
+pub fn suggests_shard(name: &str) -> bool {
+    words(name).iter().any(|it| it == "shard")
+}
+
+/// Whether all values are likely to be equally long.
+pub fn suggests_fixed_length(name: &str) -> bool {
+    let endings = ["year", "now", "ms", "millis", "uuid", "guid", "ulid", "ksuid", "sub", "hash"];
+    suggests_time(name)
+        || suggests_day(name)
+        || suggests_expiry(name)
+        || ends_with(&words(name), &endings)
+}
+
+/// Whether two names may be of one thing, as `van` and `vanId` are.
+pub fn are_alike(a: &str, b: &str) -> bool {
+    let stem = |name| {
+        let mut words = words(name);
+        words.pop_if(|it| it == "id");
+        words
+    };
+    stem(a) == stem(b)
+}
+
 fn ends_with(words: &[String], endings: &[&str]) -> bool {
     words.last().is_some_and(|last| endings.contains(&last.as_str()))
 }

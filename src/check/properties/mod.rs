@@ -19,9 +19,18 @@ use crate::source::{Overlay, SourceFile};
 const DESIGNS: usize = 60;
 /// `DYNALINT_DESIGNS` gives another count.
 const DESIGNS_TO_MEND: usize = 15;
-/// No random table is invalid, and only code can have the faults of the others.
-const OUT_OF_REACH: [&str; 4] =
-    ["invalid-table", "unpaginated-read", "dropped-batch-items", "unprojected-read"];
+/// No random design is invalid, or has shards or twin keys. Only code can have the other faults.
+const OUT_OF_REACH: [&str; 9] = [
+    "expired-item-read",
+    "missing-permission",
+    "missing-stream-image",
+    "wrong-key-range",
+    "key-collision",
+    "invalid-table",
+    "unpaginated-read",
+    "dropped-batch-items",
+    "unprojected-read",
+];
 
 fn design(template: &str, usage: &str) -> Result<Design, String> {
     let (files, inputs, syntax) = (Overlay::default(), Inputs::default(), Default::default());

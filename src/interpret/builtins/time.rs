@@ -24,7 +24,7 @@ pub(super) struct Python;
 struct Duration(Option<f64>);
 
 fn time(run: &mut Interpreter<'_>, kind: Kind, meaning: Meaning) -> Value {
-    let name = if meaning == Meaning::Today { "today" } else { "now" };
+    let name = if matches!(meaning, Meaning::Day { .. }) { "today" } else { "now" };
     Hole { name: name.into(), facts: Facts::meaning(kind, meaning), ..run.computed_hole(&[]) }
         .into()
 }
@@ -49,20 +49,28 @@ pub(super) fn as_day(
     [start, end]: [&Value; 2],
 ) -> Option<Value> {
     let is_day = start.as_number().unwrap_or(0.0) == 0.0 && end.as_number() == Some(10.0);
-    (is_day && matches!(meaning(text), Meaning::Instant { .. }))
-        .then(|| time(run, Kind::Text, Meaning::Today))
+    let Meaning::Instant { offset } = meaning(text) else { return None };
+    is_day.then(|| time(run, Kind::Text, Meaning::Day { offset }))
 }
 
-fn split_at_time(run: &mut Interpreter<'_>, separator: &Value) -> Option<Value> {
+fn split_at_time(
+    run: &mut Interpreter<'_>,
+    separator: &Value,
+    offset: Option<f64>,
+) -> Option<Value> {
     let parts = (separator.as_str() == Some("T"))
-        .then(|| [time(run, Kind::Text, Meaning::Today), run.unknown()])?;
+        .then(|| [time(run, Kind::Text, Meaning::Day { offset }), run.unknown()])?;
     Some(run.list(parts))
 }
 
 fn formatted(run: &mut Interpreter<'_>, format: &Value, offset: Option<f64>) -> Value {
     let is_day =
         format.as_str().is_some_and(|it| !it.contains(['H', 'T', 's', 'S', 'X', 'h', 'c']));
-    time(run, Kind::Text, if is_day { Meaning::Today } else { Meaning::Instant { offset } })
+    time(
+        run,
+        Kind::Text,
+        if is_day { Meaning::Day { offset } } else { Meaning::Instant { offset } },
+    )
 }
 
 impl Library for JavaScript {
@@ -106,10 +114,10 @@ impl Library for JavaScript {
             "getTime" | "valueOf" => clock(run, Kind::Number, 1000.0, offset),
             "unix" => clock(run, Kind::Number, 1.0, offset),
             "toISOString" | "toJSON" => time(run, Kind::Text, Meaning::Instant { offset }),
-            "toDateString" => time(run, Kind::Text, Meaning::Today),
+            "toDateString" => time(run, Kind::Text, Meaning::Day { offset }),
             "utc" | "toDate" | "clone" => receiver.clone(),
             "format" => formatted(run, &arguments.nth(0), offset),
-            "split" => split_at_time(run, &arguments.nth(0))?,
+            "split" => split_at_time(run, &arguments.nth(0), offset)?,
             "add" | "subtract" => {
                 let unit = UNITS.iter().find(|(unit, _)| {
                     arguments.nth(1).as_str().is_some_and(|it| it.trim_end_matches('s') == *unit)
@@ -138,7 +146,7 @@ impl Library for Python {
             "datetime.datetime.now" | "datetime.datetime.utcnow" | "datetime.datetime.today" => {
                 time(run, Kind::Any, NOW)
             }
-            "datetime.date.today" => time(run, Kind::Any, Meaning::Today),
+            "datetime.date.today" => time(run, Kind::Any, Meaning::Day { offset: Some(0.0) }),
             "datetime.timedelta" => {
                 let mut part = |(unit, each): &(&str, f64)| {
                     let position =
@@ -162,12 +170,14 @@ impl Library for Python {
         Some(match (meaning(receiver), name) {
             (Meaning::Instant { offset }, "timestamp") => clock(run, Kind::Float, 1.0, offset),
             (Meaning::Instant { offset }, "strftime") => formatted(run, &arguments.nth(0), offset),
-            (Meaning::Instant { .. }, "date") => time(run, Kind::Any, Meaning::Today),
-            (Meaning::Instant { .. }, "split") => split_at_time(run, &arguments.nth(0))?,
-            (Meaning::Instant { .. } | Meaning::Today, "astimezone" | "replace") => {
+            (Meaning::Instant { offset }, "date") => time(run, Kind::Any, Meaning::Day { offset }),
+            (Meaning::Instant { offset }, "split") => {
+                split_at_time(run, &arguments.nth(0), offset)?
+            }
+            (Meaning::Instant { .. } | Meaning::Day { .. }, "astimezone" | "replace") => {
                 receiver.clone()
             }
-            (own @ (Meaning::Instant { .. } | Meaning::Today), "isoformat" | "strftime") => {
+            (own @ (Meaning::Instant { .. } | Meaning::Day { .. }), "isoformat" | "strftime") => {
                 time(run, Kind::Text, own)
             }
             _ => return None,
@@ -195,6 +205,9 @@ impl Native for Duration {
         let meaning = match operands.iter().map(meaning).find(|it| *it != Meaning::Plain)? {
             Meaning::Instant { offset } => {
                 Meaning::Instant { offset: offset.zip(self.0).map(|(it, by)| it + sign * by) }
+            }
+            Meaning::Day { offset } => {
+                Meaning::Day { offset: offset.zip(self.0).map(|(it, by)| it + sign * by) }
             }
             other => other,
         };

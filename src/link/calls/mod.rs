@@ -4,6 +4,7 @@ mod binding;
 mod declared;
 mod entities;
 mod environment;
+mod functions;
 mod gaps;
 mod patterns;
 mod shape;
@@ -68,6 +69,8 @@ pub fn link_calls<'a>(
     let binder = Binder::new(definitions, &environments, &analysis.without_code);
     let mut placed = Vec::new();
     for run in &analysis.runs {
+        let executors = functions::executors(run, linker, functions);
+        functions::add_stream_readers(run, linker, functions, designs);
         for environment in environments.of(run) {
             let requests: Arc<[_]> = run
                 .trace
@@ -84,6 +87,7 @@ pub fn link_calls<'a>(
                         requests: Arc::clone(&requests),
                         request: Arc::clone(request),
                         is_from_handler: run.is_from_handler,
+                        executors: Arc::clone(&executors),
                     };
                     let homes = binder.homes(request, &environment, event.span.path()).into_iter();
                     placed.extend(homes.map(|(home, unknown_table)| Placed {

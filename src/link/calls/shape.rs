@@ -102,7 +102,7 @@ fn field(hole: &Unknown, span: &Span) -> Attribute {
     let (kind, unnamed) = match (hole.facts.meaning, hole.facts.kind) {
         (Meaning::RandomId | Meaning::RisingId, _) => (AttributeKind::Id, "id"),
         (Meaning::Instant { .. } | Meaning::Clock { .. }, _) => (AttributeKind::Timestamp, "value"),
-        (Meaning::Today, _) => (AttributeKind::Date, "value"),
+        (Meaning::Day { .. }, _) => (AttributeKind::Date, "value"),
         (_, Kind::Number | Kind::Float) => (AttributeKind::Number, "value"),
         _ => (AttributeKind::String, "value"),
     };

@@ -77,7 +77,9 @@ impl Library for Client {
             || package == "@aws-lambda-powertools/tracer")
             && member.contains("captureAWS");
         // Items are read alike with their types and without.
-        if is_converter || is_tracer {
+        if is_converter && version_2(name).is_some() {
+            return Some(super::streams::converted(run, arguments.nth(0)));
+        } else if is_converter || is_tracer {
             return Some(arguments.nth(0));
         }
         if ![CLIENT_PACKAGE, DOCUMENT_PACKAGE].contains(&package) {

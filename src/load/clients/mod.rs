@@ -29,6 +29,7 @@ clients! {
     electrodb,
     appsync,
     step_functions,
+    streams,
     suspects,
 }
 

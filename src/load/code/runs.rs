@@ -94,7 +94,7 @@ pub(super) fn analyse(
         analysis
             .gaps
             .extend(cuts.map(|it| Gap::in_code(it, "it was too long to follow to its end")));
-        if !known.outcome.trace.events.is_empty() {
+        if !known.outcome.trace.events.is_empty() || !known.outcome.trace.needs.is_empty() {
             let functions = started
                 .get(entry)
                 .cloned()

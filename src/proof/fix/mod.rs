@@ -5,6 +5,7 @@ mod keys;
 mod new_index;
 mod reads;
 mod sparse;
+mod surroundings;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -15,11 +16,13 @@ pub use self::keys::PADDED_DIGITS;
 pub use self::new_index::NewIndex;
 pub use self::reads::{Amendment, Source};
 pub use self::sparse::Sparse;
+pub use self::surroundings::Redeploy;
 use super::create_request::CreateRequest;
 use super::rollout;
 use crate::engine::{IndexKind, Limits, Violation};
 use crate::model::{
-    AttributeDefinition, Change, DAY_SECONDS, Design, Fact, Fate, Index, Step, StepId, Table,
+    AttributeDefinition, Change, DAY_SECONDS, Design, Fact, Fate, Index, Request, Step, StepId,
+    Table, Template,
 };
 use crate::source::{Span, Text};
 
@@ -111,6 +114,24 @@ pub enum Fix {
     },
     /// Mends one reason for which CreateTable is refused.
     Repair(Violation),
+    /// Makes a call send another request.
+    Rewrite {
+        request: StepId,
+        to: Arc<Request>,
+    },
+    Redeploy(Redeploy),
+    /// Makes a read go through all `count` values of a field of its partition key.
+    ReadAcross {
+        read: StepId,
+        field: Text,
+        count: f64,
+    },
+    /// Builds one of an entity's key attributes in another way.
+    Rekey {
+        entity: Text,
+        attribute: Text,
+        template: Template,
+    },
     /// Deploys a change one index at a time.
     InSteps,
     /// Leaves the table as it is deployed.
@@ -234,6 +255,18 @@ impl Fix {
                     };
                     indexes.remove(last);
                 }
+            }
+            Self::Rewrite { request, to } => design = design.with_request(request, to),
+            Self::Redeploy(change) => change.apply_to(&mut design),
+            Self::ReadAcross { read, field, count } => design.edit_steps(
+                |step| step.is(read),
+                |step| (step.requests, step.across) = (*count, vec![field.clone()]),
+            ),
+            Self::Rekey { entity, attribute, template } => {
+                design.edit_entities(std::slice::from_ref(entity), |entity| {
+                    entity.keys.retain(|it| it.attribute != *attribute);
+                    entity.add_key(attribute.clone(), template.clone(), Vec::new());
+                })
             }
             Self::InSteps => {
                 let change = Arc::make_mut(design.change.as_mut()?);

@@ -3,28 +3,38 @@
 mod answer;
 mod collection;
 mod creation;
+mod denial;
 mod deployment;
+mod expiry;
+mod growing_list;
 mod hot_key;
 mod index_capacity;
 mod item_size;
 mod key_change;
+mod key_range;
 mod lookup;
 mod rejection;
 mod saving;
 mod stale_write;
+mod stream;
 
 pub use answer::{BusyBatch, Pages, Projected};
 pub use collection::{CollectionSize, Growth, LargestCollection};
 pub use creation::{Creation, IndexCount};
+pub use denial::Denial;
 pub use deployment::{Deployed, Deployment, Refusal};
+pub use expiry::{Expiring, Expiry, LateRead};
+pub use growing_list::GrowingList;
 pub use hot_key::{Heat, HotKey};
 pub use index_capacity::IndexCapacity;
 pub use item_size::ItemSize;
 pub use key_change::KeyChange;
+pub use key_range::{Collision, KeyRange, Shards, Trial};
 pub use lookup::{Answer, Lookup};
 pub use rejection::{Refused, Rejection, WholeTransaction};
 pub use saving::{Bill, Goal, Measure, Saving};
 pub use stale_write::{RoundTrips, StaleWrite};
+pub use stream::MissingImage;
 
 use super::ProofKind;
 use crate::config::Config;

@@ -86,6 +86,13 @@ fn line(exchange: &Exchange, tables: &[&Schema]) -> String {
         ),
         Some(Modelled::Pages(pages)) => format!(" [over {}]", counted(pages as f64, "page")),
         Some(Modelled::Lag) => " [before the index has caught up]".to_owned(),
+        Some(Modelled::Later { seconds: seconds @ ..172_800 }) => {
+            format!(" [{} later]", counted(seconds as f64 / 60.0, "minute"))
+        }
+        Some(Modelled::Later { seconds }) => {
+            format!(" [{} later]", words::days(seconds as f64 / 86_400.0))
+        }
+        Some(Modelled::Role) => " [under the function's role]".to_owned(),
         Some(Modelled::Deployment | Modelled::Aftermath) | None => String::new(),
     };
     format!(
