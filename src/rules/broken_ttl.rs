@@ -62,10 +62,12 @@ pub(super) fn check(context: &mut Context<'_>) {
         if let Some(given) = values.first().filter(|_| values.iter().all(|it| flaw(it).is_some())) {
             judge(context, (pattern, step), request, attribute, given);
         }
+        // An update may be of an item that was put, with its expiry, by code that is not read.
+        let is_astray = !is_ever_written && step.operation == Operation::Put;
         let others = request
             .stored()
             .into_iter()
-            .filter(|(name, _)| !is_ever_written && names::suggests_expiry(name));
+            .filter(|(name, _)| is_astray && names::suggests_expiry(name));
         let is_ahead =
             |it: &Given<'_>| it.clock().is_some_and(|(_, offset)| offset.is_none_or(|it| it > 0.0));
         for (name, value) in others.take(1) {

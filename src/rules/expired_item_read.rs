@@ -38,12 +38,19 @@ fn may_check_time(read: &Occurrence, attribute: &str) -> bool {
         })
 }
 
-/// Whether what the code does, or answers, depends on the item being there.
-fn acts_on_presence(call: &Call) -> bool {
-    let uses = || call.occurrences.iter().flat_map(Occurrence::item_uses);
-    let is_whole = |path: Option<&[Selector]>| path.is_none_or(<[_]>::is_empty);
-    uses().any(|(path, it)| is_whole(path) && it.kind == UseKind::Decides)
-        || (call.request.operation() == Some(Operation::Get) && uses().next().is_some())
+/// Whether the code looks up one item. A list of many, such as of open connections, seldom minds a stale one.
+fn is_look_up(call: &Call) -> bool {
+    let is_listed =
+        |it: &Occurrence| it.event().uses.iter().any(|it| it.path.contains(&Selector::Any));
+    let mut uses = call.occurrences.iter().flat_map(Occurrence::item_uses);
+    match call.request.operation() {
+        Some(Operation::Get) => uses.next().is_some(),
+        Some(Operation::Query) => {
+            !call.occurrences.iter().any(is_listed)
+                && uses.any(|(_, it)| it.kind == UseKind::Decides)
+        }
+        _ => false,
+    }
 }
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -56,10 +63,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         })
         .collect();
     for (pattern, step, call) in design.calls() {
-        if !matches!(step.operation, Operation::Get | Operation::Query)
-            || !acts_on_presence(call)
-            || call.peers.iter().any(|it| may_check_time(it, attribute))
-        {
+        if !is_look_up(call) || call.peers.iter().any(|it| may_check_time(it, attribute)) {
             continue;
         }
         let meets = |write: &Step| write.entities.iter().any(|it| step.touches(it));
