@@ -82,7 +82,18 @@ fn is_stuck(read: &Occurrence) -> bool {
     };
     let in_loop = later()
         .take_while(|(it, _)| repeats.last().is_some_and(|(last, _)| !std::ptr::eq(*it, *last)));
+    // The first page may be read at one place, and the others at another.
+    let mut in_run = read
+        .trace
+        .events
+        .iter()
+        .zip(read.requests.iter())
+        .filter(|(it, _)| it.root == event.root)
+        .flat_map(|(_, it)| it);
     repeats.len() > 1
+        && !in_run.any(|it| {
+            it.table == read.request.table && it.fields.get("ExclusiveStartKey").is_some()
+        })
         && repeats
             .iter()
             .flat_map(|(it, _)| &it.uses)

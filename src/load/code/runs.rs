@@ -39,7 +39,7 @@ pub(super) fn analyse(
     importers
         .of(program.ids().filter(|it| scripts[it.index()].may_make_requests))
         .iter()
-        .for_each(|it| relevant[it.index()] = true);
+        .for_each(|it| relevant[it.index()] = !scripts[it.index()].is_stack);
     let modules: Vec<_> = program.ids().filter(|it| relevant[it.index()]).collect();
     let outlines = map_in_parallel(&modules, |it| catch_panic(|| scripts[it.index()].outline()));
     let (mut watched, mut analysis) = (FxHashSet::default(), Analysis::default());

@@ -68,6 +68,8 @@ pub struct Script {
     pub module: Arc<Module>,
     pub is_read: bool,
     pub(super) may_make_requests: bool,
+    /// Whether it defines infrastructure, and so is not run for its requests.
+    pub(super) is_stack: bool,
     outline: OnceLock<Outline>,
 }
 
@@ -164,7 +166,7 @@ impl Script {
         let is_stack = imports_any(&["aws-cdk-lib", "@aws-cdk/", "aws_cdk"])
             && !imports_any(&["aws-sdk", "@aws-sdk/", "boto3"]);
         let may_make_requests = is_read && !is_stack && clients::may_make_requests(module.text());
-        Self { module, is_read, may_make_requests, outline: OnceLock::new() }
+        Self { module, is_read, may_make_requests, is_stack, outline: OnceLock::new() }
     }
 
     pub(super) fn outline(&self) -> &Outline {
