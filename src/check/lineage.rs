@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Baseline, Project, Subject};
 use crate::config::Config;
 use crate::load::{Unchecked, terraform};
-use crate::model::{Deployer, Fate, History, Stack, Table};
+use crate::model::{Deployer, Fate, History, Stack, Table, UNKNOWN_INSTANCE};
 use crate::proof::{Difference, keys_differ, uncompared};
 use crate::source::{Files, Span, Text};
 
@@ -57,6 +57,16 @@ pub(super) fn trace<'a>(
     let (no_history, mut trace) = (History::default(), Trace::default());
     // A table may only seem to be gone because its file is broken.
     let is_whole = now.problems.is_empty();
+    let is_new = |it: &&Subject| {
+        let (table, old) = (&it.design.table, old_stacks.get(it.design.table.stack.root()));
+        old.into_iter().flatten().all(|it| it.design.table.address() != table.address())
+    };
+    let strays: Vec<_> = now
+        .subjects
+        .iter()
+        .filter(|it| has_unknown_path(&it.design.table))
+        .filter(is_new)
+        .collect();
     for (old_stack, old_tables) in &old_stacks {
         let stays = new_stacks.contains_key(old_stack)
             || match old_stack {
@@ -83,9 +93,11 @@ pub(super) fn trace<'a>(
         if stack != *old_stack && (nests(new_tables, old_stack) || nests(old_tables, stack)) {
             continue;
         }
+        // A program's table may only seem to be gone because part of it was not followed.
+        let is_whole = is_whole && (!matches!(stack, Stack::Named(..)) || now.unchecked.is_empty());
         let removal =
             |table: &Table| is_whole.then(|| place_of_removal(table, stack, files)).flatten();
-        trace.add_stack(old_tables, new_tables, history, &removal);
+        trace.add_stack(old_tables, new_tables, &strays, history, &removal);
     }
     trace
 }
@@ -101,6 +113,7 @@ impl<'a> Trace<'a> {
         &mut self,
         old: &[&'a Subject],
         new: &[&'a Subject],
+        strays: &[&'a Subject],
         history: &History,
         removal: &dyn Fn(&Table) -> Option<Span>,
     ) {
@@ -123,6 +136,7 @@ impl<'a> Trace<'a> {
             let found = unmatched.swap_remove(address.as_str());
             let found = found.or_else(|| unmatched.swap_remove(id.as_str()));
             match found.or_else(|| unmatched.swap_remove(twin()?.as_str())) {
+                Some(_) if has_look_alike(&before.design.table, old.iter().chain(new)) => {}
                 Some(after) => {
                     self.add_uncompared(before, after, history);
                     let is_released = is_plan && history.releases(id);
@@ -135,7 +149,7 @@ impl<'a> Trace<'a> {
             }
         }
         // An instance whose key is unknown may be any instance of its resource.
-        let is_unsettled = |id: &str| id.contains("[?]");
+        let is_unsettled = |id: &str| id.contains(UNKNOWN_INSTANCE);
         let resource = |id: &str| Text::from(id.split('[').next().unwrap_or(id));
         let mut instances = FxHashMap::<Text, &Subject>::default();
         for it in new {
@@ -144,6 +158,26 @@ impl<'a> Trace<'a> {
         }
         for (before, address) in gone {
             let table = &before.design.table;
+            if matches!(table.stack.root(), Stack::Named(..)) {
+                let is_unknown = has_unknown_path(table);
+                let others = if is_unknown {
+                    unmatched.values().copied().collect()
+                } else {
+                    strays.to_vec()
+                };
+                let is_alike = |it: &&Subject| !keys_differ(&table.key, &it.design.table.key);
+                if let Some(other) = others.into_iter().find(is_alike) {
+                    self.note(
+                        other,
+                        &other.design.table.span,
+                        "its logical id",
+                        "its construct path is not fully known",
+                    );
+                    continue;
+                } else if is_unknown {
+                    continue;
+                }
+            }
             if let Some(other) = instances.get(&resource(&address))
                 && (is_unsettled(&table.id) || is_unsettled(&other.design.table.id))
             {
@@ -229,6 +263,21 @@ impl<'a> Trace<'a> {
         };
         self.uncompared.push((unchecked, Arc::clone(&subject.config)));
     }
+}
+
+fn has_unknown_path(table: &Table) -> bool {
+    matches!(table.stack.root(), Stack::Named(..)) && table.address().contains(UNKNOWN_INSTANCE)
+}
+
+/// Tables whose paths are alike in all that is known are numbered, so their ids say nothing of which is which.
+fn has_look_alike<'a>(table: &Table, mut all: impl Iterator<Item = &'a &'a Subject>) -> bool {
+    let known = |it: &Table| it.id.split_once(UNKNOWN_INSTANCE).map(|(start, _)| Text::from(start));
+    has_unknown_path(table)
+        && all.any(|it| {
+            it.design.table.id != table.id
+                && known(table).is_some()
+                && known(&it.design.table) == known(table)
+        })
 }
 
 fn share_environment(before: &Subject, after: &Subject) -> bool {

@@ -1,12 +1,13 @@
 //! Keeps a table from being counted twice.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover::Standing;
 use super::unit::{Loaded, Unit};
-use crate::model::{Definition, Deployer, Stack};
+use crate::model::{Definition, Deployer, Stack, Table, UNKNOWN_INSTANCE};
 
 /// The units that are not part of another: a called module, or a file that a service includes, is
 /// checked through what brings it in. Of modules that only call each other, the first stands.
@@ -27,6 +28,34 @@ pub(super) fn standing_alone<'a>(
         })
     };
     (0..units.len()).filter(stands_alone).map(|at| units[at]).collect()
+}
+
+/// A template that was synthesized from source which is read repeats its tables, perhaps as they once
+/// were. It counts only if it has a table that the source does not show.
+pub(super) fn drop_synthesized_copies(units: &mut Vec<(&Unit, &Loaded, &Standing)>) {
+    let is_source = |it: &&Definition| matches!(it.table.stack.root(), Stack::Named(..));
+    let reported = units.iter().filter(|(.., standing)| standing.is_reported);
+    let sources: Vec<_> =
+        reported.flat_map(|(_, it, _)| &it.definitions).filter(is_source).collect();
+    let ids: FxHashSet<_> = sources.iter().map(|it| it.table.id.clone()).collect();
+    let unsettled: Vec<_> = sources
+        .iter()
+        .filter(|it| it.table.id.contains(UNKNOWN_INSTANCE))
+        .map(|it| it.table.clone())
+        .collect();
+    let is_copy = |it: &Definition| {
+        let is_alike = |source: &Arc<Table>| {
+            source.key.is_known()
+                && source.key.names().eq(it.table.key.names())
+                && source.id.split('[').next().is_some_and(|start| it.table.id.contains(start))
+        };
+        let is_synthesized = it.table.construct_path.is_some()
+            || it.table.span.path().to_string_lossy().ends_with(".template.json");
+        !is_source(&it)
+            && is_synthesized
+            && (ids.contains(&it.table.id) || unsettled.iter().any(is_alike))
+    };
+    units.retain(|(_, it, _)| it.definitions.is_empty() || !it.definitions.iter().all(is_copy));
 }
 
 /// A plan or a state that lies beside its source, or beside another export, repeats its tables,

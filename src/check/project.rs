@@ -80,7 +80,8 @@ impl Project {
             .map(|(unit, it, standing)| (*unit, it.as_ref(), *standing))
             .chain(in_code.iter().map(|(unit, it, standing)| (unit, it, standing)))
             .collect();
-        let alone = once::standing_alone(&all);
+        let mut alone = once::standing_alone(&all);
+        once::drop_synthesized_copies(&mut alone);
         let loaded: Vec<_> = alone.iter().map(|(_, it, standing)| (*it, *standing)).collect();
         let mut definitions: Vec<_> = loaded
             .iter()

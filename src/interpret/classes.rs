@@ -166,7 +166,6 @@ impl Interpreter<'_> {
     }
 
     /// The library's object that a value is, or that its class extends.
-    #[expect(dead_code)]
     pub fn extended(&self, value: &Value) -> Value {
         let own = self.heap.object(value).and_then(|it| it.value(&EXTENDED)?.leaves().next());
         own.unwrap_or(value).clone()

@@ -72,6 +72,11 @@ pub trait Native: Any {
         None
     }
 
+    /// Is told that the code assigns to one of its members.
+    fn store(&self, run: &mut Interpreter<'_>, key: &Value, value: &Value, site: Site) {
+        run.escape(value);
+    }
+
     /// A list of what going through it gives.
     fn elements(&self, run: &mut Interpreter<'_>) -> Option<Value> {
         None
@@ -99,7 +104,6 @@ pub struct Arguments {
     /// What any others come from, where it is not known how many there are.
     pub rest: Option<Value>,
     /// The instance that an inherited constructor is called for.
-    #[expect(dead_code)]
     pub instance: Option<Value>,
     pub site: Site,
 }

@@ -274,6 +274,7 @@ impl Interpreter<'_> {
                         // Whoever else has the unknown value can now see what is in it.
                         this.note_escaped(&value);
                     }
+                    Value::Native(native) => native.store(this, key, &value, site),
                     _ => this.escape(&value),
                 }
                 Value::Undefined
@@ -282,7 +283,7 @@ impl Interpreter<'_> {
     }
 
     /// What the code has stored under a name in an unknown value.
-    pub(super) fn member_if_stored(&self, unknown: &Value, name: &str) -> Option<&Value> {
+    pub fn member_if_stored(&self, unknown: &Value, name: &str) -> Option<&Value> {
         self.heap.get(self.heap.overlay(unknown.as_hole()?)?).value(name)
     }
 

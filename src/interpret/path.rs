@@ -46,6 +46,17 @@ impl Interpreter<'_> {
         self.logic.given(self.path, born)
     }
 
+    /// The condition on which the code being run is reached.
+    pub fn path(&self) -> Condition {
+        self.path
+    }
+
+    /// Whether each run that took an earlier path comes here, unless it throws on the way.
+    pub fn always_follows(&mut self, earlier: Condition) -> bool {
+        let accounted = self.logic.or(self.path, self.thrown);
+        self.logic.and(earlier, !accounted) == Condition::FALSE
+    }
+
     pub(super) fn is_dead(&self) -> bool {
         self.path == Condition::FALSE
     }

@@ -137,6 +137,12 @@ impl Snapshot<'_, '_> {
                         .collect(),
                 )
             }
+            Value::Object(_)
+                if let extended @ Value::Native(native) = &self.run.extended(&value)
+                    && !native.parts().is_empty() =>
+            {
+                self.data(extended, site, detail).kind
+            }
             Value::Object(id) => match self.run.heap.get(*id).kind {
                 ObjectKind::List => DataKind::List(self.elements(&value, site, detail)),
                 ObjectKind::Set => DataKind::Set(self.elements(&value, site, detail)),

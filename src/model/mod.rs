@@ -32,7 +32,8 @@ pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
 pub use request::{Action, Expressions, Placeholder, Request, Written};
 pub use stored::Given;
 pub use table::{
-    AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table, Units,
+    AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table,
+    UNKNOWN_INSTANCE, Units,
 };
 pub use template::{Part, Template};
 

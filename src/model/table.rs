@@ -8,6 +8,9 @@ use super::{Environment, Fact, Lifecycle, Listing, Unknown};
 use crate::engine::{self, Access, CreateTable, IndexDefinition, IndexKind};
 use crate::source::{Partial, Reference, Span, Stack, Text};
 
+/// Stands in an id for a part that only a deployment gives.
+pub const UNKNOWN_INSTANCE: &str = "[?]";
+
 /// One table, in the form that it has in each environment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {

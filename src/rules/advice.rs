@@ -43,6 +43,9 @@ pub fn new_table_steps(table: &Table) -> String {
 /// The way to take a table out of its stack without losing its data.
 pub fn release_table(table: &Table) -> &'static str {
     match table.deployer {
+        Deployer::CloudFormation if table.construct_path.is_some() => {
+            "deploy the old table with `RemovalPolicy.RETAIN`, and remove it in a later deploy"
+        }
         Deployer::CloudFormation => {
             "deploy `DeletionPolicy: Retain` on the old table, and remove it in a later deploy"
         }

@@ -117,6 +117,9 @@ fn remedy(change: &Change, table: &Table) -> String {
         (Fate::Readdressed, Deployer::Terraform) => {
             format!("add a `moved` block with `from = {old}` and `to = {new}`")
         }
+        (Fate::Readdressed, _) if table.construct_path.is_some() => {
+            format!("keep the logical id: call `overrideLogicalId(\"{old}\")` on the table's `node.defaultChild`")
+        }
         (Fate::Readdressed, _) => {
             format!("keep the logical id {old}; in the CDK, `overrideLogicalId` does that")
         }

@@ -28,6 +28,7 @@ clients! {
     boto3,
     electrodb,
     appsync,
+    sst_table,
     step_functions,
     streams,
     suspects,

@@ -42,7 +42,7 @@ const TABLE_CLASS: &str = r"(?x)
   | \bawsdynamodb\.New\w*Table\w*\(";
 
 const CDK: Sign = Sign {
-    form: "CDK source",
+    form: "a kind of CDK source",
     extensions: CODE,
     words: &["aws-cdk", "aws_cdk", "awscdk", "monocdk", "Amazon.CDK"],
     pattern: TABLE_CLASS,

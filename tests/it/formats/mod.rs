@@ -1,3 +1,4 @@
+mod cdk;
 mod cloudformation;
 mod deployments;
 mod environments;

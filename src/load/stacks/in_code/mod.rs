@@ -1,5 +1,6 @@
 //! Stacks that are defined by a program, which is run on the interpreter.
 
+mod cdk;
 mod sources;
 mod tree;
 
@@ -12,7 +13,7 @@ use crate::model::Deployment;
 use crate::source::{Problem, SourceFile};
 use crate::syntax::{Module, Program};
 
-const FRAMEWORKS: &[Framework] = &[];
+const FRAMEWORKS: &[Framework] = &[cdk::FRAMEWORK];
 
 /// A way of defining stacks in code.
 struct Framework {
