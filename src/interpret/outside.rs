@@ -69,6 +69,16 @@ impl Interpreter<'_> {
 
     /// Goes through some values, and all the data that they hold.
     fn visit(&mut self, values: &[Value], see: &mut dyn FnMut(&mut Self, &Value)) {
+        self.visit_all(values, false, see);
+    }
+
+    /// An instance that extends a library's object stands for that alone, unless its fields are wanted.
+    fn visit_all(
+        &mut self,
+        values: &[Value],
+        wants_fields: bool,
+        see: &mut dyn FnMut(&mut Self, &Value),
+    ) {
         let (mut pending, mut seen) = (values.to_vec(), FxHashSet::default());
         while let Some(value) = pending.pop().filter(|_| self.spend(1)) {
             match &value {
@@ -80,6 +90,11 @@ impl Interpreter<'_> {
                 Value::Native(it) => pending.extend(it.parts().into_iter().map(|(_, part)| part)),
                 Value::Unknown(hole) => pending.extend(self.heap.overlay(hole).map(Value::Object)),
                 Value::Object(id) if !self.heap.get(*id).is_data() || !seen.insert(*id) => continue,
+                Value::Object(_)
+                    if !wants_fields && let extended @ Value::Native(_) = self.extended(&value) =>
+                {
+                    pending.push(extended)
+                }
                 Value::Object(id) => {
                     let object = self.heap.get(*id);
                     pending.extend(
@@ -135,7 +150,7 @@ impl Interpreter<'_> {
     /// Gives the functions among some values, which the receiver may call.
     fn hand_over(&mut self, values: &[Value], may_change: bool) -> Vec<Value> {
         let mut held = Vec::<Value>::new();
-        self.visit(values, &mut |this, value| match value {
+        self.visit_all(values, true, &mut |this, value| match value {
             Value::Unknown(hole) => {
                 let is_exposed = may_change && hole.is_result();
                 hole.bases().iter().for_each(|it| {

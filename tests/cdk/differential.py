@@ -13,7 +13,10 @@ from typing import Any
 
 from apps import App
 
-SYNTH = "for (const it of process.argv.slice(1)) console.log(require(it).synth().directory)"
+SYNTH = """for (const it of process.argv.slice(1)) {
+  process.env.CDK_OUTDIR = require("path").dirname(it) + ".out";
+  console.log(require(it).synth().directory);
+}"""
 FIELDS = (
     "id name partition_key sort_key billing_mode capacity time_to_live regions stream unknown"
 ).split()
