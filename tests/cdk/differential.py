@@ -17,9 +17,8 @@ SYNTH = """for (const it of process.argv.slice(1)) {
   process.env.CDK_OUTDIR = require("path").dirname(it) + ".out";
   console.log(require(it).synth().directory);
 }"""
-FIELDS = (
-    "id name partition_key sort_key billing_mode capacity time_to_live regions stream unknown"
-).split()
+DESIGN = ["id", "name", "partition_key", "sort_key"]
+FIELDS = [*DESIGN, "billing_mode", "capacity", "time_to_live", "regions", "stream", "unknown"]
 
 
 def understood(dynalint: str, directory: str) -> list[str]:

@@ -4,7 +4,6 @@ mod api;
 mod api_shape;
 mod autoscaling;
 mod cloudformation;
-#[allow(dead_code)]
 pub mod in_code;
 mod inline;
 mod reader;

@@ -17,11 +17,14 @@ use crate::model::{Definition, Deployment, Table, UNKNOWN_INSTANCE};
 use crate::source::{Entry, Node, Problem, Reference, Span, Stack, Text};
 use crate::syntax::Paths;
 
+/// The run and the root that made a construct, and where its stack was made.
+type Visit = ((usize, usize), Option<Span>);
+
 #[derive(Default)]
 pub(super) struct Assembly {
     stacks: IndexMap<Stack, Deployment>,
-    /// For each place that makes a construct: the run and the root that came to it, and where its stack was made.
-    seen: FxHashMap<Text, Vec<((usize, usize), Option<Span>)>>,
+    /// By the place that makes a construct.
+    seen: FxHashMap<Text, Vec<Visit>>,
     /// For each logical id, the calls that gave it.
     taken: FxHashMap<(Stack, Text), Vec<Text>>,
     runs: usize,

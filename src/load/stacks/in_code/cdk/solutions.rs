@@ -24,7 +24,7 @@ pub(super) fn make(cdk: &Cdk, run: &mut Interpreter<'_>, class: &str, given: &Ar
     let existing = run.or_default(&existing, &mut |run| property(run, "existingTableInterface"));
     let table = run.or_default(&existing, &mut |run| {
         let key = run.map([("name", Value::text("id")), ("type", Value::text("S"))]);
-        let stream = has_stream.then(|| Value::text("NEW_AND_OLD_IMAGES")).unwrap_or_default();
+        let stream = if has_stream { Value::text("NEW_AND_OLD_IMAGES") } else { Value::Undefined };
         let billing = Value::text("PAY_PER_REQUEST");
         let defaults =
             run.map([("partitionKey", key), ("billingMode", billing), ("stream", stream)]);
