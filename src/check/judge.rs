@@ -215,10 +215,10 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
         finding.related(table.callers.last().filter(|_| !is_removed).map(|span| {
             Label::new(
                 span,
-                if table.deployer == Deployer::Terraform {
-                    "through this module call"
-                } else {
-                    "in this nested stack"
+                match table.deployer {
+                    Deployer::Terraform => "through this module call",
+                    Deployer::CloudFormation => "in this nested stack",
+                    _ => "through this call",
                 },
             )
         }))

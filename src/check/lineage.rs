@@ -95,8 +95,15 @@ pub(super) fn trace<'a>(
         }
         // A program's table may only seem to be gone because part of it was not followed.
         let is_whole = is_whole && (!matches!(stack, Stack::Named(..)) || now.unchecked.is_empty());
-        let removal =
-            |table: &Table| is_whole.then(|| place_of_removal(table, stack, files)).flatten();
+        // The same goes for a service or a text template that can no longer be followed.
+        let is_hidden = |table: &Table| {
+            table.deployer != Deployer::Terraform
+                && !crate::load::may_define_tables(table.span.path())
+                && now.unchecked.iter().any(|(it, _)| it.span.path() == table.span.path())
+        };
+        let removal = |table: &Table| {
+            (is_whole && !is_hidden(table)).then(|| place_of_removal(table, stack, files)).flatten()
+        };
         trace.add_stack(old_tables, new_tables, &strays, history, &removal);
     }
     trace
@@ -393,7 +400,7 @@ fn place_of_removal(table: &Table, stack: &Stack, files: &dyn Files) -> Option<S
             vec![stack.root().path().to_owned()]
         }
         Stack::Module(directory) => {
-            files.list(directory).into_iter().filter(|path| terraform::is_source(path)).collect()
+            files.list(directory).into_iter().filter(|path| terraform::is_of_module(path)).collect()
         }
     };
     let file = std::iter::once(former.path())

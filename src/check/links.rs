@@ -43,7 +43,7 @@ impl Walker<'_> {
                 vec![Found::Omission(Omission { path: link.clone(), reason: Reason::LeadsOut })]
             } else if is_wanted_file {
                 // A Terraform file means something else in each module that links to it.
-                if terraform::is_source(&link) || seen.insert(target.clone()) {
+                if terraform::is_of_module(&link) || seen.insert(target.clone()) {
                     followed.push(Found::File(link.clone(), filter.config));
                 }
                 Vec::new()

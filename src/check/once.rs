@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::discover::Standing;
 use super::unit::{Loaded, Unit};
 use crate::model::{Definition, Deployer, Stack, Table, UNKNOWN_INSTANCE};
+use crate::source::Partial;
 
 /// The units that are not part of another: a called module, or a file that a service includes, is
 /// checked through what brings it in. Of modules that only call each other, the first stands.
@@ -91,5 +92,24 @@ pub(super) fn drop_exported_copies(
                     .any(|above| addresses.contains(&(above, it.table.id.as_str())))
         };
         is_preferred(it) || (!has_source() && exported.insert(identity(it)))
+    });
+}
+
+/// Code that creates a table is most often making a local copy of one that a stack deploys. Beside a
+/// stack, it counts only if its name is known, and no deployed table has that name or its key.
+pub(super) fn drop_local_copies(definitions: &mut Vec<(&Definition, &Standing)>) {
+    let (created, deployed): (Vec<_>, Vec<_>) =
+        definitions.iter().map(|(it, _)| &it.table).partition(|it| it.is_made_by_application);
+    if created.is_empty() || deployed.is_empty() {
+        return;
+    }
+    let keys: FxHashSet<_> = deployed.iter().map(|it| it.key.names().next().cloned()).collect();
+    let names: Vec<_> = deployed.iter().filter_map(|it| it.full_name()).collect();
+    definitions.retain(|(it, _)| {
+        let is_own = |name| names.iter().all(|it| !it.may_equal(&Partial::<()>::literal(name)));
+        !it.table.is_made_by_application
+            || (it.table.name.as_str().is_some_and(is_own)
+                && !keys.contains(&None)
+                && !keys.contains(&it.table.key.names().next().cloned()))
     });
 }

@@ -88,6 +88,7 @@ impl Project {
             .flat_map(|(it, standing)| it.definitions.iter().map(move |it| (it, *standing)))
             .collect();
         once::drop_exported_copies(&mut definitions, &discovery.named);
+        once::drop_local_copies(&mut definitions);
         let sections: Vec<_> = loaded
             .iter()
             .flat_map(|(it, standing)| it.sections.iter().map(move |it| (it, *standing)))

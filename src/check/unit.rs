@@ -62,7 +62,8 @@ pub(super) struct Units {
 impl Unit {
     pub fn is_candidate(path: &Path) -> bool {
         load::may_define_tables(path)
-            || terraform::is_source(path)
+            || load::has_own_syntax(path)
+            || terraform::is_of_module(path)
             || Format::of(path).is_some()
             || unread::is_unread_form(path)
     }
@@ -100,11 +101,11 @@ impl Unit {
     pub fn named(path: &Path) -> Self {
         if patterns::is_pattern_file(path) {
             Self::Patterns(path.to_owned())
-        } else if terraform::is_source(path) {
+        } else if terraform::is_of_module(path) {
             Self::Module(directory_of(path).to_owned())
         } else if Format::of(path).is_some() {
             Self::Code(path.to_owned())
-        } else if unread::is_unread_form(path) {
+        } else if unread::is_unread_form(path) && !load::has_own_syntax(path) {
             Self::Unread(path.to_owned())
         } else {
             Self::Definitions(path.to_owned())

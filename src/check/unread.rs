@@ -33,7 +33,9 @@ impl Project {
         let misunderstood = self.note_misunderstood(units, options, files);
 
         let tables = units.iter().flat_map(|(_, it, _)| &it.definitions).map(|it| &it.table);
-        let places = tables.flat_map(|it| it.callers.iter().chain([&it.span]));
+        let places = tables.flat_map(|it| {
+            it.callers.iter().chain([&it.span]).chain(it.key.iter().map(|it| &it.name.span))
+        });
         let with_tables: FxHashSet<_> = places.map(Span::path).collect();
         let explained: FxHashSet<_> =
             units.iter().flat_map(|(_, it, _)| &it.unchecked).map(|it| it.span.path()).collect();

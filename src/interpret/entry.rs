@@ -29,6 +29,8 @@ pub struct Entry {
 pub enum Roots {
     /// The function that the module exports under a name, if any.
     Handler(Option<Text>),
+    /// What the module exports under a name, or as a whole, which is called if it is a function.
+    Export(Option<Text>),
     /// Every function that the module makes, but for these, which have been run elsewhere.
     AllBut(Vec<Site>),
     /// These functions and those in them, with no test taken as settled.
@@ -91,6 +93,21 @@ pub fn run(world: World<'_>, entry: &Entry) -> Outcome {
                 run.root(Site { module: entry.module, ..Site::default() }, &|_| false, |this| {
                     name.split('.')
                         .fold(Value::Object(scope), |holder, name| this.member(&holder, name))
+                })
+            }
+            Roots::Export(name) => {
+                let site = Site { module: entry.module, ..Site::default() };
+                run.as_root(site, |this| {
+                    let value = match name {
+                        Some(name) => this.exported(scope, name),
+                        None => this.exported(scope, "default").or(this.common_exports(scope)),
+                    };
+                    let value = value.unwrap_or_default();
+                    if matches!(value, Value::Function(_)) {
+                        return value;
+                    }
+                    this.libraries().for_each(|it| it.returned(this, "", &value, site));
+                    Value::Undefined
                 })
             }
             Roots::AllBut(done) => run.each_function(&|it| done.binary_search(&it).is_err(), false),

@@ -151,7 +151,7 @@ impl Interpreter<'_> {
     }
 
     /// `module.exports`, if a module has put anything there.
-    fn common_exports(&mut self, scope: ObjectId) -> Option<Value> {
+    pub(super) fn common_exports(&mut self, scope: ObjectId) -> Option<Value> {
         let exports =
             self.heap.object(self.heap.get(scope).value("module")?)?.value("exports")?.clone();
         let is_empty = self.is_map(&exports)

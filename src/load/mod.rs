@@ -12,7 +12,7 @@ pub mod unread;
 pub use context::{Context, Inputs, Unchecked};
 pub use panics::catch_panic;
 pub use parallel::map_in_parallel;
-pub use stacks::{deployments, in_code, may_define_tables, terraform};
+pub use stacks::{deployments, has_own_syntax, in_code, may_define_tables, terraform};
 
 fn mentions(text: &str, word: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()

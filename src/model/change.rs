@@ -42,6 +42,8 @@ pub struct Lifecycle {
     pub is_retained_with_stack: bool,
     pub prevents_destroy: bool,
     pub creates_before_destroy: bool,
+    /// Whether the definition may tell its tool of a name that the table had before.
+    pub may_have_alias: bool,
     /// The arguments whose changes the tool does not apply.
     pub ignored: Vec<Text>,
     pub warm_throughput: Units,
@@ -98,6 +100,9 @@ impl Change {
 }
 
 impl Lifecycle {
+    /// The type of an Amplify Gen 2 table.
+    pub const AMPLIFY_TABLE: &str = "Custom::AmplifyDynamoDBTable";
+
     pub fn unguarded(span: &Span) -> Self {
         Self {
             resource_type: Text::default(),
@@ -108,6 +113,7 @@ impl Lifecycle {
             is_retained_with_stack: false,
             prevents_destroy: false,
             creates_before_destroy: false,
+            may_have_alias: false,
             ignored: Vec::new(),
             warm_throughput: Units::unset(span),
             vector_indexes: Vec::new(),

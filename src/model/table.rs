@@ -27,6 +27,8 @@ pub struct Table {
     pub id: Text,
     /// Other names by which an access-pattern file may refer to the table.
     pub aliases: Vec<Text>,
+    /// The setting by which its framework gives its name to all of the application's code.
+    pub published_as: Option<Text>,
     pub span: Span,
     pub stack: Stack,
     pub deployer: Deployer,
@@ -59,6 +61,8 @@ pub struct Table {
     /// Whether it rests on inputs that are empty until someone gives them, so that what is missing
     /// here may yet be supplied.
     pub is_provisional: bool,
+    /// Whether a call in the application's own code creates it.
+    pub is_made_by_application: bool,
     /// Whether it only stands for the tables of calls that no definition was found for.
     pub is_stand_in: bool,
 }
@@ -68,6 +72,9 @@ pub struct Table {
 pub enum Deployer {
     CloudFormation,
     Terraform,
+    Pulumi,
+    /// It changes indexes one at a time, and deletes a table before it replaces it.
+    Amplify,
     Api,
 }
 
@@ -114,6 +121,23 @@ pub struct Capacity {
 pub struct Units {
     pub read: Fact<f64>,
     pub write: Fact<f64>,
+}
+
+impl Deployer {
+    /// Whether Terraform's AWS provider decides what a change does.
+    pub fn uses_terraform_provider(self) -> bool {
+        matches!(self, Self::Terraform | Self::Pulumi)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CloudFormation => "CloudFormation",
+            Self::Terraform => "Terraform",
+            Self::Pulumi => "Pulumi",
+            Self::Amplify => "Amplify",
+            Self::Api => "DynamoDB",
+        }
+    }
 }
 
 impl Definition {
@@ -170,6 +194,7 @@ impl Table {
         Self {
             id: id.into(),
             aliases: Vec::new(),
+            published_as: None,
             span: span.clone(),
             stack: Stack::File(span.path().into()),
             deployer,
@@ -192,6 +217,7 @@ impl Table {
             lifecycle: Lifecycle::unguarded(span),
             unknowns: Vec::new(),
             is_provisional: false,
+            is_made_by_application: false,
             is_stand_in: false,
         }
     }

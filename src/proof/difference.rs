@@ -42,7 +42,7 @@ impl<'a> Difference<'a> {
         if let (Some(old), Some(new)) = (&before.lifecycle.replicas, &after.lifecycle.replicas) {
             difference.replicas = in_only_one(old, new);
         }
-        if after.deployer == Deployer::Terraform {
+        if after.deployer.uses_terraform_provider() {
             difference.find_unapplied(before, after);
         }
         difference
@@ -101,7 +101,7 @@ impl<'a> Difference<'a> {
         }
 
         let local = Indexes::between(before, after, IndexKind::Local);
-        let edited = local.edited.iter().filter(|_| after.deployer != Deployer::Terraform);
+        let edited = local.edited.iter().filter(|_| !after.deployer.uses_terraform_provider());
         let changed = local.added.iter().chain(edited).map(|index| (index, &index.name.span));
         for (index, span) in changed.chain(local.removed.iter().map(|index| (index, &after.span))) {
             cause(
@@ -119,7 +119,7 @@ impl<'a> Difference<'a> {
             cause(matters, origin.setting, format!("`{}`", origin.setting), &origin.value.span);
         }
         let lowered = lowered(&old.warm_throughput, &new.warm_throughput)
-            .filter(|_| after.deployer == Deployer::Terraform);
+            .filter(|_| after.deployer.uses_terraform_provider());
         cause(
             lowered.is_some(),
             "warm_throughput",
@@ -233,7 +233,7 @@ impl<'a> Indexes<'a> {
         let is_edited = |new: &&Index| {
             counterpart(new, before).is_some_and(|old| {
                 let projections = old.projection().zip(new.projection());
-                let is_colder = after.deployer == Deployer::Terraform
+                let is_colder = after.deployer.uses_terraform_provider()
                     && lowered(&old.warm_throughput, &new.warm_throughput).is_some();
                 // An LSI's partition key is its table's, which is compared as that.
                 let keys = if kind == IndexKind::Local {

@@ -21,6 +21,12 @@ pub fn replace_index(table: &Table, index: &Index) -> String {
         Deployer::Terraform => {
             ("Terraform drops and rebuilds an edited index, and reads fail meanwhile", "apply")
         }
+        Deployer::Pulumi => {
+            ("Pulumi drops and rebuilds an edited index, and reads fail meanwhile", "deploy")
+        }
+        Deployer::Amplify => {
+            ("Amplify drops and rebuilds an edited index, and reads fail meanwhile", "deploy")
+        }
         Deployer::Api => ("a GSI cannot be edited", "update"),
     };
     format!(
@@ -52,6 +58,10 @@ pub fn release_table(table: &Table) -> &'static str {
         Deployer::Terraform => {
             "put a `removed` block with `destroy = false` in place of the old table"
         }
+        Deployer::Pulumi => {
+            "deploy `retainOnDelete` on the old table, and remove it in a later deploy"
+        }
+        Deployer::Amplify => "export the old table before you remove its model",
         Deployer::Api => "delete the old table",
     }
 }

@@ -1,4 +1,4 @@
-//! An edit for which Terraform drops a GSI and builds it again.
+//! An edit for which the deploying tool drops a GSI and builds it again.
 
 use super::{Basis, Context, Finding, Label, advice, words};
 use crate::config::Severity;
@@ -13,7 +13,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         .design
         .change
         .as_deref()
-        .filter(|it| it.fate == Fate::Kept && table.deployer == Deployer::Terraform)
+        .filter(|it| it.fate == Fate::Kept && table.deployer != Deployer::CloudFormation)
     else {
         return;
     };
@@ -65,8 +65,9 @@ fn report(
         format!("renaming index {old} to {new}")
     };
     let message = format!(
-        "{act} of table {} makes Terraform delete it and build it again, and reads of it fail until that is done",
-        design.table.id
+        "{act} of table {} makes {} delete it and build it again, and reads of it fail until that is done",
+        design.table.id,
+        design.table.deployer.name()
     );
     let is_own = |step: &&Deploy| match step {
         Deploy::Add { index, .. } => index.name.is(new),

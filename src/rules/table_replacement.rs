@@ -2,7 +2,7 @@
 
 use super::{Basis, Context, Finding, Label, advice, words};
 use crate::config::Severity;
-use crate::model::{Change, Deployer, Fate, Table};
+use crate::model::{Change, Deployer, Fate, Lifecycle, Table};
 use crate::proof::witness::{Deployed, Deployment, Refusal};
 use crate::proof::{Candidate, Cause, Difference, Fix};
 
@@ -12,6 +12,9 @@ pub(super) fn check(context: &mut Context<'_>) {
     let (table, causes) =
         (&design.table, Difference::between(&change.before, &design.table).causes);
     if change.fate == Fate::Kept && !change.is_replacement_planned.unwrap_or(!causes.is_empty()) {
+        return report_emptied_sandbox(context, change);
+    }
+    if change.fate == Fate::Readdressed && table.lifecycle.may_have_alias {
         return;
     }
     let Some(proved) = context.prover.prove(Candidate {
@@ -28,7 +31,11 @@ pub(super) fn check(context: &mut Context<'_>) {
             Label::new(span, format!("{old_id} is no longer here")),
         ),
         (Fate::Readdressed, _) => {
-            let noun = if table.deployer == Deployer::Terraform { "address" } else { "logical id" };
+            let noun = match table.deployer {
+                Deployer::Terraform => "address",
+                Deployer::Pulumi | Deployer::Amplify => "name",
+                _ => "logical id",
+            };
             (
                 format!("table {old_id} is now {}, and a new {noun} means a new table", table.id),
                 Label::new(table.callers.last().unwrap_or(&table.span), format!("was {old_id}")),
@@ -74,6 +81,31 @@ pub(super) fn check(context: &mut Context<'_>) {
     context.findings.push(finding);
 }
 
+/// In a sandbox, Amplify Gen 2 replaces a table whose indexes change. A branch keeps its data.
+fn report_emptied_sandbox(context: &mut Context<'_>, change: &Change) {
+    let table = &context.design.table;
+    let difference = Difference::between(&change.before, table);
+    if table.lifecycle.resource_type != Lifecycle::AMPLIFY_TABLE || difference.index_changes() == 0
+    {
+        return;
+    }
+    let mut design = context.design.clone();
+    design.change = Some(Change { is_replacement_planned: Some(true), ..change.clone() }.into());
+    let candidate =
+        Candidate { design: &design, witness: Deployment::Items, fixes: vec![Fix::Revert] };
+    let Some(proved) = context.prover.prove(candidate) else { return };
+    let changed = difference.edited.iter().chain(&difference.added).next();
+    let primary = Label::new(changed.map_or(&table.span, |it| &it.span), "its indexes change");
+    let message = format!(
+        "changing the indexes of table {} empties it in a sandbox, where Amplify replaces it",
+        table.id
+    );
+    let finding = Finding::new(proved.proof, Severity::Note, Basis::Schema, message, primary)
+        .story(story(&proved.before))
+        .help("export any sandbox data that you need first; a branch's table keeps its data");
+    context.findings.push(finding);
+}
+
 fn outcome(deployed: &Deployed, change: &Change, table: &Table) -> String {
     let is_removed = matches!(change.fate, Fate::Removed(_));
     let is_retained = if change.fate == Fate::Kept {
@@ -83,6 +115,7 @@ fn outcome(deployed: &Deployed, change: &Change, table: &Table) -> String {
     };
     let keeper = if is_retained { "it is retained" } else { "deletion protection keeps it" };
     match deployed.refusal {
+        Some(Refusal::PreventDestroy) if table.deployer == Deployer::Pulumi => "the deploy is refused because of `protect`, and no data is lost".to_owned(),
         Some(Refusal::PreventDestroy) => "the plan is refused because of `prevent_destroy`, and no data is lost".to_owned(),
         Some(Refusal::DeletionProtection) => "the apply is refused because of deletion protection, and no data is lost".to_owned(),
         Some(_) => "the deploy is refused because the old table still has the name, and no data is lost".to_owned(),
@@ -118,7 +151,15 @@ fn remedy(change: &Change, table: &Table) -> String {
             format!("add a `moved` block with `from = {old}` and `to = {new}`")
         }
         (Fate::Readdressed, _) if table.construct_path.is_some() => {
-            format!("keep the logical id: call `overrideLogicalId(\"{old}\")` on the table's `node.defaultChild`")
+            format!(
+                "keep the logical id: call `overrideLogicalId(\"{old}\")` on the table's `node.defaultChild`"
+            )
+        }
+        (Fate::Readdressed, Deployer::Pulumi) => {
+            format!("keep the name {old}, or list it in the resource's `aliases` option")
+        }
+        (Fate::Readdressed, Deployer::Amplify) => {
+            "keep the model's name; a GraphQL schema can give the old one in `@mapsTo`".to_owned()
         }
         (Fate::Readdressed, _) => {
             format!("keep the logical id {old}; in the CDK, `overrideLogicalId` does that")

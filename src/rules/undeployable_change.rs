@@ -13,7 +13,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     match table.deployer {
         _ if !difference.causes.is_empty() => {}
         // A plan holds what will be applied, and not what was written.
-        Deployer::Terraform if change.is_replacement_planned.is_none() => {
+        Deployer::Terraform | Deployer::Pulumi if change.is_replacement_planned.is_none() => {
             report_unapplied(context, &difference)
         }
         Deployer::CloudFormation if difference.index_changes() + difference.replicas.len() > 0 => {
@@ -30,7 +30,8 @@ fn report_unapplied(context: &mut Context<'_>, difference: &Difference<'_>) {
     let candidate = Candidate { design, witness: Deployment::Update, fixes: vec![Fix::Revert] };
     let Some(proved) = context.prover.prove(candidate) else { return };
     let message = format!(
-        "Terraform plans nothing for {}, so table {} keeps its old form and no longer matches its definition",
+        "{} plans nothing for {}, so table {} keeps its old form and no longer matches its definition",
+        design.table.deployer.name(),
         words::list(difference.unapplied.iter().map(|it| &it.what)),
         design.table.id
     );

@@ -26,31 +26,18 @@ fn a_table_in_a_form_that_is_not_read_is_reported_on_its_line() {
             "CDK",
         ),
         ("S.cs", "using Amazon.CDK.AWS.DynamoDB;\nvar t = new Table(this, \"T\");", "CDK"),
-        ("db.ts", "export const t =\n  new sst.aws.Dynamo('T', {});", "SST"),
         ("db.js", "import { Table } from 'sst/constructs';\nnew Table(stack, 'T', {});", "SST"),
-        (
-            "index.ts",
-            "import * as aws from '@pulumi/aws';\nnew aws.dynamodb.Table('t', {});",
-            "Pulumi",
-        ),
         (
             "serverless.ts",
             "export const T = {\n  Type: 'AWS::DynamoDB::Table', Properties: { KeySchema } };",
             "as code",
         ),
         (
-            "t.yml.j2",
-            "{{ id }}:\n  Type: AWS::DynamoDB::Table\n  Properties: {KeySchema: {{ keys }}}",
-            "text template",
-        ),
-        ("schema.graphql", "# Notes\ntype Note @model { id: ID! }", "Amplify"),
-        (
             "resource.ts",
-            "import { a } from '@aws-amplify/backend';\na.schema({ Note: a.model({}) });",
+            "import { a } from '@aws-amplify/backend';\nexport default other({ Note: a.model({}) });",
             "Amplify",
         ),
-        ("app.arc", "@app\r\n@tables\r\nnotes\r\n", "Architect"),
-        ("terragrunt.hcl", "inputs = {\n  hash_key = \"id\"\n}", "Terragrunt"),
+        ("t.yml.erb", "<%= id %>:\n  Type: AWS::DynamoDB::Table\n  KeySchema: []", "text template"),
         ("t.yaml", "apiVersion: dynamodb.services.k8s.aws/v1alpha1\nkind: Table\n", "Kubernetes"),
         ("setup.py", CREATION, "CreateTable"),
     ] {

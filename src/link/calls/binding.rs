@@ -38,6 +38,7 @@ pub(super) struct Binder<'a> {
     pub environments: &'a Environments<'a>,
     by_id: FxHashMap<(&'a Stack, &'a str), usize>,
     by_name: FxHashMap<&'a str, Vec<usize>>,
+    by_published_setting: FxHashMap<&'a str, Vec<usize>>,
     /// The tables at or below each directory.
     below: FxHashMap<&'a Path, Vec<usize>>,
     /// For each name of a setting, the functions that have it.
@@ -82,6 +83,7 @@ impl<'a> Binder<'a> {
             environments,
             by_id: FxHashMap::default(),
             by_name: FxHashMap::default(),
+            by_published_setting: FxHashMap::default(),
             below: FxHashMap::default(),
             by_setting: FxHashMap::default(),
             without_code: without_code.iter().copied().collect(),
@@ -90,6 +92,9 @@ impl<'a> Binder<'a> {
         for (at, definition) in definitions.iter().enumerate() {
             let table = &definition.table;
             binder.by_id.insert((&table.stack, &table.id), at);
+            if let Some(setting) = &table.published_as {
+                binder.by_published_setting.entry(setting).or_default().push(at);
+            }
             let names: FxHashSet<_> =
                 definition.branches().filter_map(|it| it.name.as_str()).collect();
             names.into_iter().for_each(|name| binder.by_name.entry(name).or_default().push(at));
@@ -170,6 +175,10 @@ impl<'a> Binder<'a> {
         if let Some(at) = self.table_in(name) {
             return among(&[at], Certainty::Firm);
         }
+        let setting = unknown.and_then(|it| it.setting.as_ref());
+        if let Some(tables) = setting.and_then(|it| self.by_published_setting.get(&*it.0)) {
+            return among(&self.nearest(tables, file), Certainty::Firm);
+        }
         let name = name.split_once(":table/").map_or_else(|| name.clone(), |(_, name)| name);
         let constant = [name.prefix(), name.suffix()]
             .iter()
@@ -193,12 +202,15 @@ impl<'a> Binder<'a> {
         })
     }
 
+    fn nearest(&self, tables: &[usize], file: &Path) -> Vec<usize> {
+        let directory = |at: usize| self.definitions[at].table.stack.root().directory();
+        best(tables.iter().map(|at| (Reverse(distance(file, directory(*at))), *at)))
+    }
+
     /// The nearest tables that have a name, or may have it in some environment.
     fn named(&self, name: &Name, request: &Request, file: &Path) -> Vec<Home> {
         let directory = |at: usize| self.definitions[at].table.stack.root().directory();
-        let nearest = |tables: &[usize]| {
-            best(tables.iter().map(|at| (Reverse(distance(file, directory(*at))), *at)))
-        };
+        let nearest = |tables: &[usize]| self.nearest(tables, file);
         let is_sure = |at: &usize| {
             self.is_one_application
                 || file.starts_with(directory(*at))

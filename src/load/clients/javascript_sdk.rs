@@ -52,7 +52,11 @@ fn connection(name: &str) -> Option<Value> {
         }
         _ => return None,
     };
-    Some(Value::native(Connection { takes_plain_values }))
+    Some(client(takes_plain_values))
+}
+
+pub(super) fn client(takes_plain_values: bool) -> Value {
+    Value::native(Connection { takes_plain_values })
 }
 
 /// What follows the `DynamoDB` class in a name.
@@ -174,7 +178,11 @@ fn send(run: &mut Interpreter<'_>, arguments: &Arguments) -> Value {
     call_back(run, response, arguments)
 }
 
-fn call_back(run: &mut Interpreter<'_>, response: Value, arguments: &Arguments) -> Value {
+pub(super) fn call_back(
+    run: &mut Interpreter<'_>,
+    response: Value,
+    arguments: &Arguments,
+) -> Value {
     if let [_, .., callback] = arguments.positional.as_slice()
         && !run.is_map(callback)
     {

@@ -5,6 +5,19 @@ use crate::engine::IndexKind;
 use crate::model::{AttributeDefinition, Capacity, Index, KeyElement, Listing, Origin, Table};
 use crate::source::Text;
 
+/// The properties that must be known to be unset, for a table to be judged as lacking them.
+pub(super) const PROPERTIES: [&str; 9] = [
+    "TableName",
+    "AttributeDefinitions",
+    "KeySchema",
+    "GlobalSecondaryIndexes",
+    "LocalSecondaryIndexes",
+    "BillingMode",
+    "ProvisionedThroughput",
+    "TimeToLiveSpecification",
+    "StreamSpecification",
+];
+
 /// Fills in a table from its properties.
 pub(super) fn read(reader: &mut Reader, properties: Place<'_>, table: &mut Table) {
     table.name = reader.text_at(properties, "TableName").unset_if(Text::is_empty);

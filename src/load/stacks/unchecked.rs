@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cloudformation::declared_table;
+use super::jinja;
 use crate::load::{Context, mentions};
 use crate::source::{Node, Problem, SourceFile, Span};
 
@@ -17,16 +18,18 @@ pub(super) fn suggests_tables(name: &str) -> bool {
 /// Reports a file that declares a table and has a template engine's markup, and tells whether it did.
 pub(super) fn report_templated(file: &Arc<SourceFile>, context: &Context<'_>) -> bool {
     let text = file.text();
-    // CloudFormation's dynamic references have double braces too.
-    let has_braces = text.split("{{").skip(1).any(|rest| !rest.starts_with("resolve:"));
-    let has_markup = has_braces || ["{%", "<%", "%{"].iter().any(|it| mentions(text, it));
+    let has_markup = jinja::has_markup(text) || ["<%", "%{"].iter().any(|it| mentions(text, it));
     let Some(declaration) = declared_table(text).filter(|_| has_markup) else { return false };
+    report_unrendered(&Span::new(file, declaration), context);
+    true
+}
+
+pub(super) fn report_unrendered(span: &Span, context: &Context<'_>) {
     context.unchecked(
-        &Span::new(file, declaration),
+        span,
         "this table is not checked: a template engine has to fill in the file first",
         "render the file and name the result, as in `dynalint check rendered.yaml`",
     );
-    true
 }
 
 /// Reports each table that a later key of the same name takes the place of.

@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use self::signs::{DESCRIBE, FOREIGN, SIGNS, TEMPLATED};
+pub(super) use self::signs::DESCRIBE;
+use self::signs::{SIGNS, TEMPLATED};
 use super::{Unchecked, mentions};
 use crate::source::{Problem, SourceFile, Span, parse_documents};
 
@@ -46,13 +47,11 @@ pub struct Sighting {
 
 /// Whether files of this name are read for their signs alone.
 pub fn is_unread_form(path: &Path) -> bool {
-    TEMPLATED.iter().chain(FOREIGN).any(|it| *it == extension(path))
+    TEMPLATED.contains(&extension(path))
 }
 
-/// Architect's manifest may be called `.arc`.
 fn extension(path: &Path) -> &str {
-    let name = path.file_name().and_then(|it| it.to_str()).unwrap_or_default();
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+    path.extension().and_then(|it| it.to_str()).unwrap_or_default()
 }
 
 impl Sighting {

@@ -23,14 +23,12 @@ pub(super) const TEMPLATED: &[&str] = &[
     "libsonnet",
     "cue",
 ];
-/// The other extensions that are read only for their signs.
-pub(super) const FOREIGN: &[&str] = &["arc", "graphql", "hcl"];
 const CODE: &[&str] = &[
     "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "py", "go", "java", "kt", "scala",
     "groovy", "clj", "cs", "fs", "rb", "rs", "php", "swift", "dart", "ex", "cpp",
 ];
 
-pub(super) const DESCRIBE: &str =
+pub const DESCRIBE: &str =
     "check the output of `aws dynamodb describe-table` in its place, and suppress this finding";
 
 /// The construction of a class called `Table` or the like, or a subclass of it, in any language.
@@ -77,7 +75,7 @@ pub(super) const SIGNS: &[Sign] = &[
     Sign {
         form: "a Pulumi program",
         words: &["pulumi", "Pulumi"],
-        pattern: r"(?i)\bdynamodb\.(?:New)?Table\s*[(){]|\bnew\s+Table\s*\(",
+        pattern: r"(?i)\bdynamodb\.(?:New)?Table\s*\(|\bnew\s+Table\s*\(",
         also: r"@pulumi/aws|pulumi[-_]aws|Pulumi\.Aws|com\.pulumi\.aws",
         ..PLAIN
     },
@@ -117,33 +115,9 @@ pub(super) const SIGNS: &[Sign] = &[
     },
     Sign {
         form: "an Amplify schema",
-        extensions: &["graphql"],
-        words: &["@model"],
-        pattern: r"@model\b",
-        ..PLAIN
-    },
-    Sign {
-        form: "an Amplify schema",
         extensions: JAVASCRIPT,
         words: &["@aws-amplify/backend"],
         pattern: r"\ba\s*\.model\(",
-        ..PLAIN
-    },
-    Sign {
-        form: "an Architect manifest",
-        extensions: &["arc"],
-        words: &["@tables"],
-        pattern: r"(?mR)^@tables[ \t]*$",
-        way_round: "check the `sam.json` that `arc deploy --dry-run` writes, and suppress this finding",
-        ..PLAIN
-    },
-    Sign {
-        form: "Terragrunt inputs",
-        extensions: &["hcl"],
-        words: &["dynamodb", "hash_key"],
-        pattern: r#"\bsource\s*=\s*"[^"\n]*dynamodb[^"\n]*"|\bhash_key\s*="#,
-        also: r"\binputs\s*=",
-        way_round: "check a plan, as `terragrunt show -json` prints it, and suppress this finding",
         ..PLAIN
     },
     Sign {

@@ -175,7 +175,16 @@ impl<'a> Run<'a> {
                 self.delete(&old_name, is_kept)
                     .inspect_err(|_| self.live = Some(old_name.clone()))?;
             }
-            Deployer::Terraform => {
+            // Pulumi's state remembers `protect`.
+            Deployer::Pulumi if before.lifecycle.prevents_destroy => {
+                return Err(Refusal::PreventDestroy);
+            }
+            // It deletes first only where the name would clash.
+            Deployer::Pulumi if !(is_same_resource && difference.keeps_name) => {
+                self.create(successor)?;
+                self.delete(&old_name, is_kept)?
+            }
+            Deployer::Terraform | Deployer::Pulumi | Deployer::Amplify => {
                 self.delete(&old_name, is_kept).and_then(|()| self.create(successor))?
             }
             // CloudFormation deletes last, and gives up on a table that will not be deleted.
@@ -199,8 +208,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// CloudFormation sends all changes in one call. Terraform makes a call for each, with every
-    /// deletion first, and takes an edit for a deletion and a creation.
+    /// CloudFormation sends all changes in one call. The others make a call for each, with every
+    /// deletion first, and take an edit for a deletion and a creation.
     fn update_indexes(
         &mut self,
         table: &Name,
@@ -208,9 +217,9 @@ impl<'a> Run<'a> {
         difference: &Difference<'_>,
         deployer: Deployer,
     ) -> Result<(), Refusal> {
-        let is_terraform = deployer == Deployer::Terraform;
+        let is_stepwise = deployer != Deployer::CloudFormation;
         let deleted =
-            difference.removed.iter().chain(difference.edited.iter().filter(|_| is_terraform));
+            difference.removed.iter().chain(difference.edited.iter().filter(|_| is_stepwise));
         let deletions =
             deleted.filter_map(|index| index.name.value().cloned()).map(IndexUpdate::Delete);
         let created = difference.added.iter().chain(&difference.edited);
@@ -221,7 +230,7 @@ impl<'a> Run<'a> {
             .chain(creations)
             .chain(difference.vector_indexes.iter().map(|it| IndexUpdate::Vector(Text::clone(it))))
             .collect();
-        for call in updates.chunks(if is_terraform { 1 } else { usize::MAX }) {
+        for call in updates.chunks(if is_stepwise { 1 } else { usize::MAX }) {
             let update = UpdateTable {
                 table: table.clone(),
                 attributes: wanted.attributes.clone(),

@@ -3,6 +3,8 @@ mod cloudformation;
 mod deployments;
 mod environments;
 mod equivalence;
+mod frameworks;
+mod programs;
 mod serverless;
 mod terraform;
 mod terraform_exports;

@@ -37,8 +37,7 @@ fn anchors_and_snippets_are_read() {
 #[test]
 fn what_cannot_be_read_is_said_with_its_cause() {
     let file = |name, text: String| Project::new().with(name, text);
-    let looped =
-        format!("Resources:\n{{% for t in all %}}\n  {{{{ t }}}}: {TABLE}\n{{% endfor %}}");
+    let looped = format!("Resources:\n<% all.each do |t| %>\n  <%= t %>: {TABLE}\n<% end %>");
     let name_from_file =
         format!("{{Resources: {{T: {}}}}}", TABLE.replace("NAME", "'${file(n.yml):name}'"));
     let macro_made =
@@ -64,8 +63,8 @@ fn what_cannot_be_read_is_said_with_its_cause() {
         (service("${file(tables.yml)}"), "tables.yml cannot be read"),
         (
             service("${file(r.js)}")
-                .with("r.js", "exports.T = { ['Ty' + 'pe']: 'AWS::DynamoDB::Table' }"),
-            "r.js is not YAML",
+                .with("r.js", "module.exports = require('a')('AWS::DynamoDB::Table')"),
+            "only running r.js",
         ),
     ] {
         assert_contains(&format!("{:?}", project.check().findings()), cause);

@@ -16,6 +16,7 @@ mod tables;
 mod template;
 
 use std::cell::Cell;
+use std::ops::Range;
 
 pub(super) use self::evaluate::function;
 pub(super) use self::functions::Functions;
@@ -54,9 +55,13 @@ fn claim(text: &str) -> Claim {
     if is_related { Claim::Maybe } else { Claim::No }
 }
 
+pub(super) fn declared_table(text: &str) -> Option<Range<usize>> {
+    declared_tables(text).next()
+}
+
 /// Where a table type is the value of `Type`, and not merely somewhere in the text.
-pub(super) fn declared_table(text: &str) -> Option<std::ops::Range<usize>> {
-    let is_type_value = |at: &usize| {
+pub(super) fn declared_tables(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_type_value = move |at: &usize| {
         let before = text[..*at].trim_end_matches(['"', '\'']).trim_end();
         // An anchor or a tag may stand between.
         let word = before.trim_end_matches(|it: char| it.is_alphanumeric() || "_-".contains(it));
@@ -66,9 +71,9 @@ pub(super) fn declared_table(text: &str) -> Option<std::ops::Range<usize>> {
             .strip_suffix(':')
             .is_some_and(|key| key.trim_end().trim_end_matches(['"', '\'']).ends_with("Type"))
     };
-    TableType::NAMES.iter().find_map(|(name, _)| {
-        let at = memchr::memmem::find_iter(text.as_bytes(), name).find(is_type_value)?;
-        Some(at..at + name.len())
+    TableType::NAMES.into_iter().flat_map(move |(name, _)| {
+        let starts = memchr::memmem::find_iter(text.as_bytes(), name).filter(is_type_value);
+        starts.map(move |at| at..at + name.len())
     })
 }
 

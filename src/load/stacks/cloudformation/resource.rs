@@ -5,7 +5,9 @@ use super::template::Scoped;
 use crate::engine::{CreateTable, IndexKind};
 use crate::load::stacks::api_shape;
 use crate::load::stacks::reader::{Place, Reader};
-use crate::model::{AttributeDefinition, Capacity, Deployer, Fact, KeyElement, State, Table};
+use crate::model::{
+    AttributeDefinition, Capacity, Deployer, Fact, KeyElement, Lifecycle, State, Table,
+};
 use crate::source::Text;
 
 /// The properties that bear on a design, in lower case.
@@ -44,7 +46,7 @@ impl TableType {
         ("AWS::DynamoDB::Table", Self::Table),
         ("AWS::DynamoDB::GlobalTable", Self::Global),
         ("AWS::Serverless::SimpleTable", Self::Simple),
-        ("Custom::AmplifyDynamoDBTable", Self::Amplify),
+        (Lifecycle::AMPLIFY_TABLE, Self::Amplify),
     ];
 
     pub fn named(name: &str) -> Option<Self> {

@@ -1,7 +1,12 @@
 //! Stacks that are defined by a program, which is run on the interpreter.
 
+mod amplify;
 mod cdk;
+mod create_table;
+mod pulumi;
+pub(super) mod serverless;
 mod sources;
+mod survey;
 mod tree;
 
 use std::sync::Arc;
@@ -13,7 +18,13 @@ use crate::model::Deployment;
 use crate::source::{Problem, SourceFile};
 use crate::syntax::{Module, Program};
 
-const FRAMEWORKS: &[Framework] = &[cdk::FRAMEWORK];
+const FRAMEWORKS: &[Framework] = &[
+    cdk::FRAMEWORK,
+    serverless::FRAMEWORK,
+    pulumi::FRAMEWORK,
+    amplify::FRAMEWORK,
+    create_table::FRAMEWORK,
+];
 
 /// A way of defining stacks in code.
 struct Framework {

@@ -30,7 +30,7 @@ fn claim(text: &str) -> Claim {
     }
 }
 
-fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
+pub(super) fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
     let (stack, files) = (Stack::File(root.span.path().into()), Files::default());
     if root.get("service").is_none() {
         return Ok(Deployment::new(stack, Vec::new()));

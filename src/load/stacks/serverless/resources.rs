@@ -47,7 +47,10 @@ fn part(resolver: &mut Resolver<'_>, written: &Node, whole: bool) -> Node {
 }
 
 fn resource(resolver: &mut Resolver<'_>, entry: &Entry, whole: bool) -> Entry {
-    resolver.context.include(entry.key.span.path());
+    // A file of code stays a part of the application.
+    if crate::load::may_define_tables(entry.key.span.path()) {
+        resolver.context.include(entry.key.span.path());
+    }
     let resource = resolver.holder_of_tables(&entry.value);
     let kind = resource.get("Type").map(|it| resolver.shallow(it));
     let value = match kind.as_ref().and_then(Node::as_str).is_none_or(bears_on_tables) {

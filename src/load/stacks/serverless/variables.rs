@@ -9,13 +9,14 @@ use rustc_hash::FxHashMap;
 use super::dotenv;
 use super::stages::{Stage, around_stage, open_stage};
 use crate::load::stacks::cloudformation::declared_table;
+use crate::load::stacks::in_code::serverless::export_of;
 use crate::load::stacks::unchecked::{
     keep_secrets, report_broken_file, report_hidden_tables, report_templated, suggests_tables,
 };
 use crate::load::{Context, mentions};
 use crate::source::{
-    Entry, Kind, MAX_NESTING, Node, Partial, Piece, Problem, Reference, Span, Text, directory_of,
-    parse_documents,
+    Entry, Kind, MAX_NESTING, Node, Partial, Piece, Problem, Reference, SourceFile, Span, Text,
+    directory_of, parse_documents,
 };
 
 const MAX_STEPS: usize = 5_000_000;
@@ -28,10 +29,8 @@ pub(super) type Files = RefCell<FxHashMap<String, Included>>;
 pub(super) enum Included {
     Data(Option<Node>),
     Broken(Problem),
-    /// A program, which is not run.
-    Code {
-        declares_table: bool,
-    },
+    /// A module, of which each export is read when it is first wanted.
+    Code(Arc<SourceFile>),
     Missing(String),
 }
 
@@ -97,7 +96,7 @@ impl<'a> Resolver<'a> {
         let text = written.span.text().to_ascii_lowercase();
         self.lacks_stage_for_file |= text.contains("stage") && self.unusable.is_empty();
         let may_hold_tables = match self.unusable.pop() {
-            Some((Included::Code { declares_table }, _)) => declares_table,
+            Some((Included::Code(file), _)) => mentions(file.text(), "::DynamoDB::"),
             Some((Included::Broken(problem), _)) => {
                 let file = problem.span.file();
                 if declared_table(file.text()).is_some() && !report_templated(file, self.context) {
@@ -249,8 +248,15 @@ impl<'a> Resolver<'a> {
             Some((argument.trim().trim_matches(['\'', '"']), rest))
         };
         if let Some((path, address)) = argument("file") {
+            let address = address.trim_start_matches(':');
+            if let Included::Code(file) = self.included(path, false) {
+                let (name, rest) = address.split_once('.').unwrap_or((address, ""));
+                if let Some(export) = self.export(&file, path, name) {
+                    return self.descend(&export, rest);
+                }
+            }
             let file = self.file(path, span)?;
-            return self.descend(&file, address.trim_start_matches(':'));
+            return self.descend(&file, address);
         }
         if let Some((word, _)) = argument("strToBool") {
             return Some(match word.trim().to_ascii_lowercase().as_str() {
@@ -355,11 +361,23 @@ impl<'a> Resolver<'a> {
         let reason = match &included {
             Included::Data(content) => return content.clone(),
             Included::Broken(_) => format!("{path} is not valid"),
-            Included::Code { .. } => format!("{path} is not YAML or JSON"),
+            Included::Code(_) => format!("only running {path} gives it"),
             Included::Missing(reason) => reason.clone(),
         };
         self.unusable.push((included, span.clone()));
         Some(Node::unknown(reason, span))
+    }
+
+    /// What a module exports under a name, or as a whole for the empty one, if anything of it is known.
+    fn export(&self, file: &Arc<SourceFile>, path: &str, name: &str) -> Option<Node> {
+        let read = || {
+            let export = export_of(file, Some(name).filter(|it| !it.is_empty()));
+            Included::Data(export.filter(|it| !it.is_unknown()))
+        };
+        match self.files.borrow_mut().entry(format!("{path}:{name}")).or_insert_with(read) {
+            Included::Data(export) => export.clone(),
+            _ => None,
+        }
     }
 
     fn included(&self, path: &str, is_dotenv: bool) -> Included {
@@ -375,7 +393,7 @@ impl<'a> Resolver<'a> {
                 .extension()
                 .is_some_and(|it| it == "yml" || it == "yaml" || it == "json")
             {
-                return Included::Code { declares_table: mentions(file.text(), "::DynamoDB::") };
+                return Included::Code(file);
             }
             keep_secrets(&file);
             parse_documents(&file).map_or_else(Included::Broken, |documents| {

@@ -6,7 +6,8 @@ mod roles;
 mod shape;
 mod source;
 
-pub use source::{SyntaxCache, is_source, lone_file, looks_like_source, root_module};
+pub(super) use shape::read_table;
+pub use source::{SyntaxCache, is_of_module, lone_file, looks_like_source, root_module};
 
 use crate::source::Text;
 

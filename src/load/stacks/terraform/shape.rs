@@ -182,7 +182,11 @@ fn warm_throughput(place: Place<'_>) -> Units {
         .positive()
 }
 
-fn read_table(reader: &mut Reader, place: Place<'_>, table: &mut Table) {
+pub(in crate::load::stacks) fn read_table(
+    reader: &mut Reader,
+    place: Place<'_>,
+    table: &mut Table,
+) {
     table.name = name_at(reader, place, "name");
     table.attributes =
         reader.listing(reader.at(place, "attribute"), |reader, it| AttributeDefinition {

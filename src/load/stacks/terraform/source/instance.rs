@@ -86,6 +86,21 @@ impl<'c> Instance<'c> {
         })
     }
 
+    /// The module that a Terragrunt unit applies, whose addresses are those of a root.
+    pub fn applied(
+        unit: &Rc<Self>,
+        block: Block,
+        module: &'c Module,
+        bindings: Bindings,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            contents: Contents::new(module),
+            call: Some(Call { parent: Rc::clone(unit), block, bindings, doubt: None }),
+            prefix: String::new(),
+            memory: RefCell::default(),
+        })
+    }
+
     pub fn address(&self, name: &str, repetition: &Repetition) -> String {
         let key = repetition.key.as_ref().map(instance_key);
         format!("{}{name}{}", self.prefix, key.unwrap_or_default())

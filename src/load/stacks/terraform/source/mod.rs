@@ -17,6 +17,7 @@ mod providers;
 mod references;
 mod resources;
 mod syntax;
+mod terragrunt;
 mod tree;
 mod types;
 mod unknown;
@@ -24,6 +25,7 @@ mod value;
 mod variables;
 
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -46,6 +48,11 @@ pub fn is_source(path: &Path) -> bool {
     !name.starts_with(b".") && SUFFIXES.iter().any(|suffix| name.ends_with(suffix.as_bytes()))
 }
 
+/// Whether a file makes its directory a root module, or is a part of one.
+pub fn is_of_module(path: &Path) -> bool {
+    is_source(path) || path.ends_with(terragrunt::FILE_NAME)
+}
+
 /// For text that has no name to tell by.
 pub fn looks_like_source(text: &str) -> bool {
     text.lines().any(|line| line.starts_with("resource \"") || line.starts_with("module \""))
@@ -54,7 +61,52 @@ pub fn looks_like_source(text: &str) -> bool {
 /// What a root module and the modules that it calls deploy.
 pub fn root_module(directory: &Path, context: &Context<'_>) -> (Deployment, Vec<Problem>) {
     let modules = Modules::new(directory, context);
-    evaluate(&modules, modules.get(directory))
+    let (own, listed) = (modules.get(directory), context.list(directory));
+    // Variables files beside a module's source win over Terragrunt's inputs.
+    let has_variables = || listed.iter().any(|it| it.to_string_lossy().contains(".tfvars"));
+    let is_unit = listed.iter().any(|it| it.ends_with(terragrunt::FILE_NAME))
+        && (own.files.is_empty() || !has_variables());
+    match is_unit.then(|| modules.file(terragrunt::FILE_NAME)).flatten() {
+        Some(unit) => apply(&modules, unit, own),
+        None => evaluate(&modules, own),
+    }
+}
+
+/// What a Terragrunt unit deploys: the module that it applies, and any source of its `own`.
+fn apply(modules: &Modules<'_>, unit: &Module, own: &Module) -> (Deployment, Vec<Problem>) {
+    let variables = variables::Variables::default();
+    let configuration = Configuration::new(modules, &variables);
+    let Some(instance) = configuration.applied_by(unit) else { return evaluate(modules, own) };
+    let (mut deployment, mut problems) =
+        if own.files.is_empty() || instance.contents.module.directory == own.directory {
+            (Deployment::new(configuration.stack.clone(), Vec::new()), Vec::new())
+        } else {
+            evaluate(modules, own)
+        };
+    if modules.may_have_tables(instance.contents.module) {
+        let mut resources = configuration.resources(&instance);
+        let name = instance.calls().map(|it| Text::from(it.block.label(0))).next();
+        resources.iter_mut().for_each(|it| it.aliases.extend(name.clone()));
+        deployment.tables.extend(shape::tables(&resources, &configuration.stack));
+    } else if modules.context.inputs.needs_history {
+        history::record(&instance, modules.context);
+    }
+    problems.extend(modules.problems.take());
+    add_functions(&configuration, &instance, &mut deployment);
+    (deployment, problems)
+}
+
+fn add_functions<'c>(
+    configuration: &'c Configuration<'_>,
+    instance: &Rc<Instance<'c>>,
+    deployment: &mut Deployment,
+) {
+    let (modules, mut others) = (configuration.modules, Vec::new());
+    configuration.add_others(instance, &mut others);
+    let is_whole = modules.problems.take().is_empty()
+        && !configuration.budget.is_spent()
+        && !modules.has_broken_file();
+    deployment::add_functions(deployment, &others, is_whole);
 }
 
 /// What one file deploys, taken as a whole root module.
@@ -88,12 +140,7 @@ fn evaluate(modules: &Modules<'_>, root: &Module) -> (Deployment, Vec<Problem>) 
             break;
         }
         if at == 0 {
-            let mut others = Vec::new();
-            configuration.add_others(&instance, &mut others);
-            let is_whole = modules.problems.take().is_empty()
-                && !configuration.budget.is_spent()
-                && !modules.has_broken_file();
-            deployment::add_functions(&mut deployment, &others, is_whole);
+            add_functions(&configuration, &instance, &mut deployment);
         }
     }
     deployment.tables = across(tables);

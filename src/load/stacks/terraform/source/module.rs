@@ -129,6 +129,8 @@ impl File {
             _ => matches!(
                 kind,
                 "variable"
+                    | "terraform"
+                    | "include"
                     | "provider"
                     | "locals"
                     | "module"

@@ -64,6 +64,15 @@ impl<'a> Modules<'a> {
         })
     }
 
+    /// A Terragrunt configuration, by its path from the root.
+    pub fn file(&self, path: &str) -> Option<&Module> {
+        let path = self.context.within(self.directory, path)?;
+        self.read.get(&path).or_else(|| {
+            let module = Module::of_file(self.context.read_if_there(&path).ok()?);
+            Some(self.read.insert(path, Box::new(module)))
+        })
+    }
+
     /// The module that a call brings in, if it can be had and is not one of its own callers.
     pub fn callee(&self, caller: &Instance<'_>, block: &Block) -> Option<&Module> {
         let source = block.body.attribute("source")?.as_word()?;

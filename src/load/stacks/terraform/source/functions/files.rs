@@ -41,7 +41,7 @@ impl Evaluator<'_, '_> {
             ("fileset", [directory, pattern]) => {
                 self.file_set(call, &directory.to_text()?, &pattern.to_text()?)
             }
-            _ => Ok(None),
+            _ => Ok(self.terragrunt_function(call.name, call.arguments, call.span)),
         }
     }
 

@@ -1,0 +1,99 @@
+//! Tables that an application makes for itself, with a CreateTable call.
+
+use indexmap::IndexMap;
+
+use super::survey::{Made, record, sealed};
+use super::{Framework, Sources, tree};
+use crate::interpret::{Arguments, Interpreter, Library, Value};
+use crate::load::stacks::api_shape;
+use crate::load::stacks::reader::{Place, Reader};
+use crate::model::{Deployer, Deployment, Fact, Table};
+use crate::source::Text;
+use crate::syntax::Module;
+
+pub(super) const FRAMEWORK: Framework = Framework { claims, read };
+
+fn claims(module: &Module) -> bool {
+    (module.mentions("reateTable") || module.mentions(".create_table("))
+        && (module.mentions("KeySchema") || module.mentions("ynamo"))
+}
+
+struct Sdk;
+
+impl Library for Sdk {
+    fn call(&self, run: &mut Interpreter<'_>, name: &str, arguments: &Arguments) -> Option<Value> {
+        let is_command = name == "@aws-sdk/client-dynamodb.CreateTableCommand";
+        is_command.then(|| create(run, arguments.nth(0), arguments))?
+    }
+
+    fn method(
+        &self,
+        run: &mut Interpreter<'_>,
+        _: &Value,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Option<Value> {
+        match name {
+            "createTable" => create(run, arguments.nth(0), arguments),
+            "create_table" => create(run, arguments.named.clone(), arguments),
+            _ => None,
+        }
+    }
+}
+
+/// Only DynamoDB's request has a `KeySchema`, whichever client sends it.
+fn create(run: &mut Interpreter<'_>, request: Value, arguments: &Arguments) -> Option<Value> {
+    run.may_have(&request, "KeySchema").then(|| {
+        let name = run.member(&request, "TableName");
+        let argument = run.map([("name", name), ("request", request)]);
+        record(run, "CreateTable", &argument, arguments.site);
+        run.unknown()
+    })
+}
+
+fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
+    let (program, claimed) = (sources.program, sources.claimed.clone());
+    // Much of an application may import its database module, and few of those say what to create.
+    let is_near = |it: &_| {
+        let module = program.module(*it);
+        claimed.contains(it)
+            || (program.imports(*it).any(|it| claimed.contains(&it))
+                && ["Table(", "Tables(", "_table(", "_tables("]
+                    .iter()
+                    .any(|it| module.mentions(it)))
+    };
+    let modules = sources.importers_first().into_iter().filter(is_near);
+    let made = sources.survey(modules, &[&Sdk], &[]);
+    let adds_indexes = !made.is_empty()
+        && program.ids().any(|it| program.module(it).mentions("GlobalSecondaryIndexUpdates"));
+    let mut by_shape = IndexMap::new();
+    for mut table in made.iter().filter_map(table) {
+        table.indexes.complete &= !adds_indexes;
+        by_shape.entry(table.shape()).or_insert(table);
+    }
+    let mut stacks = IndexMap::<_, Vec<_>>::new();
+    by_shape
+        .into_values()
+        .for_each(|it| stacks.entry(it.stack.clone()).or_default().push(it.into()));
+    stacks.into_iter().map(|(stack, tables)| Deployment::new(stack, tables)).collect()
+}
+
+fn table(made: &Made) -> Option<Table> {
+    let request = sealed(made.argument.get("request")?, &api_shape::PROPERTIES);
+    let node = tree::node(&request, &made.span);
+    let name = request.get("TableName").map(|it| it.spelt()).unwrap_or_default();
+    let setting = name.as_hole().and_then(|it| it.setting.clone());
+    let id = match &setting {
+        Some((name, fallback)) => fallback.clone().unwrap_or_else(|| name.clone()),
+        None => Text::from(request.get("TableName").map(tree::text)?.to_string()),
+    };
+    let (mut table, mut reader) = (Table::new(id, &made.span, Deployer::Api), Reader::default());
+    api_shape::read(&mut reader, Place::new(&node, &made.span), &mut table);
+    table.published_as = setting.map(|(name, _)| name);
+    // Other calls set these.
+    table.time_to_live = Fact::unknown(&made.span);
+    table.is_made_by_application = true;
+    table.unknowns = reader.unknowns;
+    let has_key = table.key.names().next().is_some();
+    has_key.then(|| made.place(table))
+}
