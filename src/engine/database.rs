@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::limits::TOKEN_LIFETIME;
 use super::segment::ScanSegment;
-use super::store::Row;
+use super::store::{Address, Row};
 use super::table::Table;
 use super::throughput::Meter;
 use super::write::{Change, EntryChange};
@@ -24,6 +24,8 @@ pub struct Database {
     replication_lag: Duration,
     /// Changes on their way to a GSI, oldest first, with the time at which each arrives.
     in_flight: VecDeque<(Duration, Name, EntryChange)>,
+    /// What a replica that lags still holds in place of each recent write, oldest first, and until when.
+    overwritten: VecDeque<(Duration, Name, Address, Option<Row>)>,
     meter: Meter,
     /// The transactions that came with a token, and the time at which each token expires.
     tokens: BTreeMap<Name, (Duration, Vec<Write>)>,
@@ -92,9 +94,23 @@ impl Database {
 
     /// Runs a request on a quiet database, where nothing is throttled.
     pub fn execute(&mut self, request: &Request) -> Result<Response, Error> {
-        let (response, changes) = self.plan(request)?;
+        let lagging = if request.is_eventual() { self.overwritten.len() } else { 0 };
+        (0..lagging).rev().for_each(|at| self.swap_overwritten(at));
+        let plan = self.plan(request);
+        (0..lagging).for_each(|at| self.swap_overwritten(at));
+        let (response, changes) = plan?;
         changes.into_iter().for_each(|change| self.commit(change));
         Ok(response)
+    }
+
+    /// Undoes a recent write to the table's rows, or makes it again.
+    fn swap_overwritten(&mut self, at: usize) {
+        let Some((_, table, address, row)) = self.overwritten.get_mut(at) else { return };
+        let Some(table) = self.tables.get_mut(table) else { return };
+        match std::mem::replace(row, table.rows.get(address).cloned()) {
+            Some(row) => table.rows.insert(address.clone(), row),
+            None => table.rows.remove(address),
+        }
     }
 
     pub(super) fn scan_segment(
@@ -197,7 +213,7 @@ impl Database {
         Some(table.collection_bytes(partition))
     }
 
-    /// Sets how long later writes take to reach the GSIs.
+    /// Sets how long later writes take to reach the GSIs, and eventually consistent reads of the table.
     pub fn set_replication_lag(&mut self, lag: Duration) {
         self.replication_lag = lag;
     }
@@ -251,6 +267,11 @@ impl Database {
         if let Some((view, records)) = self.streams.get_mut(&change.table) {
             records.extend(view.record_of(&change));
         }
+        if !self.replication_lag.is_zero() {
+            let (due, before) =
+                (self.now.saturating_add(self.replication_lag), change.before.clone());
+            self.overwritten.push_back((due, change.table.clone(), change.address.clone(), before));
+        }
         match change.after {
             Some(row) => table.rows.insert(change.address, row),
             None => table.rows.remove(&change.address),
@@ -268,6 +289,7 @@ impl Database {
     }
 
     fn replicate(&mut self) {
+        self.overwritten.retain(|(due, ..)| *due > self.now);
         while let Some((_, table, entry)) =
             self.in_flight.pop_front_if(|(due, ..)| *due <= self.now)
         {

@@ -149,6 +149,27 @@ impl Condition {
         }
     }
 
+    /// The parts that must all hold.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match self {
+            Self::And(left, right) => [left.conjuncts(), right.conjuncts()].concat(),
+            other => vec![other],
+        }
+    }
+
+    /// The attributes that must each equal a value.
+    pub fn equalities(&self) -> impl Iterator<Item = (&Name, &Value)> {
+        self.conjuncts().into_iter().filter_map(|it| match it {
+            Self::Compare(Operand::Path(path), Comparator::Equal, Operand::Value(value))
+            | Self::Compare(Operand::Value(value), Comparator::Equal, Operand::Path(path))
+                if path.nested.is_empty() =>
+            {
+                Some((&path.attribute, value))
+            }
+            _ => None,
+        })
+    }
+
     pub fn paths(&self) -> Vec<&Path> {
         let mut paths = Vec::new();
         for test in self.tests() {

@@ -130,6 +130,17 @@ impl Write {
     }
 }
 
+impl Request {
+    /// Whether it is an eventually consistent get, Query or Scan of the table itself.
+    pub fn is_eventual(&self) -> bool {
+        match self {
+            Self::Get(get) => !get.consistent,
+            Self::Read(read) => !read.consistent && read.index.is_none(),
+            _ => false,
+        }
+    }
+}
+
 impl WriteAction {
     /// The key of the item that is written; for a put, the whole item.
     pub fn target(&self) -> &Item {

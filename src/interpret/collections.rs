@@ -366,7 +366,9 @@ impl Interpreter<'_> {
                 let at_most = from
                     .zip(to)
                     .filter(|(from, to)| *from >= 0.0 && to >= from && to.is_finite())
-                    .map(|(from, to)| (to - from) as usize);
+                    .map(|(from, to)| to - from)
+                    .or_else(|| end.distance_from(start))
+                    .map(|it| it as usize);
                 for element in &mut elements {
                     let is_kept = self.undecided(&[start.clone(), end.clone()]);
                     element.when = self.logic.and(element.when, is_kept);

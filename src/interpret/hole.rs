@@ -28,6 +28,8 @@ pub struct Hole {
     pub(super) holds: Vec<Value>,
     /// The interface that says what its members are.
     pub(super) interface: Option<ObjectId>,
+    /// The id of the value that it lies a known amount above, and that amount.
+    pub(super) above: Option<(u64, f64)>,
     /// When it counts as true, if that is known.
     pub(super) truth: Option<Condition>,
 }
@@ -216,5 +218,13 @@ impl Hole {
 
     pub(super) fn is_related_to(&self, other: &Self) -> bool {
         self.lineage().any(|it| it.id == other.id) || other.lineage().any(|it| it.id == self.id)
+    }
+}
+
+impl Value {
+    /// How far it lies above another unknown number, as `i + 25` does above `i`.
+    pub(super) fn distance_from(&self, start: &Self) -> Option<f64> {
+        let (id, distance) = self.as_hole()?.above?;
+        (start.as_hole()?.id == id).then_some(distance)
     }
 }

@@ -45,7 +45,7 @@ use self::questions::Questions;
 use self::record::Recorder;
 pub use self::record::{Place, Recording};
 pub use self::snapshot::Detail;
-pub use self::trace::{Event, Guard, Need, Source, Trace, Use, UseKind, Variant};
+pub use self::trace::{Event, Guard, Need, Precedent, Source, Trace, Use, UseKind, Variant};
 use self::value::Closure;
 pub use self::value::{Site, Value};
 use crate::source::Text;

@@ -163,7 +163,13 @@ impl Interpreter<'_> {
                 let facts = self.arithmetic_facts(operator, left, right);
                 let id = identity(left).zip(identity(right)).map(|it| derived(operator as u64, it));
                 let hole = self.computed_hole(&operands);
-                Hole { facts, id: id.unwrap_or(hole.id), ..hole }.into()
+                let is_sum = operator == Binary::Add;
+                if is_sum && left.as_number() == Some(0.0) {
+                    self.note_summed(right);
+                }
+                let above =
+                    left.as_hole().map(|it| it.id).zip(right.as_number()).filter(|_| is_sum);
+                Hole { facts, id: id.unwrap_or(hole.id), above, ..hole }.into()
             }
         }
     }

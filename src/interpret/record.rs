@@ -5,13 +5,17 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::hole::Origin;
-use super::{Detail, Event, Hole, Interpreter, Site, Source, Trace, Use, UseKind, Value};
+use super::{
+    Condition, Detail, Event, Hole, Interpreter, Precedent, Site, Source, Trace, Use, UseKind,
+    Value,
+};
 use crate::source::{Span, Text};
 
 /// A root keeps this many events of one outline at one place. Later ones count as the last of them,
 /// so that a trace does not grow with the number of ways to reach a call.
 const MAX_REPEATS: usize = 3;
 const MAX_CALLERS: usize = 4;
+const MAX_PRECEDENTS: usize = 8;
 
 /// A call that a library wants in the trace.
 pub struct Recording<'v> {
@@ -40,6 +44,8 @@ pub(super) struct Recorder {
     pub calls: usize,
     /// The events of the current root, by the hash of their place and outline.
     alike: FxHashMap<u64, Vec<usize>>,
+    /// The events of the current root, each with the condition on which it is made.
+    paths: Vec<(usize, Condition)>,
     uses: FxHashSet<(Source, UseKind, Site)>,
 }
 
@@ -51,6 +57,7 @@ impl Recorder {
     pub fn next_root(&mut self) {
         self.root += 1;
         self.alike.clear();
+        self.paths.clear();
     }
 }
 
@@ -129,11 +136,33 @@ impl Interpreter<'_> {
                 variants,
                 guards: self.guards(),
                 tested_settings: self.tested_settings(),
+                precedents: self.precedents(),
                 uses: Vec::new(),
             };
             self.recorder.trace.events.push(event);
+            self.recorder.paths.push((position, self.path));
         }
         Hole { id: self.new_id(), origin: Origin::Result(position), ..Hole::default() }.into()
+    }
+
+    fn precedents(&mut self) -> Vec<Precedent> {
+        let (logic, path) = (&mut self.logic, self.path);
+        let recent = self.recorder.paths.iter().rev().take(MAX_PRECEDENTS);
+        let compare = |&(event, earlier): &(usize, Condition)| {
+            let both = logic.and(path, earlier);
+            (both != Condition::FALSE).then_some(Precedent {
+                event,
+                is_needed: both == path,
+                is_enough: both == earlier,
+            })
+        };
+        recent.filter_map(compare).collect()
+    }
+
+    pub(super) fn note_summed(&mut self, value: &Value) {
+        self.bases_of(std::slice::from_ref(value))
+            .iter()
+            .for_each(|it| self.note_use(it, UseKind::Summed));
     }
 
     pub(super) fn note_use(&mut self, hole: &Hole, kind: UseKind) {

@@ -38,10 +38,11 @@ pub struct Event {
     /// The library call itself, which may be in a wrapper that the argument was handed to.
     pub made_at: Span,
     pub variants: Vec<Variant>,
-    #[expect(dead_code)]
     pub guards: Vec<Guard>,
     /// The settings that decided whether it happened.
     pub tested_settings: Vec<Text>,
+    /// The last few events that a run may have made before this one.
+    pub precedents: Vec<Precedent>,
     /// In the order in which they first happened.
     pub uses: Vec<Use>,
 }
@@ -54,6 +55,15 @@ pub struct Variant {
     pub answers: Arc<[(usize, bool)]>,
     /// Whether some input leads to those answers, as far as every test on the way is understood.
     pub is_certain: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Precedent {
+    pub event: usize,
+    /// Whether every run that makes the later event has made this one.
+    pub is_needed: bool,
+    /// Whether every run that makes this one goes on to the later.
+    pub is_enough: bool,
 }
 
 /// A part of an event's result.
@@ -89,6 +99,8 @@ pub enum UseKind {
     Written,
     /// It decided a test after which the code did more than log.
     Decides,
+    /// It went into a total.
+    Summed,
     /// It decided whether a loop goes on.
     EndsLoop,
     /// It, or something worked out from it, went into the argument of an event.

@@ -28,11 +28,26 @@ pub struct Call {
     pub declared_as: Option<Text>,
     /// Whether a fix has given it the loop that pages or retries.
     pub repeats: bool,
+    /// What else a fix has changed in it.
+    pub remedies: Vec<Remedy>,
     pub request: Arc<Request>,
     /// Each time that a run makes this request. There is at least one.
     pub occurrences: Arc<[Occurrence]>,
     /// Each time that a run makes any request at the same place.
     pub peers: Arc<[Occurrence]>,
+}
+
+/// A change to a call that its witness knows how to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// A write checks that what was read still holds.
+    Guard,
+    /// A read gets the item from the table, consistently.
+    ReadConsistently,
+    /// A Scan becomes a Query.
+    Query,
+    /// Its values, size and parameters become ones that are accepted.
+    Conform,
 }
 
 /// How well it is known which table a call is for.

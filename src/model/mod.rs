@@ -9,6 +9,7 @@ mod entity;
 mod environment;
 mod fact;
 mod filter;
+mod flow;
 mod pattern;
 mod reads;
 mod request;
@@ -17,7 +18,7 @@ mod table;
 mod template;
 
 pub use api::Api;
-pub use call::{Call, Certainty, Gap, Occurrence, Reach, pattern_name, tag};
+pub use call::{Call, Certainty, Gap, Occurrence, Reach, Remedy, pattern_name, tag};
 pub use change::{Change, Fate, History, Lifecycle, Origin};
 pub use deployment::{
     Code, Deployment, Effect, Executor, Function, Role, Setting, Statement, StreamReader,
@@ -28,8 +29,9 @@ pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
 pub use environment::{Assumption, Choice, Environment};
 pub use fact::{Fact, Listing, State, Unknown};
 pub use filter::FilterKind;
+pub use flow::{Found, Sent, is_same_value};
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
-pub use request::{Action, Expressions, Placeholder, Request, Written};
+pub use request::{Action, Expressions, Placeholder, Request, Written, plain};
 pub use stored::Given;
 pub use table::{
     AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table,

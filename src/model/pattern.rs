@@ -157,6 +157,10 @@ impl Step {
         self.index.as_ref().map(|index| index.value.as_str())
     }
 
+    pub fn has(&self, remedy: super::Remedy) -> bool {
+        self.call.as_ref().is_some_and(|it| it.remedies.contains(&remedy))
+    }
+
     pub fn reads_many(&self) -> bool {
         matches!(self.operation, Operation::Query | Operation::Scan)
     }

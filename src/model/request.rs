@@ -2,9 +2,11 @@
 
 use super::{AttributeKind, Operation};
 use crate::engine::parse::Fault;
-use crate::engine::{Condition, Path, UpdateAction};
+use crate::engine::{Condition, Operand, Path, Scalar, SetValue, UpdateAction, UpdateOperand};
 use crate::interpret::{Count, Data};
 use crate::source::{Located, Text};
+
+const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS", "BS"];
 
 /// A request on one item or one page, or one member of a batch or a transaction.
 #[derive(Clone, Debug, PartialEq)]
@@ -117,7 +119,37 @@ impl Request {
         let mut actions = self.expressions.update.iter().flat_map(|it| &it.value);
         let is_legacy =
             self.fields.get("AttributeUpdates").is_some_and(|it| it.get(attribute).is_some());
-        !is_restated && (is_legacy || actions.any(|it| it.path().attribute == attribute))
+        let replaces = |action: &UpdateAction| match action {
+            UpdateAction::Set(path, SetValue::Operand(UpdateOperand::IfNotExists(kept, _))) => {
+                path != kept
+            }
+            _ => true,
+        };
+        !is_restated
+            && (is_legacy || actions.any(|it| it.path().attribute == attribute && replaces(it)))
+    }
+
+    /// What the code gives for a `:value`, with its type code if it has one.
+    pub fn placeholder(&self, name: &str) -> Option<&Data> {
+        self.fields.get("ExpressionAttributeValues")?.as_map()?.get(name)
+    }
+
+    /// The values that a test of one of its expressions compares with.
+    pub fn values_in<'a>(&'a self, test: &'a Condition) -> impl Iterator<Item = &'a Data> {
+        test.operands().into_iter().filter_map(|it| match it {
+            Operand::Value(crate::engine::Value::Scalar(Scalar::String(name))) => {
+                self.placeholder(name)
+            }
+            _ => None,
+        })
+    }
+
+    pub fn condition_tests(&self) -> impl Iterator<Item = &Condition> {
+        self.expressions.condition.iter().flat_map(|it| it.value.tests())
+    }
+
+    pub fn condition_values(&self) -> impl Iterator<Item = &Data> {
+        self.condition_tests().flat_map(|it| self.values_in(it))
     }
 
     /// The values of `key` and `assigned`.
@@ -130,5 +162,13 @@ impl Expressions {
     /// Whether the attribute that a path starts with is known.
     pub fn is_named(path: &Path) -> bool {
         !path.attribute.starts_with('#')
+    }
+}
+
+/// A value without its type code, if it has one.
+pub fn plain(value: &Data) -> &Data {
+    match value.as_map().filter(|it| !it.is_open()).map(|it| it.entries.as_slice()) {
+        Some([(code, inner)]) if TYPE_CODES.contains(&code.as_str()) => inner,
+        _ => value,
     }
 }

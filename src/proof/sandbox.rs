@@ -16,6 +16,9 @@ use crate::model::{Design, Index};
 /// Starts the name of every table, so that a proof replayed in a real account never meets a real one.
 const TABLE_PREFIX: &str = "dynalint-proof-";
 
+/// Replication normally takes less than this, and has no upper bound.
+pub(super) const LAG: Duration = Duration::from_millis(500);
+
 pub(super) struct Sandbox {
     /// For inspection only. Requests must go through the sandbox, which records them.
     pub database: Database,
@@ -165,8 +168,9 @@ impl Sandbox {
 
     pub fn execute(&mut self, request: &Request) -> Result<Response, Error> {
         let result = self.database.execute(request);
-        let lags =
-            self.is_lagging && matches!(request, Request::Read(read) if read.index.is_some());
+        let lags = self.is_lagging
+            && (request.is_eventual()
+                || matches!(request, Request::Read(read) if read.index.is_some()));
         let pages = result
             .as_ref()
             .ok()

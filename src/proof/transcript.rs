@@ -45,7 +45,7 @@ pub enum Modelled {
     Load { sent: f64, admitted: f64 },
     /// The read goes on for this many pages, and the answer is that of them all.
     Pages(u64),
-    /// It reads a GSI that has not caught up.
+    /// It reads a GSI or a replica that has not caught up.
     Lag,
     /// It comes this long after the request before it, and TTL has been at work.
     Later { seconds: u64 },

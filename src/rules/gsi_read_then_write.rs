@@ -3,10 +3,12 @@
 use super::words::{counted, figure};
 use super::{Basis, Context, Finding, Label, words};
 use crate::config::Severity;
-use crate::interpret::Data;
-use crate::model::{Index, Occurrence, Operation, Pattern, Request, Step, Table};
+
+use crate::model::{Index, Pattern, Step};
 use crate::proof::witness::{RoundTrips, StaleWrite};
 use crate::proof::{Amendment, Candidate, Fix};
+
+mod in_code;
 
 /// A read of a GSI, and one write that depends on it.
 struct Pair<'a> {
@@ -18,6 +20,7 @@ struct Pair<'a> {
 
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
+    in_code::uniqueness_checks(context);
     for pattern in &design.patterns {
         for (read, step) in
             pattern.steps.iter().enumerate().filter(|(_, step)| step.elsewhere.is_none())
@@ -29,11 +32,12 @@ pub(super) fn check(context: &mut Context<'_>) {
             else {
                 continue;
             };
-            let writes = || {
-                pattern.steps.iter().enumerate().filter(|(_, it)| {
-                    it.depends_on == Some(read) && acts_on(it, step, &design.table)
-                })
-            };
+            if step.call.is_some() {
+                in_code::check(context, pattern, index, read);
+                continue;
+            }
+            let writes =
+                || pattern.steps.iter().enumerate().filter(|(_, it)| it.depends_on == Some(read));
             // In a transaction, one condition guards every write.
             let is_all_guarded = pattern.transaction && writes().any(|(_, it)| it.condition);
             let unguarded = writes().find(|(_, it)| !it.condition && !is_all_guarded);
@@ -46,39 +50,6 @@ pub(super) fn check(context: &mut Context<'_>) {
             }
         }
     }
-}
-
-/// A declared write acts on the read that it is said to depend on. In code, the trace tells.
-fn acts_on(write: &Step, read: &Step, table: &Table) -> bool {
-    let Some((writes, reads)) = write.call.as_ref().zip(read.call.as_ref()) else { return true };
-    let is_same_run =
-        |a: &Occurrence, b: &Occurrence| std::sync::Arc::ptr_eq(&a.requests, &b.requests);
-    write.elsewhere.is_none()
-        && writes.occurrences.iter().any(|write| {
-            reads.occurrences.iter().any(|read| {
-                is_same_run(write, read) && changes_what_was_read(write, read.at, table)
-            })
-        })
-}
-
-/// Whether a write changes an item that a read chose, or writes back what the read returned. A new
-/// item that only mentions it does neither.
-fn changes_what_was_read(write: &Occurrence, read: usize, table: &Table) -> bool {
-    let (request, is_from_read) =
-        (&write.request, |value: &Data| value.sources().iter().any(|it| it.event == read));
-    let key = || {
-        table.key.names().filter_map(|name| {
-            request.value_of(name).or_else(|| request.value_of(Request::OTHER_ATTRIBUTES))
-        })
-    };
-    let acts = match request.operation() {
-        Some(Operation::Put) => {
-            key().any(is_from_read) && key().all(|it| is_from_read(it) || it.unknowns().is_empty())
-        }
-        _ => key().any(is_from_read) || request.assigned.iter().any(|(_, it)| is_from_read(it)),
-    };
-    let mut between = write.requests.get(read..write.at).unwrap_or_default().iter().flatten();
-    acts && !between.any(|it| it.is_consistent() && it.values().any(is_from_read))
 }
 
 impl Pair<'_> {
@@ -110,33 +81,32 @@ fn stale(context: &mut Context<'_>, pair: &Pair<'_>) {
         return;
     };
     let (index, operation) = (pair.index_name(), write.operation.word());
-    let (actor, reader) = if write.call.is_some() {
-        (format!("this {operation}"), name.as_str())
-    } else {
-        (name.to_string(), "it")
-    };
     let message = format!(
-        "{actor} acts on what {reader} read from index {index}, which can be out of date at any load"
+        "{name} acts on what it read from index {index}, which can be out of date at any load"
     );
     let interference = proved
         .before
         .changed
         .map_or("deleted the item".to_owned(), |it| format!("changed the item's `{it}`"));
-    let keys = words::names(pair.index.key.names());
-    let help = if proved.before.is_same_item {
-        format!(
-            "give the {operation} a ConditionExpression that the item still has the {keys} that was read, and read again when it fails"
-        )
-    } else {
-        format!(
-            "make the {operation} a transaction, with a ConditionCheck that the item that was read still has the same {keys}"
-        )
-    };
+    let help =
+        guard_advice(operation, &words::names(pair.index.key.names()), proved.before.is_same_item);
     let primary = Label::new(&write.span, "goes through even if the item has changed");
     let finding = Finding::new(proved.proof, Severity::Warning, Basis::Declared, message, primary)
         .story(format!("another writer {interference}; {index} still returned it, and the {operation} went through. With a condition it was refused"))
         .help(help);
     context.findings.push(pair.complete(finding, "may return an item that no longer matches"));
+}
+
+fn guard_advice(operation: &str, attributes: &str, is_same_item: bool) -> String {
+    if is_same_item {
+        format!(
+            "give the {operation} a ConditionExpression that the item still has the {attributes} that was read, and read again when it fails"
+        )
+    } else {
+        format!(
+            "make the {operation} a transaction, with a ConditionCheck that the item that was read still has the same {attributes}"
+        )
+    }
 }
 
 fn extra_request(context: &mut Context<'_>, pair: &Pair<'_>) {

@@ -80,6 +80,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         .story("the request was refused with a ValidationException; mended, it was no longer refused for this");
         context.findings.push(help.into_iter().fold(finding, Finding::help));
     }
+    super::misused_request::check(context);
 }
 
 /// `None` if no run is known to send the request. A variant goes by its run, its event, its number

@@ -6,6 +6,7 @@ mod advice;
 mod finding;
 mod follow_up;
 mod migration;
+mod misused_request;
 mod names;
 mod once;
 mod provenance;
@@ -66,6 +67,9 @@ rules! {
     Design "unserved-pattern" => unserved_pattern,
     Design "unprojected-read" => unprojected_read,
     Calls "unpaginated-read" => unpaginated_read,
+    Calls "limit-before-filter" => limit_before_filter,
+    Calls "lost-update" => lost_update,
+    Calls "stale-read" => stale_read,
     Calls "dropped-batch-items" => dropped_batch_items,
     Design "oversized-item" => oversized_item,
     Design "wrong-sort-order" => wrong_sort_order,

@@ -1,9 +1,15 @@
 //! A table key that is built from something that changes.
 
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::words::{self, counted};
 use super::{Basis, Context, Finding, Label, advice, names};
 use crate::config::Severity;
-use crate::model::{Call, Design, Entity, Operation, Pattern, Reach, Step, Table};
+use crate::model::{
+    Call, Design, Entity, Operation, Pattern, Reach, Sent, Step, Table, is_same_value,
+};
 use crate::proof::witness::KeyChange;
 use crate::proof::{Candidate, Fix, with_stand_in_entity};
 use crate::source::{Span, Text};
@@ -53,7 +59,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                             .or(likeliest.clone())
                             .filter(|_| changes.is_empty()),
                     );
-                    moved(context, entity, &fields, span, pattern);
+                    moved(context, entity, &fields, span, (pattern, pattern.transaction));
                 }
                 _ => continue,
             }
@@ -70,8 +76,65 @@ pub(super) fn check(context: &mut Context<'_>) {
             }
         }
     }
+    moves_in_code(context);
     if design.patterns.iter().all(|it| !it.is_declared()) && reported.is_empty() {
         guess(context);
+    }
+}
+
+/// Finds code that reads an item, deletes it, and puts it back under another key.
+fn moves_in_code(context: &mut Context<'_>) {
+    let (design, table) = (context.design, &context.design.table);
+    let sequences = design.sequences();
+    let event_of = |it: &Sent<'_>| (Arc::as_ptr(&it.occurrence.requests).addr(), it.occurrence.at);
+    let deletes = sequences.iter().filter(|(read, it)| {
+        it.step.operation == Operation::Delete
+            && !read.step.operation.is_write()
+            && read.occurrence.shares_item_with(&it.occurrence.request, table)
+    });
+    let deletes: FxHashMap<_, _> = deletes.map(|(read, it)| (event_of(read), it)).collect();
+    let mut tried = FxHashSet::default();
+    for (read, put) in &sequences {
+        let (found, request) = (read.occurrence, &put.occurrence.request);
+        let Some(delete) =
+            deletes.get(&event_of(read)).filter(|_| found.is_rewritten_by(request, table))
+        else {
+            continue;
+        };
+        let is_new = |name: &&Text| {
+            request.value_of(name).is_some_and(|value| {
+                found.found_in(value).all(|it| it.attribute() != Some(name))
+                    && found.request.value_of(name).is_none_or(|it| !is_same_value(it, value))
+            })
+        };
+        let fields: Vec<_> = table.key.names().filter(is_new).cloned().collect();
+        let [first, second] =
+            if delete.occurrence.at < put.occurrence.at { [delete, put] } else { [put, delete] };
+        let is_transaction = first.occurrence.at == second.occurrence.at;
+        let is_one_run = is_transaction
+            || second
+                .occurrence
+                .event()
+                .precedents
+                .iter()
+                .any(|it| it.event == first.occurrence.at);
+        if let Some(entity) = put.step.entities.first().and_then(|it| design.entity(it))
+            && is_one_run
+            && !fields.is_empty()
+            && tried.insert(put.step.span.order())
+        {
+            // What changes is the last field of each key that is built from others.
+            let changed =
+                |name: &Text| entity.fields_of([name]).last().map_or(name, |it| &it.name).clone();
+            let fields: Vec<_> = fields.iter().map(changed).collect();
+            moved(
+                context,
+                entity,
+                &fields,
+                &put.step.span,
+                (put.pattern, is_transaction && !put.call.api.is_batch()),
+            );
+        }
     }
 }
 
@@ -146,16 +209,16 @@ fn moved(
     entity: &Entity,
     fields: &[Text],
     span: &Span,
-    pattern: &Pattern,
+    (pattern, transaction): (&Pattern, bool),
 ) {
     let (design, witness) =
-        (context.design, KeyChange::by_move(&entity.name, fields.to_vec(), pattern.transaction));
+        (context.design, KeyChange::by_move(&entity.name, fields.to_vec(), transaction));
     let Some(proved) =
         context.prover.prove(Candidate { design, witness, fixes: stable_key(entity, fields) })
     else {
         return;
     };
-    let risk = if pattern.transaction {
+    let risk = if transaction {
         "and every reference to its old key breaks"
     } else {
         "and a failure between the two loses or doubles it"

@@ -9,6 +9,7 @@ use crate::proof::witness::Pages;
 use crate::proof::{Amendment, Candidate, Fix, STAND_IN_ITEM_BYTES};
 
 const MARKER: &str = "LastEvaluatedKey";
+const FILTERS: [&str; 3] = ["FilterExpression", "QueryFilter", "ScanFilter"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fault {
@@ -17,17 +18,17 @@ enum Fault {
     FirstPage,
 }
 
+/// One run that minds the pages shows that the code provides for them.
+pub(super) fn minds_pages(it: &Occurrence) -> bool {
+    it.has_tag(tag::REPEATS)
+        || it.may_look_at(MARKER)
+        || it.request.may_have(&["ExclusiveStartKey"])
+}
+
 fn fault_of(call: &Call, table: &Table) -> Option<Fault> {
-    // One run that minds the pages shows that the code provides for them.
-    let minds_pages = |it: &Occurrence| {
-        it.has_tag(tag::REPEATS)
-            || it.may_look_at(MARKER)
-            || it.request.may_have(&["ExclusiveStartKey"])
-    };
     let wants_all = |it: &Occurrence| {
         !it.request.may_have(&["Limit"])
-            && (it.event().uses.iter().any(needs_every_item)
-                || it.request.may_have(&["FilterExpression", "QueryFilter", "ScanFilter"]))
+            && (it.event().uses.iter().any(needs_every_item) || it.request.may_have(&FILTERS))
     };
     if finds_one_item(&call.request, table) {
         None
@@ -39,17 +40,43 @@ fn fault_of(call: &Call, table: &Table) -> Option<Fault> {
     }
 }
 
-/// On a table that is not known, any Query without a range may name a whole key.
-fn finds_one_item(request: &Request, table: &Table) -> bool {
-    if table.is_stand_in {
-        return request.operation() == Some(Operation::Query) && request.ranged.is_empty();
-    }
-    // An index with no sort key gathers any number of items under one value.
+/// On a table that is not known, any Query without a range may name a whole key. An index's keys
+/// are not unique.
+pub(super) fn finds_one_item(request: &Request, table: &Table) -> bool {
     request.operation() == Some(Operation::Query)
-        && table.key_of(request.index_name()).is_some_and(|key| {
-            key.names().all(|it| request.value_of(it).is_some())
-                && (request.index.is_none() || key.sort().next().is_some())
+        && if table.is_stand_in {
+            request.ranged.is_empty()
+        } else {
+            request.index.is_none() && table.key.names().all(|it| request.value_of(it).is_some())
+        }
+}
+
+/// How the code shows that it takes the page for all that there is.
+fn sign_of_wanting_all(read: &Occurrence) -> Option<&'static str> {
+    let (request, uses) = (&read.request, &read.event().uses);
+    let each = |kind| {
+        uses.iter().any(|it| {
+            it.kind == kind && it.top() == Some("Items") && it.path.get(1) == Some(&Selector::Any)
+                && (kind != UseKind::Decides || it.path.len() > 2)
         })
+    };
+    let is_count = |it: &Use| match it.path.as_slice() {
+        [Selector::Member(top)] => top == "Count",
+        [Selector::Member(top), Selector::Member(length)] => top == "Items" && length == "length",
+        _ => false,
+    };
+    let is_counted = !read.items_escape()
+        && read.attributes_read().is_empty()
+        && uses.iter().any(|it| is_count(it) && (it.is_handed_on() || it.kind == UseKind::Sent));
+    match () {
+        () if each(UseKind::Summed) => Some("adds up"),
+        () if is_counted => Some("counts"),
+        () if request.operation() == Some(Operation::Scan) => Some("scans"),
+        () if FILTERS.iter().any(|it| request.fields.get(it).is_some()) => Some("filters"),
+        () if each(UseKind::Sent) => Some("acts on each item of"),
+        () if each(UseKind::Decides) && !read.items_escape() => Some("searches"),
+        () => None,
+    }
 }
 
 fn needs_every_item(it: &Use) -> bool {
@@ -141,6 +168,7 @@ fn judge(
     let (got, wanted) = (figure(tally.got as f64), counted(tally.wanted as f64, "item"));
     let page =
         format!("1 MB ({got} items, if they are of {})", words::bytes(STAND_IN_ITEM_BYTES as f64));
+    let sign = call.occurrences.iter().find_map(sign_of_wanting_all);
     let (severity, message) = match fault {
         Fault::Stuck => (
             Severity::Warning,
@@ -152,6 +180,12 @@ fn judge(
             Severity::Warning,
             format!(
                 "{name} reads one page of {store}, and so gets {got} of {wanted}, with no error"
+            ),
+        ),
+        _ if let Some(verb) = sign => (
+            Severity::Warning,
+            format!(
+                "{name} {verb} one page of {store} as if it were all, and misses the rest with no error once its {read} covers more than {page}"
             ),
         ),
         _ => (
@@ -175,7 +209,7 @@ fn judge(
         .about(name.as_str())
         .story(format!("with {wanted} to read, one page held {got}; following LastEvaluatedKey read all {}", figure(proved.after.got as f64)))
         .help(format!("pass each answer's LastEvaluatedKey as the next ExclusiveStartKey until there is none, or use the SDK's paginator{filter}"));
-    if severity == Severity::Note {
+    if severity == Severity::Note && step.filter.is_empty() {
         finding = finding.help(format!(
             "if the first few items are all that is wanted, say so with a Limit; {}",
             advice::DECLARE_FIGURES

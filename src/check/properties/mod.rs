@@ -20,7 +20,7 @@ const DESIGNS: usize = 60;
 /// `DYNALINT_DESIGNS` gives another count.
 const DESIGNS_TO_MEND: usize = 15;
 /// No random design is invalid, or has shards or twin keys. Only code can have the other faults.
-const OUT_OF_REACH: [&str; 9] = [
+const OUT_OF_REACH: [&str; 12] = [
     "expired-item-read",
     "missing-permission",
     "missing-stream-image",
@@ -28,6 +28,9 @@ const OUT_OF_REACH: [&str; 9] = [
     "key-collision",
     "invalid-table",
     "unpaginated-read",
+    "limit-before-filter",
+    "lost-update",
+    "stale-read",
     "dropped-batch-items",
     "unprojected-read",
 ];

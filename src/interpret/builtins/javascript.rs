@@ -251,7 +251,9 @@ fn of_unknown(
         "slice" | "splice"
             if arguments.positional.len() == 2
                 && receiver.as_hole().is_some_and(|it| !it.is_setting())
-                && (is_result || name == "splice") =>
+                && (is_result
+                    || name == "splice"
+                    || arguments.nth(1).distance_from(&arguments.nth(0)).is_some()) =>
         {
             of_list(run, receiver, "slice", arguments)
         }

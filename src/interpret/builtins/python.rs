@@ -130,6 +130,12 @@ fn operator(run: &mut Interpreter<'_>, name: &str, arguments: &Arguments) -> Opt
                 {
                     run.slice(whole, &second, &end)
                 }
+                // What is cut into equal parts is taken for a list.
+                Value::Unknown(hole)
+                    if hole.facts.kind == Kind::Any && end.distance_from(&second).is_some() =>
+                {
+                    run.slice(whole, &second, &end)
+                }
                 _ => texts::sliced(run, whole, [&second, &end], site),
             })
         }
@@ -192,6 +198,7 @@ fn on_collections(run: &mut Interpreter<'_>, name: &str, arguments: &Arguments) 
         "max" | "min" => run.computed(&arguments.positional),
         "sum" => {
             let terms = lists::copy(run, &first);
+            run.note_summed(&terms);
             run.computed(&[terms])
         }
         "enumerate" => {

@@ -239,6 +239,7 @@ impl Group<'_> {
             is_described,
             declared_as,
             repeats: false,
+            remedies: Vec::new(),
             request,
             occurrences,
             peers,

@@ -2,13 +2,14 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::request::plain;
 use crate::engine::parse::{self, Fault, ParseError, Placeholders};
 use crate::engine::{
     self, Comparator, Condition, Operand, Path, SetValue, UpdateAction, UpdateOperand,
 };
 use crate::interpret::Data;
-use crate::model::{Action, AttributeKind, Expressions, Operation, Placeholder, Request, Written};
+use crate::model::{
+    Action, AttributeKind, Expressions, Operation, Placeholder, Request, Written, plain,
+};
 use crate::source::{Located, Piece, Span, Text};
 
 /// Stands for a part of an expression's text that is not known.

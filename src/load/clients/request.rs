@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use super::expressions;
 use crate::interpret::{Count, Data, DataElement, DataKind, Event};
-use crate::model::{Action, Api, Expressions, Operation, Request, tag};
+use crate::model::{Action, Api, Expressions, Operation, Request, plain, tag};
 use crate::source::Text;
-
-const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS", "BS"];
 
 /// The requests of all of an event's variants. `setting` gives the text of a setting, if that is known.
 pub fn requests_of(event: &Event, setting: &dyn Fn(&str) -> Option<Text>) -> Vec<Arc<Request>> {
@@ -24,14 +22,6 @@ pub fn requests_of(event: &Event, setting: &dyn Fn(&str) -> Option<Text>) -> Vec
         requests.push(Reader { event, variant: 0 }.unknown(&Data::unknown()));
     }
     requests.into_iter().map(Arc::new).collect()
-}
-
-/// A value without its type code, if it has one.
-pub(super) fn plain(value: &Data) -> &Data {
-    match value.as_map().filter(|it| !it.is_open()).map(|it| it.entries.as_slice()) {
-        Some([(code, inner)]) if TYPE_CODES.contains(&code.as_str()) => inner,
-        _ => value,
-    }
 }
 
 struct Reader<'e> {

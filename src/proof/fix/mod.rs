@@ -139,6 +139,10 @@ pub enum Fix {
 }
 
 impl Fix {
+    pub fn remedy(step: &Step, remedy: crate::model::Remedy) -> Self {
+        Self::Amend { request: step.id(), amendment: Amendment::Remedy(remedy) }
+    }
+
     pub(super) fn parameters(&self, design: &Design) -> RangeInclusive<u64> {
         match self {
             Self::Shard { .. } => 2..=MAX_SHARDS,

@@ -28,6 +28,8 @@ pub enum Amendment {
     Retry,
     /// Makes a write check that what was read still holds.
     Guard,
+    /// Changes a call in code.
+    Remedy(crate::model::Remedy),
     /// Does without the request.
     Drop,
 }
@@ -65,6 +67,9 @@ pub(super) fn amend(design: &mut Design, request: &StepId, amendment: &Amendment
                 step.call.iter_mut().for_each(|it| Arc::make_mut(it).repeats = true)
             }
             Amendment::Guard => step.condition = true,
+            Amendment::Remedy(remedy) => {
+                step.call.iter_mut().for_each(|it| Arc::make_mut(it).remedies.push(*remedy))
+            }
             Amendment::Drop => {}
         },
     );

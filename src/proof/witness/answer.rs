@@ -3,18 +3,19 @@
 
 use std::time::Duration;
 
+use super::filtered::padded;
 use super::{Witness, sealed::Sealed};
 use crate::engine::{Focus, Gauge, Get, Read, Request, WriteAction};
 use crate::model::{Attribute, AttributeKind, Design, Operation, Step, StepId};
 use crate::proof::item_group::ItemGroup;
+use crate::proof::run::{Run, fitted};
+use crate::proof::satisfy::in_range_of;
 use crate::proof::scenario::ScenarioBuilder;
-use crate::proof::{
-    ProofKind, ReplayContext, sample, with_small_stand_in_writes, with_stand_in_entity,
-};
+use crate::proof::{ProofKind, ReplayContext, sample, with_small_stand_in_writes};
 use crate::source::Text;
 
 /// This many items fill more than a page, even in an index that holds only their keys.
-const STAND_IN_ITEMS: f64 = 20_000.0;
+const STAND_IN_ITEMS: u64 = 200_000;
 /// The most that a batch of writes can hold.
 const BATCH_ITEMS: u64 = 25;
 
@@ -48,19 +49,14 @@ impl Witness for Pages {
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Tally> {
         let (pattern, step) = design.step(&self.read)?;
+        if !self.uses_declared_sizes {
+            return first_page(design, step, context);
+        }
         let mut step =
             Step { filter: Vec::new(), returns: None, consistent: false, ..step.clone() };
-        let stand_in = (!self.uses_declared_sizes).then(|| with_stand_in_entity(design, |_| {}));
-        match &stand_in {
-            Some(it) => {
-                (step.entities, step.items, step.requests) =
-                    (vec![it.entities.first()?.name.clone()], Some(vec![STAND_IN_ITEMS]), 1.0)
-            }
-            None => step.items = step.items.take().or_else(|| largest_collection(design, &step)),
-        }
+        step.items = step.items.take().or_else(|| largest_collection(design, &step));
         let mut sandbox = context.sandbox();
-        let test_table =
-            sandbox.create_around(stand_in.as_ref().unwrap_or(design), step.index_name())?;
+        let test_table = sandbox.create_around(design, step.index_name())?;
         test_table.key(step.index_name())?;
         let scenario =
             ScenarioBuilder::new(&test_table, pattern, &step).all_scenarios().into_iter().next()?;
@@ -84,6 +80,20 @@ impl Witness for Pages {
     fn measure(&self, before: &Tally, after: &Tally) -> (&'static str, [f64; 2]) {
         ("items missed", [before, after].map(|it| it.missing() as f64))
     }
+}
+
+/// Sends the code's own read, over stand-in items that its key condition takes in.
+fn first_page(design: &Design, step: &Step, context: &ReplayContext<'_>) -> Option<Tally> {
+    let call = step.call.as_ref()?;
+    let (design, mut sandbox) = (fitted(design, &call.request), context.sandbox());
+    let test_table = sandbox.create_around(&design, step.index_name())?;
+    let run = Run::new(&test_table);
+    let read = Read { every_page: call.repeats, limit: None, ..run.page(step, &call.request)? };
+    let mut item = in_range_of(&read);
+    run.fill_keys(&mut item);
+    let wanted = sandbox.load(&test_table, &padded(item), STAND_IN_ITEMS).ok()?.stored;
+    // A read that is refused misses nothing in silence.
+    Some(Tally { wanted, got: sandbox.send(read).map_or(wanted, |it| it.page.scanned_count) })
 }
 
 /// For a Query of a whole collection, how many of each entity the largest one holds.

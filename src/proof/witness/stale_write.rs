@@ -1,7 +1,5 @@
 //! A write that follows a read of a GSI.
 
-use std::time::Duration;
-
 use super::{Witness, sealed::Sealed};
 use crate::config::Config;
 use crate::engine::{
@@ -10,12 +8,9 @@ use crate::engine::{
 use crate::model::{Design, Pattern, Step, StepId};
 use crate::proof::ProofKind;
 use crate::proof::ReplayContext;
-use crate::proof::sandbox::TestTable;
+use crate::proof::sandbox::{LAG, TestTable};
 use crate::proof::scenario::ScenarioBuilder;
 use crate::source::Text;
-
-/// Replication normally takes less than this, and has no upper bound.
-const LAG: Duration = Duration::from_millis(500);
 
 /// Another writer changes an item; before the index has caught up, the pattern reads the index and
 /// acts on what it finds. Counts the writes that go through.

@@ -34,7 +34,7 @@ fn an_index_is_not_unused_while_anything_may_read_it() {
         ("src/model.py", "from pynamodb.indexes import GlobalSecondaryIndex\n"),
         (
             "src/other.py",
-            "import boto3\ndef f(name, index):\n    boto3.client('dynamodb').query(TableName=name, IndexName=index)\n",
+            "import boto3\ndef f(name, index):\n    boto3.client('dynamodb').query(TableName=name, IndexName=index, KeyConditionExpression=name)\n",
         ),
         (
             "src/sql.py",
