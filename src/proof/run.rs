@@ -64,14 +64,21 @@ impl<'a> Run<'a> {
     /// Makes the inputs in some values the same in every run. A clock or a new id never is.
     pub fn share<'d>(&mut self, values: impl IntoIterator<Item = &'d Data>) {
         let inputs = values.into_iter().flat_map(Data::unknowns);
-        let repeatable =
-            inputs.filter(|it| matches!(it.facts.meaning, Meaning::Plain | Meaning::Today));
+        let repeatable = inputs.filter(|it| it.facts.meaning == Meaning::Plain);
         self.shared.extend(repeatable.map(|it| it.id));
     }
 
     /// Another run of the same code.
     pub fn nth(&self, serial: u64) -> Self {
         Self { serial, ..self.clone() }
+    }
+
+    /// The run as it makes one member of a batch, each of which has a partition of its own.
+    pub fn member(&self, serial: u64) -> Self {
+        let own = |it: &crate::engine::KeyAttribute| {
+            (it.name.clone(), converted(Value::number(serial), it.kind))
+        };
+        Self { verbatim: self.test_table.schema.key.partition.first().map(own), ..self.nth(serial) }
     }
 
     fn unknown(&self, it: &Unknown) -> Value {

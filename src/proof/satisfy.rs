@@ -24,7 +24,7 @@ pub(super) fn converted(value: Value, kind: ScalarType) -> Value {
         ScalarType::Number => Value::number(text.parse::<Number>().unwrap_or_else(|_| {
             let mut hasher = fnv::FnvHasher::default();
             text.hash(&mut hasher);
-            Number::from((hasher.finish() % 1_000_000) as u64)
+            Number::from(hasher.finish() % 1_000_000)
         })),
     }
 }

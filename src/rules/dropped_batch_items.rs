@@ -3,16 +3,26 @@
 use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label};
 use crate::config::Severity;
+use crate::interpret::{Use, UseKind};
 use crate::model::{Call, Occurrence, tag};
 use crate::proof::witness::BusyBatch;
 use crate::proof::{Amendment, Candidate, Fix};
 
-/// One run that looks at what is left shows that the code provides for it.
+/// Whether a use does more with what is left than look at it or log it.
+fn handles_leftovers(it: &Use) -> bool {
+    match it.top() {
+        Some("UnprocessedItems" | "UnprocessedKeys" | "$response") => {
+            !matches!(it.kind, UseKind::Read { .. } | UseKind::Probed)
+        }
+        Some(_) => false,
+        None => it.is_handed_on(),
+    }
+}
+
+/// One run that handles what is left shows that the code provides for it.
 fn drops_unprocessed(call: &Call) -> bool {
-    let retries = |it: &Occurrence| {
-        it.has_tag(tag::REPEATS)
-            || ["UnprocessedItems", "UnprocessedKeys"].iter().any(|member| it.may_look_at(member))
-    };
+    let retries =
+        |it: &Occurrence| it.has_tag(tag::REPEATS) || it.event().uses.iter().any(handles_leftovers);
     call.api.is_batch() && !call.peers.iter().any(retries)
 }
 

@@ -71,6 +71,19 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
+/// Whether either run's item may do: code that hands on what it finds may be filling a cache, and
+/// defaults are the same in every run.
+fn is_either_enough(read: &Occurrence, put: &Occurrence) -> bool {
+    let key: Vec<_> = read.request.values().flat_map(Data::unknowns).map(|it| it.id).collect();
+    let mut stored = put.request.values().flat_map(Data::unknowns);
+    read.items_escape()
+        || stored.all(|it| {
+            key.contains(&it.id)
+                || it.setting.is_some()
+                || matches!(it.facts.meaning, Meaning::Instant { .. } | Meaning::Clock { .. })
+        })
+}
+
 fn report(context: &mut Context<'_>, read: Sent<'_>, write: Sent<'_>, reliance: &Reliance<'_>) {
     let design = context.design;
     let witness = Race {
@@ -99,8 +112,11 @@ fn report(context: &mut Context<'_>, read: Sent<'_>, write: Sent<'_>, reliance: 
             format!("update only the attributes that change; or {version}"),
         ),
         Reliance::Creates => (
-            // Code that hands on what it finds may be filling a cache, where either item will do.
-            if read.occurrence.items_escape() { Severity::Note } else { Severity::Warning },
+            if is_either_enough(read.occurrence, write.occurrence) {
+                Severity::Note
+            } else {
+                Severity::Warning
+            },
             format!(
                 "{name} puts an item because a read found none, so of two runs at once, the second overwrites the first"
             ),

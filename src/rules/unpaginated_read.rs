@@ -56,7 +56,9 @@ fn sign_of_wanting_all(read: &Occurrence) -> Option<&'static str> {
     let (request, uses) = (&read.request, &read.event().uses);
     let each = |kind| {
         uses.iter().any(|it| {
-            it.kind == kind && it.top() == Some("Items") && it.path.get(1) == Some(&Selector::Any)
+            it.kind == kind
+                && it.top() == Some("Items")
+                && it.path.get(1) == Some(&Selector::Any)
                 && (kind != UseKind::Decides || it.path.len() > 2)
         })
     };

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use super::filtered::padded;
 use super::{Witness, sealed::Sealed};
-use crate::engine::{Focus, Gauge, Get, Read, Request, WriteAction};
-use crate::model::{Attribute, AttributeKind, Design, Operation, Step, StepId};
-use crate::proof::item_group::ItemGroup;
+use crate::engine::{Focus, Gauge, Read, Request};
+use crate::interpret::Count;
+use crate::model::{Attribute, AttributeKind, Design, Occurrence, Operation, Step, StepId};
+
 use crate::proof::run::{Run, fitted};
 use crate::proof::satisfy::in_range_of;
 use crate::proof::scenario::ScenarioBuilder;
-use crate::proof::{ProofKind, ReplayContext, sample, with_small_stand_in_writes};
+use crate::proof::{ProofKind, ReplayContext, with_small_stand_in_writes};
 use crate::source::Text;
 
 /// This many items fill more than a page, even in an index that holds only their keys.
@@ -131,25 +132,18 @@ impl Witness for BusyBatch {
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Tally> {
         let step = design.step(&self.0)?.1;
-        let (stand_in, mut sandbox) = (with_small_stand_in_writes(design), context.sandbox());
-        let (test_table, entity) =
-            (sandbox.create_around(&stand_in, None)?, stand_in.entities.first()?);
-        let group = ItemGroup::with_key(entity, &test_table.schema.key);
-        let member = |serial| {
-            let item = sample::item(&test_table, entity, &group.member(|_| serial), serial);
-            match step.operation {
-                Operation::Put => test_table.write(WriteAction::Put(item)).into(),
-                Operation::Delete => {
-                    test_table.write(WriteAction::Delete { key: test_table.key_of(&item) }).into()
-                }
-                _ => Request::Get(Get {
-                    table: test_table.schema.name.clone(),
-                    key: test_table.key_of(&item),
-                    ..Get::default()
-                }),
+        let call = step.call.as_ref()?;
+        let (design, mut sandbox) = (fitted(design, &call.request), context.sandbox());
+        let test_table = sandbox.create_around(&design, None)?;
+        let run = Run::new(&test_table);
+        let member = |serial| match step.operation {
+            Operation::Get => {
+                Some(Request::Get(run.member(serial).get(&call.request, step.consistent)))
             }
+            _ => run.member(serial).write(&call.request).map(Request::from),
         };
-        let mut pending: Vec<Request> = (0..BATCH_ITEMS).map(member).collect();
+        let size = call.occurrences.iter().map(batch_size).max()?;
+        let mut pending: Vec<Request> = (0..size).map(member).collect::<Option<_>>()?;
         let charge = sandbox.execute(pending.first()?).ok()?.consumed.0.into_iter().next()?;
         let (gauge, limit) =
             (Gauge::Partition(charge.partition), sandbox.limits().partition_units(charge.access));
@@ -160,7 +154,7 @@ impl Witness for BusyBatch {
             });
             sandbox.database.advance(Duration::from_secs(1));
         }
-        Some(Tally { wanted: BATCH_ITEMS, got: BATCH_ITEMS - pending.len() as u64 })
+        Some(Tally { wanted: size, got: size - pending.len() as u64 })
     }
 
     fn shows_fault(&self, tally: &Tally) -> bool {
@@ -170,6 +164,15 @@ impl Witness for BusyBatch {
     fn measure(&self, before: &Tally, after: &Tally) -> (&'static str, [f64; 2]) {
         ("items lost", [before, after].map(|it| it.missing() as f64))
     }
+}
+
+/// As many members as the code may give a batch, up to a full one.
+fn batch_size(batch: &Occurrence) -> u64 {
+    let most = |it: &std::sync::Arc<crate::model::Request>| match it.count {
+        Count::One => 1,
+        Count::Many { at_most } => at_most.map_or(BATCH_ITEMS, |it| it as u64),
+    };
+    batch.members().map(most).fold(0, u64::saturating_add).clamp(1, BATCH_ITEMS)
 }
 
 /// Stores an item with some attributes, reads it through an index, and counts those that come back.

@@ -75,11 +75,7 @@ impl Witness for Misused<'_> {
             }
             Misuse::TooMany { members, limit } => {
                 let count = if is_mended { *limit } else { MAX_MEMBERS_SENT.min(*members) };
-                let name = &test_table.schema.key.partition.first()?.name;
-                let runs = (0..count as u64).map(|serial| {
-                    let value = run.typed(name, Value::number(serial));
-                    Run { verbatim: Some((name.clone(), value)), ..run.nth(serial) }
-                });
+                let runs = (0..count as u64).map(|serial| run.member(serial));
                 let is_read = step.operation == Operation::Get;
                 match (api.is_batch(), is_read) {
                     (true, true) => {
