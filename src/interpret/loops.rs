@@ -109,7 +109,8 @@ impl Interpreter<'_> {
         // What the second pass appended stands for the first one's too.
         for (id, range) in first.appended {
             let elements = &mut self.heap.unjournalled(id).elements;
-            if second.appended.iter().any(|it| it.0 == id) && range.end <= elements.len() {
+            if second.appended.iter().any(|it| it.0 == id) && elements.get(range.clone()).is_some()
+            {
                 elements.drain(range);
             }
         }
@@ -196,6 +197,8 @@ impl Interpreter<'_> {
             let widened = new.map_leaves(&mut |leaf| self.widened(&old, leaf, start.mark.floor));
             self.heap.unjournalled(id).entries.entry(name).and_modify(|it| it.value = widened);
         }
+        // Positions in a list that was also reworked say nothing of what was appended.
+        lists.retain(|id, _| !reworked.contains(id));
         for id in reworked {
             self.loosen(id, 0, Count::ANY);
         }
