@@ -113,6 +113,10 @@ fn severity(
         })
     });
     match reaches.max()? {
+        // An expression that an empty input leaves unfinished may never get such an input.
+        Reach::OnOneTest if matches!(fault, Some(Located { value: Fault::Expected(_), .. })) => {
+            Some(Severity::Warning)
+        }
         Reach::Always | Reach::OnOneTest => Some(Severity::Error),
         Reach::OnSeveralTests => Some(Severity::Warning),
         Reach::Unknown => None,

@@ -25,7 +25,13 @@ pub(super) fn converted(run: &mut Interpreter<'_>, value: Value) -> Value {
 impl Library for Client {
     fn requires(&self, run: &mut Interpreter<'_>, input: &std::rc::Rc<Hole>, site: Site) {
         if let Some(record) = record_of(input) {
-            run.note_need(input, record, "eventName", &StreamEvent::ALL.map(StreamEvent::name), site);
+            run.note_need(
+                input,
+                record,
+                "eventName",
+                &StreamEvent::ALL.map(StreamEvent::name),
+                site,
+            );
         }
     }
 }
