@@ -240,6 +240,9 @@ fn each_difference_has_an_example_and_a_source() {
         assert!(names.contains(name), "{name} has no example");
     }
     for name in names {
-        assert!(include_str!("../../../docs/proofs.md").contains(&format!("| `{name}` |")), "{name}");
+        assert!(
+            include_str!("../../../docs/proofs.md").contains(&format!("| `{name}` |")),
+            "{name}"
+        );
     }
 }
