@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::load::{Unchecked, map_in_parallel};
 use crate::model::{Deployer, Design, Fate, Stack, Table};
 use crate::proof::Difference;
-use crate::rules::{Finding, Label, UNCHECKED_TABLE, Verdict, across_tables};
+use crate::rules::{Basis, Finding, Label, UNCHECKED_TABLE, Verdict, across_tables};
 use crate::source::{Files, Problem, Span};
 
 #[derive(Debug, Default)]
@@ -147,12 +147,20 @@ impl Report {
             report.add(finding, None, config, &mut known, options);
         }
         report.findings.sort_by(|a, b| a.primary.span.order().cmp(&b.primary.span.order()));
-        // A template that is nested twice has each of its faults twice.
+        // A template that is nested twice has each of its faults twice, and so has code that
+        // several stacks deploy.
         let mut seen = rustc_hash::FxHashSet::default();
         report.findings.retain(|it| {
             let span = &it.primary.span;
             let is_nested = matches!(it.stack, Some(crate::model::Stack::Nested(_)));
-            !is_nested || seen.insert((span.path().to_owned(), span.range(), it.message.clone()))
+            let is_in_code = it.basis == Basis::Code && it.pattern.is_some();
+            let message = if is_in_code {
+                it.message.split(" (CDK construct ").next()
+            } else {
+                Some(it.message.as_str())
+            };
+            !(is_nested || is_in_code)
+                || seen.insert((span.path().to_owned(), span.range(), message.map(str::to_owned)))
         });
         report
     }

@@ -241,7 +241,16 @@ impl Snapshot<'_, '_> {
                 }));
             }
         }
-        let is_exposed = object.is_exposed || matches!(object.kind, ObjectKind::Instance(_));
+        // A library may leave out an entry that is undefined, or may not.
+        let is_in_doubt = detail == Detail::Keys
+            && object.entries.values().any(|it| {
+                self.run
+                    .narrowed(it.value.clone())
+                    .leaves()
+                    .any(|it| matches!(it, Value::Undefined))
+            });
+        let is_exposed =
+            is_in_doubt || object.is_exposed || matches!(object.kind, ObjectKind::Instance(_));
         DataKind::Map(Arc::new(DataMap {
             entries,
             computed,
