@@ -249,6 +249,16 @@ impl Interpreter<'_> {
     }
 
     /// The parts of results that the current path depends on.
+    /// Whether the current path settles a test that is not understood, which `before` left open.
+    pub(super) fn rests_on_unknown(&mut self, before: Condition) -> bool {
+        self.logic.support(before).into_iter().any(|variable| {
+            let holds = self.logic.holds(variable);
+            self.questions.asked.get(&variable).is_none_or(|it| !it.is_free)
+                && self.simplified(holds).known().is_some()
+                && self.logic.given(holds, before).known().is_none()
+        })
+    }
+
     pub(super) fn guards(&mut self) -> Vec<Guard> {
         let mut guards = Vec::new();
         for variable in self.logic.support(self.path) {

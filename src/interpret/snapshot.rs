@@ -55,8 +55,9 @@ impl Interpreter<'_> {
             let answers = snapshot.answers;
             let flipped = |at: usize| answers[..at].iter().map(|it| it.1).chain([false]).collect();
             untried.extend((planned.len()..answers.len()).map(flipped));
-            let is_certain =
-                !is_last && self.is_certain(&answers.iter().map(|it| it.0).collect::<Vec<_>>());
+            let is_certain = !is_last
+                && (answers.is_empty() || !self.rests_on_unknown(path))
+                && self.is_certain(&answers.iter().map(|it| it.0).collect::<Vec<_>>());
             // A test and its opposite are one test.
             let numbered = |(test, holds): (Condition, bool)| {
                 (tests.insert_full(test.min(!test)).0, holds == (test < !test))
