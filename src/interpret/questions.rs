@@ -249,13 +249,21 @@ impl Interpreter<'_> {
     }
 
     /// The parts of results that the current path depends on.
-    /// Whether the current path settles a test that is not understood, which `before` left open.
+    /// Whether the current path needs something of the tests that are not understood, which `before`
+    /// did not: one answer, or that some of them hold, or that some fail.
     pub(super) fn rests_on_unknown(&mut self, before: Condition) -> bool {
-        self.logic.support(before).into_iter().any(|variable| {
+        let mut open = Vec::new();
+        for variable in self.logic.support(before) {
             let holds = self.logic.holds(variable);
-            self.questions.asked.get(&variable).is_none_or(|it| !it.is_free)
-                && self.simplified(holds).known().is_some()
-                && self.logic.given(holds, before).known().is_none()
+            let is_unknown = self.questions.asked.get(&variable).is_none_or(|it| !it.is_free);
+            open.extend(
+                (is_unknown && self.logic.given(holds, before).known().is_none()).then_some(holds),
+            );
+        }
+        let alike = [true, false].map(|holds| self.all(open.iter().map(|it| it.is(holds))));
+        open.iter().flat_map(|it| [*it, !*it]).chain(alike).any(|it| {
+            self.logic.and(it, before) != Condition::FALSE
+                && self.logic.and(it, self.path) == Condition::FALSE
         })
     }
 
