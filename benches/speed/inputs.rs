@@ -49,6 +49,46 @@ pub fn resource(n: usize) -> String {
     text
 }
 
+/// An app in which each table is in a construct of its own, with a function that reads it.
+pub fn cdk_app(root: &Path, tables: usize) {
+    write(root.join("cdk.json"), r#"{"app": "node app.js"}"#);
+    let service = "const { aws_dynamodb: db, aws_lambda: lambda } = require('aws-cdk-lib');
+const { Construct } = require('constructs');
+const text = (name) => ({ name, type: db.AttributeType.STRING });
+exports.Service = class extends Construct {
+  constructor(scope, id, indexes) {
+    super(scope, id);
+    const sortKey = text('createdAt');
+    const table = new db.TableV2(this, 'Table', { partitionKey: text('PK'), sortKey });
+    for (const key of indexes) {
+      table.addGlobalSecondaryIndex({ indexName: `by-${key}`, partitionKey: text(key), sortKey });
+    }
+    table.grantReadData(new lambda.Function(this, 'Reader', {
+      runtime: lambda.Runtime.PYTHON_3_13, handler: 'read.main', code: lambda.Code.fromAsset('src'),
+      environment: { TABLE: table.tableName },
+    }));
+  }
+};
+";
+    write(root.join("service.js"), service);
+    let handler = "import os, boto3
+table = boto3.resource('dynamodb').Table(os.environ['TABLE'])
+def main(event, context):
+    return table.get_item(Key={'PK': event['id'], 'createdAt': event['at']})
+";
+    write(root.join("src/read.py"), handler);
+    let mut app = "const { App, Stack } = require('aws-cdk-lib');
+const { Service } = require('./service');
+const stack = new Stack(new App(), 'Shop');
+"
+    .to_owned();
+    for n in 0..tables {
+        let keys: Vec<_> = indexes(n + 1).map(|(key, _)| key).collect();
+        _ = writeln!(app, "new Service(stack, 'Service{n}', {keys:?});");
+    }
+    write(root.join("app.js"), app);
+}
+
 pub fn template(tables: impl Iterator<Item = usize>) -> String {
     let function = "  Api:\n    Type: AWS::Serverless::Function\n    Properties:\n      Handler: app.handler\n      Runtime: python3.12\n      CodeUri: src\n";
     format!(

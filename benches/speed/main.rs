@@ -24,9 +24,10 @@ type Build = fn(&Path, usize);
 type Group = (&'static str, fn(&Path));
 
 fn main() {
-    let groups: [Group; 8] = [
+    let groups: [Group; 9] = [
         ("templates", templates),
         ("terraform", terraform),
+        ("cdk", cdk),
         ("repository", repository),
         ("base", base),
         ("scaling", scaling),
@@ -92,6 +93,24 @@ fn terraform(root: &Path) {
         "tflint",
         time("tflint", root, &[""; 0], &[0, 2]),
     );
+}
+
+/// Synthesis alone, with no compiler before it and no linter after.
+fn cdk(root: &Path) {
+    let modules = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools/cdk/node_modules");
+    let modules = std::env::var_os("NODE_PATH").map_or(modules, PathBuf::from);
+    for (work, tables) in [("A CDK app with one table", 1), ("A CDK app with 20 tables", 20)] {
+        let (app, output) = (root.join(work), root.join(format!("{tables}.out")));
+        inputs::cdk_app(&app, tables);
+        let command = [
+            format!("NODE_PATH={}", modules.display()),
+            format!("CDK_OUTDIR={}", output.display()),
+            "node".to_owned(),
+            "app.js".to_owned(),
+        ];
+        let synth = modules.is_dir().then(|| time("env", &app, &command, &[0])).flatten();
+        faster(work, dynalint(&app, &["check"]), "its synthesis", synth);
+    }
 }
 
 fn repository(_: &Path) {

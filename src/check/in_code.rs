@@ -54,6 +54,9 @@ pub(super) fn load(
             by_file.entry(unit).or_default().unchecked.push(unchecked);
         }
     }
+    for unit in seen.without_tables.iter().filter_map(|it| unit(&[it])) {
+        by_file.entry(unit).or_default().has_no_table = true;
+    }
     if let Some((_, loaded)) = by_file.first_mut() {
         (loaded.included, loaded.taken_parameters) = (seen.included, seen.taken_parameters);
     }

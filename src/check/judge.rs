@@ -209,9 +209,7 @@ fn judge(designs: Vec<Design>, subject: &Subject, options: &Options) -> Verdict 
             let branches: Vec<_> = environments.into_iter().map(|it| it.1).collect();
             finding.message.push_str(&when(&branches, branches.len() < designs.len()));
         }
-        if let Some(path) = &table.construct_path {
-            finding.message = format!("{} (CDK construct {path})", finding.message);
-        }
+        finding.construct_path.clone_from(&table.construct_path);
         finding.related(table.callers.last().filter(|_| !is_removed).map(|span| {
             Label::new(
                 span,

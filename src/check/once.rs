@@ -51,12 +51,18 @@ pub(super) fn drop_synthesized_copies(units: &mut Vec<(&Unit, &Loaded, &Standing
                 && source.id.split('[').next().is_some_and(|start| it.table.id.contains(start))
         };
         let is_synthesized = it.table.construct_path.is_some()
-            || it.table.span.path().to_string_lossy().ends_with(".template.json");
+            || it.table.span.path().to_string_lossy().ends_with(".template.json")
+            || ends_in_hash(&it.table.id);
         !is_source(&it)
             && is_synthesized
             && (ids.contains(&it.table.id) || unsettled.iter().any(is_alike))
     };
     units.retain(|(_, it, _)| it.definitions.is_empty() || !it.definitions.iter().all(is_copy));
+}
+
+/// Whether a logical id ends as the CDK's do.
+fn ends_in_hash(id: &str) -> bool {
+    id.bytes().rev().take_while(|it| matches!(it, b'0'..=b'9' | b'A'..=b'F')).count() >= 8
 }
 
 /// A plan or a state that lies beside its source, or beside another export, repeats its tables,

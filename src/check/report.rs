@@ -154,13 +154,14 @@ impl Report {
             let span = &it.primary.span;
             let is_nested = matches!(it.stack, Some(crate::model::Stack::Nested(_)));
             let is_in_code = it.basis == Basis::Code && it.pattern.is_some();
-            let message = if is_in_code {
-                it.message.split(" (CDK construct ").next()
-            } else {
-                Some(it.message.as_str())
-            };
+            let construct = it.construct_path.clone().filter(|_| !is_in_code);
             !(is_nested || is_in_code)
-                || seen.insert((span.path().to_owned(), span.range(), message.map(str::to_owned)))
+                || seen.insert((
+                    span.path().to_owned(),
+                    span.range(),
+                    it.message.clone(),
+                    construct,
+                ))
         });
         report
     }

@@ -39,6 +39,8 @@ pub(super) struct Loaded {
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,
     pub sighting: Option<Sighting>,
+    /// Whether a run has shown that what looks like a table in the file is none.
+    pub has_no_table: bool,
     pub comments: Vec<Comment>,
     /// The paths of other units that are part of this one.
     pub included: Vec<PathBuf>,

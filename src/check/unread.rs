@@ -37,8 +37,9 @@ impl Project {
             it.callers.iter().chain([&it.span]).chain(it.key.iter().map(|it| &it.name.span))
         });
         let with_tables: FxHashSet<_> = places.map(Span::path).collect();
-        let explained: FxHashSet<_> =
-            units.iter().flat_map(|(_, it, _)| &it.unchecked).map(|it| it.span.path()).collect();
+        let unchecked = units.iter().flat_map(|(_, it, _)| &it.unchecked).map(|it| it.span.path());
+        let cleared = units.iter().filter(|(_, it, _)| it.has_no_table).map(|it| it.0.path());
+        let explained: FxHashSet<_> = unchecked.chain(cleared).collect();
         let sightings = units.iter().filter(|(unit, _, standing)| {
             standing.is_reported
                 && !with_tables.contains(unit.path())

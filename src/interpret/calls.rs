@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::classes::Inherited;
+use super::entry::ROOT_STEPS;
 use super::heap::{ObjectKind, Slot};
 use super::hole::Origin;
 use super::value::Closure;
@@ -16,6 +17,8 @@ const MAX_RECURSION: usize = 2;
 const HELPER_STEPS: usize = 3_000;
 /// So is a function that has only ever given values, once a root has spent this many steps in it.
 const IDLE_STEPS: usize = 4_000;
+/// A program that is past the steps of a root ends once it has run no new function for this many.
+const STALE_STEPS: usize = 100_000;
 
 impl Interpreter<'_> {
     pub fn call(&mut self, callee: &Value, arguments: &Arguments) -> Value {
@@ -168,6 +171,10 @@ impl Interpreter<'_> {
     ) -> Value {
         let is_helper = !self.is_relevant(closure.module)
             && !self.carries_code(arguments.values().chain(&closure.receiver));
+        let is_stale = |last: usize| self.budget.spent > ROOT_STEPS.max(last + STALE_STEPS);
+        if self.loading.len() == 1 && self.budget.last_advance.is_some_and(is_stale) {
+            self.budget.spent = self.budget.spent.max(self.budget.root_limit + 1);
+        }
         let depth = self.times_running(closure);
         if self.callers.len() >= MAX_CALL_DEPTH && !is_helper {
             self.note_cut(closure.site());
@@ -202,8 +209,8 @@ impl Interpreter<'_> {
             self.path = before;
             return self.call_unread(&Value::Undefined, arguments);
         }
-        if self.is_relevant(closure.module) {
-            self.outcome.entered.insert(closure.site());
+        if self.is_relevant(closure.module) && self.outcome.entered.insert(closure.site()) {
+            self.budget.last_advance = self.budget.last_advance.map(|_| self.budget.spent);
         }
         let is_python =
             self.world.program.module(closure.module).language == crate::syntax::Language::Python;

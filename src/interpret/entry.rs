@@ -17,7 +17,7 @@ use crate::syntax::{CONSTRUCTOR, FunctionKind, Language, ModuleId};
 /// The steps for one root or one module's top level, with all that it calls.
 pub(super) const ROOT_STEPS: usize = 300_000;
 /// The steps for one entry.
-const ENTRY_STEPS: usize = 3_000_000;
+pub(super) const ENTRY_STEPS: usize = 3_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
@@ -33,6 +33,9 @@ pub enum Roots {
     Export(Option<Text>),
     /// Every function that the module makes, but for these, which have been run elsewhere.
     AllBut(Vec<Site>),
+    /// The top level of a whole program, which goes on for as long as it comes to new functions, and
+    /// then the functions that it left.
+    Program,
     /// These functions and those in them, with no test taken as settled.
     Doubted(Vec<Site>),
 }
@@ -86,7 +89,9 @@ impl Outcome {
 
 pub fn run(world: World<'_>, entry: &Entry) -> Outcome {
     let mut run = Interpreter::new(world, entry.module);
+    run.budget.last_advance = (entry.roots == Roots::Program).then_some(0);
     if let Some(scope) = run.load(entry.module) {
+        run.budget.last_advance = None;
         match &entry.roots {
             Roots::Handler(None) => {}
             Roots::Handler(Some(name)) => {
@@ -111,6 +116,7 @@ pub fn run(world: World<'_>, entry: &Entry) -> Outcome {
                 })
             }
             Roots::AllBut(done) => run.each_function(&|it| done.binary_search(&it).is_err(), false),
+            Roots::Program => run.each_function(&|_| true, false),
             Roots::Doubted(sites) => {
                 run.each_function(&|it| sites.iter().any(|site| site.contains(it)), true)
             }

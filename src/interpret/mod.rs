@@ -51,6 +51,9 @@ pub use self::value::{Site, Value};
 use crate::source::Text;
 use crate::syntax::{Extent, Language, Module, ModuleId, Program};
 
+/// Ends the name of a setting of which the code spells only the start.
+pub const ANY_ENDING: char = '*';
+
 /// All that a run is given.
 #[derive(Clone, Copy)]
 pub struct World<'a> {
@@ -103,6 +106,8 @@ struct Budget {
     root_limit: usize,
     /// Those that had been taken when the last statement began or ended.
     before_statement: usize,
+    /// In the top level of a whole program, those that had been taken when it last ran a new function.
+    last_advance: Option<usize>,
 }
 
 #[derive(Default)]

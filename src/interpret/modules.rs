@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::entry::ROOT_STEPS;
+use super::entry::{ENTRY_STEPS, ROOT_STEPS};
 use super::heap::{Object, ObjectId, ObjectKind};
 use super::{Condition, Frame, Hole, Interpreter, Site, Value};
 use crate::source::Text;
@@ -108,8 +108,9 @@ impl Interpreter<'_> {
         // Loading is not the work of whatever needed the module first, nor true only on its path.
         let (budget, path, thrown, doubted) =
             (self.budget, self.path, self.thrown, self.doubted.take());
-        (self.budget.limit, self.budget.root_limit) =
-            (budget.spent + ROOT_STEPS, budget.spent + ROOT_STEPS);
+        let is_program = id == self.entry && budget.last_advance.is_some();
+        let limit = budget.spent + if is_program { ENTRY_STEPS } else { ROOT_STEPS };
+        (self.budget.limit, self.budget.root_limit) = (limit, limit);
         self.path = Condition::TRUE;
         self.loading.push(id);
         self.within(Frame { module: id, scope, floor: scope, ..Frame::default() }, |this| {

@@ -44,6 +44,8 @@ pub struct Seen {
     /// The command line's variables files that set something of a root module's.
     pub taken_variable_files: Vec<PathBuf>,
     pub unchecked: Vec<Unchecked>,
+    /// Files that look as if they define a table, and were seen not to.
+    pub without_tables: Vec<PathBuf>,
 }
 
 /// A table that could not be read or compared. It becomes an `unchecked-table` finding.
@@ -128,6 +130,10 @@ impl<'a> Context<'a> {
 
     pub(super) fn take_variable_file(&self, path: &Path) {
         self.seen.borrow_mut().taken_variable_files.push(path.to_owned());
+    }
+
+    pub(super) fn note_no_table_in(&self, path: &Path) {
+        self.seen.borrow_mut().without_tables.push(path.to_owned());
     }
 
     pub(super) fn include(&self, path: &Path) {

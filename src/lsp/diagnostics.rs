@@ -87,7 +87,7 @@ pub(super) fn of_finding(finding: &Finding, workspace: &Workspace) -> lsp::Diagn
         }),
         code: Some(lsp::Code::String(finding.rule.to_owned())),
         related_information: Some(finding.related.iter().filter_map(related).collect()),
-        ..diagnostic(&finding.primary.span, &finding.message, finding.help.first(), workspace)
+        ..diagnostic(&finding.primary.span, &finding.headline(), finding.help.first(), workspace)
     }
 }
 

@@ -18,7 +18,7 @@ impl<'a> Cause<'a> {
         let (mut by_message, mut by_place) = (FxHashMap::default(), FxHashMap::default());
         for finding in findings {
             let (kind, span) = ((finding.rule, finding.severity()), &finding.primary.span);
-            let message = (kind, &finding.message);
+            let message = (kind, &finding.message, &finding.construct_path);
             let place = (kind, span.path(), span.range(), &finding.help);
             let known = by_message.get(&message).or(by_place.get(&place)).copied();
             let at = known.unwrap_or(causes.len());
@@ -41,8 +41,8 @@ impl<'a> Cause<'a> {
     /// A label for each of the other findings.
     pub fn other_places(&self) -> Vec<Label> {
         let label = |other: &&Finding| {
-            let is_same = other.message == self.finding.message;
-            Label::new(&other.primary.span, if is_same { "the same here" } else { &other.message })
+            let own = Some(other.headline()).filter(|it| *it != self.finding.headline());
+            Label::new(&other.primary.span, own.unwrap_or_else(|| "the same here".to_owned()))
         };
         self.others.iter().map(label).collect()
     }

@@ -116,8 +116,9 @@ fn diagnostic(cause: &Cause<'_>, view: View<'_>) -> (Excerpts, Diagnostic<usize>
     let rest = (!unshown.is_empty())
         .then(|| format!("and {} more, which `--format short` lists", unshown.len()));
     let notes = rest.into_iter().chain(finding.notes()).map(|note| printable(&note).into_owned());
-    let diagnostic =
-        Diagnostic::new(severity).with_code(finding.rule).with_message(printable(&finding.message));
+    let diagnostic = Diagnostic::new(severity)
+        .with_code(finding.rule)
+        .with_message(printable(&finding.headline()));
     (excerpts, diagnostic.with_labels(labels).with_notes(notes.collect()))
 }
 

@@ -31,7 +31,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
                 Severity::Warning => "major",
                 Severity::Note => "info",
             };
-            entry(finding.rule, severity, &finding.message, &finding.primary.span, fingerprint)
+            entry(finding.rule, severity, &finding.headline(), &finding.primary.span, fingerprint)
         });
     write_json(&problems.chain(findings).collect::<Value>(), out)
 }

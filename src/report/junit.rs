@@ -48,7 +48,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
             format!("{}[{}]", finding.severity(), finding.rule),
         );
         let body = plain_lines(finding, view);
-        case(outcome, &name, &finding.message, &finding.primary.span, body.collect())?;
+        case(outcome, &name, &finding.headline(), &finding.primary.span, body.collect())?;
     }
     // Some readers take a report with no test for a broken one.
     if tests == 0 {

@@ -31,7 +31,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
             "- **{}** `{}` {place}: {}",
             finding.severity(),
             finding.rule,
-            escape(&finding.message)
+            escape(&finding.headline())
         )?;
         finding.notes().try_for_each(|note| writeln!(out, "  - {}", escape(&note)))?;
     }

@@ -129,7 +129,7 @@ fn plain_lines<'a>(finding: &'a Finding, view: View<'a>) -> impl Iterator<Item =
         .related
         .iter()
         .map(move |label| format!("{}: {}", view.place(&label.span), label.text));
-    std::iter::once(finding.message.clone()).chain(related).chain(finding.notes())
+    std::iter::once(finding.headline()).chain(related).chain(finding.notes())
 }
 
 /// For each finding, a name that is its alone and that outlives edits around it.

@@ -45,8 +45,7 @@ fn result(finding: &Finding, fingerprint: &str, view: View<'_>) -> Value {
         .iter()
         .enumerate()
         .map(|(at, label)| format!("[{}]({})", plain(&label.text), at + 1));
-    let text: Vec<_> = std::iter::once(&finding.message)
-        .cloned()
+    let text: Vec<_> = std::iter::once(finding.headline())
         .chain(finding.notes())
         .map(|line| plain(&line))
         .chain(links)

@@ -14,6 +14,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
 }
 
 pub(super) fn line(finding: &Finding, view: View<'_>) -> String {
-    let (place, message) = (view.place(&finding.primary.span), printable(&finding.message));
+    let headline = finding.headline();
+    let (place, message) = (view.place(&finding.primary.span), printable(&headline));
     format!("{place}: {}[{}]: {message}", finding.severity(), finding.rule)
 }

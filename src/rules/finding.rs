@@ -25,6 +25,8 @@ pub struct Finding {
     /// The proof in a sentence.
     story: String,
     pub stack: Option<Stack>,
+    /// The path of the CDK construct that makes the table.
+    pub construct_path: Option<Text>,
     /// Tells the finding from others of its rule on the same table and index. It holds no line
     /// number, and no figure that drifts.
     subject: String,
@@ -111,6 +113,7 @@ impl Finding {
             follow_ups: Vec::new(),
             story: String::new(),
             stack: None,
+            construct_path: None,
             subject: String::new(),
             drops_index: false,
             is_doubtful: false,
@@ -119,6 +122,14 @@ impl Finding {
             candidate_tables: 1,
             edit: None,
             fails: false,
+        }
+    }
+
+    /// The message, with the construct that it is about.
+    pub fn headline(&self) -> String {
+        match &self.construct_path {
+            Some(path) => format!("{} (CDK construct {path})", self.message),
+            None => self.message.clone(),
         }
     }
 

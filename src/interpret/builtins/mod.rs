@@ -55,7 +55,10 @@ fn setting_or_default(run: &mut Interpreter<'_>, arguments: &Arguments) -> Value
     run.distribute(&name, &mut |run, name| match name.as_str().map(|it| run.setting(it)) {
         Some(setting) if default.is_nothing() => setting,
         Some(setting) => run.or_default(&setting, &mut |_| default.clone()),
-        None => run.computed(std::slice::from_ref(name)),
+        None => match run.pieces(name).prefix() {
+            "" => run.computed(std::slice::from_ref(name)),
+            start => run.setting(&format!("{start}{}", crate::interpret::ANY_ENDING)),
+        },
     })
 }
 

@@ -65,7 +65,11 @@ pub(super) fn trimmed(
         let text = if start { text.trim_start_matches(goes) } else { text };
         Value::Text(if end { text.trim_end_matches(goes) } else { text }.into(), site)
     };
-    of_literal(run, text, "trimmed", &|_, text| Some(trim(text)))
+    run.distribute(text, &mut |run, text| match text.as_hole() {
+        // No stack puts white space around a setting.
+        Some(hole) if hole.is_setting() && letters.is_nothing() => text.clone(),
+        _ => of_literal(run, text, "trimmed", &|_, text| Some(trim(text))),
+    })
 }
 
 /// The letters between two positions, either of which may be nothing or count from the end.

@@ -193,13 +193,23 @@ impl<'a> Binder<'a> {
         let fallback = || {
             let name = Name::literal(unknown?.setting.as_ref()?.1.clone()?);
             let homes = self.named(&name, request, file).into_iter().map(|it| it.definition);
-            Some(among(&homes.collect::<Vec<_>>(), Certainty::Guess))
+            Some(self.guess(&homes.collect::<Vec<_>>()))
         };
         let hint = [name.to_string().into(), unknown.map(hint).unwrap_or_default()].join(" ");
         let set = unknown.and_then(|it| self.set_as(it, request, file)).filter(fits);
         set.or_else(|| fallback().filter(fits)).unwrap_or_else(|| {
             self.best_fit(request, &hint, self.scope(file).map_or(&[], |it| it.1))
         })
+    }
+
+    /// The only one of some tables, or the first if they are one definition in several stacks.
+    fn guess(&self, tables: &[usize]) -> Vec<Home> {
+        let table = |at: usize| &self.definitions[at].table;
+        let are_copies = tables.windows(2).all(|pair| {
+            let (a, b) = (table(pair[0]), table(pair[1]));
+            a.span.order() == b.span.order() && a.id == b.id
+        });
+        among(if are_copies { tables.get(..1).unwrap_or(tables) } else { tables }, Certainty::Guess)
     }
 
     fn nearest(&self, tables: &[usize], file: &Path) -> Vec<usize> {
@@ -273,7 +283,7 @@ impl<'a> Binder<'a> {
         let is_sure = is_hidden
             && (self.is_one_application
                 || fitting.iter().all(|at| self.fit(*at, request) == Fit::Yes));
-        Some(among(&fitting, firm_if(is_sure)))
+        Some(if is_sure { among(&fitting, Certainty::Firm) } else { self.guess(&fitting) })
     }
 
     /// The smallest directory around a file that has tables, with those.
@@ -300,7 +310,7 @@ impl<'a> Binder<'a> {
             (fit == Fit::Yes || is_named || tables.len() == 1)
                 .then_some(((fit, shared, is_named && words(&table.id) == hint), at))
         };
-        among(&best(tables.iter().filter_map(rank)), Certainty::Guess)
+        self.guess(&best(tables.iter().filter_map(rank)))
     }
 
     fn fit(&self, at: usize, request: &Request) -> Fit {

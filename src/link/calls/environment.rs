@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
+use crate::interpret::ANY_ENDING;
 use crate::link::Linker;
 use crate::link::settings::Settings;
 use crate::load::code::Run;
@@ -15,7 +16,7 @@ pub(super) struct Environments<'a>(pub Vec<(&'a Stack, Settings)>);
 
 /// The settings that one trace uses.
 #[derive(Default, PartialEq, Eq, Hash)]
-pub(super) struct Environment<'e>(BTreeMap<&'e str, Setting<'e>>);
+pub(super) struct Environment<'e>(BTreeMap<Text, Setting<'e>>);
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Setting<'e> {
@@ -49,14 +50,19 @@ impl<'a> Environments<'a> {
             .collect();
         let merged = |functions: &[usize]| {
             let setting = |name: &&Text| {
-                let given: Vec<_> =
-                    functions.iter().filter_map(|it| self.0[*it].1.get_key_value(*name)).collect();
-                let values: IndexSet<_> = given.iter().flat_map(|(_, values)| *values).collect();
-                let has_each = given.iter().all(|(_, own)| own.len() == values.len());
-                Some((
-                    given.first().filter(|_| !values.is_empty())?.0.as_str(),
-                    Setting { values: values.into_iter().collect(), has_each },
-                ))
+                let start = name.strip_suffix(ANY_ENDING);
+                let own = |at: &usize| -> Vec<_> {
+                    let settings = &self.0[*at].1;
+                    let Some(start) = start else {
+                        return settings.get(*name).into_iter().collect();
+                    };
+                    settings.iter().filter(|it| it.0.starts_with(start)).map(|it| it.1).collect()
+                };
+                let given: Vec<_> = functions.iter().flat_map(own).collect();
+                let values: IndexSet<_> = given.iter().copied().flatten().collect();
+                let has_each = start.is_none() && given.iter().all(|it| it.len() == values.len());
+                let setting = Setting { values: values.into_iter().collect(), has_each };
+                (!setting.values.is_empty()).then(|| (Text::clone(name), setting))
             };
             Environment(used.iter().filter_map(setting).collect())
         };

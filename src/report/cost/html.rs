@@ -116,7 +116,7 @@ fn article(finding: &Finding, view: View<'_>) -> Markup {
     html! {
         article class=(finding.severity()) {
             p { strong { (finding.severity()) " " (finding.rule) } " " small { (view.place(&finding.primary.span)) } }
-            p { (prose(&finding.message)) }
+            p { (prose(&finding.headline())) }
             dl {
                 @if let Some(proof) = finding.proof() {
                     dt { "proof" }

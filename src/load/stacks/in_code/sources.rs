@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::interpret::{Entry, Library, World};
+use crate::interpret::{Entry, Library, Site, World};
 use crate::load::code::{self, Importers, Remembered};
 use crate::load::{Context, catch_panic};
 use crate::source::{Problem, Text};
@@ -20,6 +20,8 @@ pub(super) struct Sources<'a> {
     /// The modules that the framework claims.
     pub claimed: Vec<ModuleId>,
     pub problems: Vec<Problem>,
+    /// The calls of which each run says whether it made them.
+    pub watched: FxHashSet<Site>,
     importers: Importers,
     relevant: Vec<bool>,
     framework: usize,
@@ -38,8 +40,19 @@ impl<'a> Sources<'a> {
         let claimed: Vec<_> = program.ids().filter(|it| claims(program.module(*it))).collect();
         let importers = Importers::new(program);
         let relevant = marked(program, &importers, claimed.iter().copied());
-        let (problems, done) = Default::default();
-        Self { program, context, claimed, problems, importers, relevant, framework, earlier, done }
+        let (problems, watched, done) = Default::default();
+        Self {
+            program,
+            context,
+            claimed,
+            problems,
+            watched,
+            importers,
+            relevant,
+            framework,
+            earlier,
+            done,
+        }
     }
 
     /// Some modules and all that import them, each in a later wave than its importers.
@@ -55,9 +68,8 @@ impl<'a> Sources<'a> {
         libraries: &[&dyn Library],
         given: &str,
     ) -> Option<Arc<Remembered>> {
-        let (watched, empty) = (FxHashSet::default(), code::Cache::default());
-        let world =
-            World { program: self.program, libraries, relevant: &self.relevant, watched: &watched };
+        let (watched, empty) = (&self.watched, code::Cache::default());
+        let world = World { program: self.program, libraries, relevant: &self.relevant, watched };
         let cache = self.earlier.0.get(&(self.framework, given.into())).unwrap_or(&empty);
         match catch_panic(|| cache.run(world, &entry)) {
             Ok(known) => {

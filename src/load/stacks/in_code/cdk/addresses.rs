@@ -1,13 +1,16 @@
 //! Where each construct is: its stack, its path, and the logical id that the CDK gives it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use md5::{Digest, Md5};
+use rustc_hash::FxHashMap;
 
 use super::given::Given;
 use super::graph::{Graph, Step};
 use super::names::{CORE, SST};
+use super::tables::TableKind;
 use crate::load::stacks::in_code::tree;
 use crate::model::UNKNOWN_INSTANCE;
 use crate::source::{Partial, Reference, Span, Stack, Text};
@@ -31,18 +34,41 @@ pub(super) struct Address {
     pub is_in_app: bool,
 }
 
+/// For each function that defines a stack of SST's, the first entry that ran it. Any other
+/// configuration that lists it deploys the same stack.
+pub(super) type SstApps = FxHashMap<Text, Arc<Path>>;
+
 pub(super) struct Addresses<'g> {
     graph: &'g Graph<'g>,
     /// The module that the run began in.
     entry: &'g Path,
     /// The places that make a stack of whose id nothing is known.
     unnamed: IndexSet<Text>,
+    /// For each of SST's apps, the entry that it goes by.
+    homes: FxHashMap<u64, Arc<Path>>,
+    /// For a table whose id is unsettled, how many such tables of its stack have had that id.
+    ordinals: FxHashMap<u64, usize>,
 }
 
 impl<'g> Addresses<'g> {
-    pub fn new(graph: &'g Graph<'g>, entry: &'g Path) -> Self {
+    pub fn new(graph: &'g Graph<'g>, entry: &'g Path, sst_apps: &mut SstApps) -> Self {
         let unnamed = graph.steps.iter().filter(|it| is_stack(it) && id_of(it).as_hole().is_some());
-        Self { graph, entry, unnamed: unnamed.map(place_of).collect() }
+        let homes = graph.steps.iter().filter(|it| it.is(SST, "app")).map(|app| {
+            let function = format!("{:?}", app.event.made_at.order()).into();
+            (app.number, Arc::clone(sst_apps.entry(function).or_insert_with(|| entry.into())))
+        });
+        let (unnamed, homes) = (unnamed.map(place_of).collect(), homes.collect());
+        let mut addresses = Self { graph, entry, unnamed, homes, ordinals: FxHashMap::default() };
+        let mut places = FxHashMap::<_, IndexSet<_>>::default();
+        for (table, kind) in graph.steps.iter().filter_map(|it| Some((it, TableKind::of(it)?))) {
+            let Address { stack, logical_id, .. } = addresses.of(table, kind.inner_ids());
+            if logical_id.contains(UNKNOWN_INSTANCE) {
+                let (at, _) =
+                    places.entry((stack, logical_id)).or_default().insert_full(place_of(table));
+                addresses.ordinals.extend((at > 0).then_some((table.number, at + 1)));
+            }
+        }
+        addresses
     }
 
     /// A construct, and then each that it is in.
@@ -75,6 +101,9 @@ impl<'g> Addresses<'g> {
                 logical_id = new.unwrap_or_else(|| unsettled(&[id_of(construct)]));
             }
         }
+        if let Some(ordinal) = self.ordinals.get(&construct.number) {
+            logical_id = format!("{logical_id}{ordinal}").into();
+        }
         Address {
             stack,
             logical_id,
@@ -97,7 +126,8 @@ impl<'g> Addresses<'g> {
     /// The stack that is the first of a lineage.
     pub fn stack(&self, lineage: &[&Step<'_>]) -> Stack {
         let app = lineage.last().filter(|it| it.is(CORE, "app"));
-        let file = app.map_or(self.entry, |it| it.event.made_at.path());
+        let home = lineage.last().and_then(|it| self.homes.get(&it.number));
+        let file = app.map_or(home.map_or(self.entry, AsRef::as_ref), |it| it.event.made_at.path());
         match lineage {
             [nested, around @ ..] if nested.name == "nestedstack" => {
                 let id = |suffix: &str| Id::join([id_of(nested), Id::literal(suffix)], ".");

@@ -25,12 +25,25 @@ pub(super) struct Assembly {
     stacks: IndexMap<Stack, Deployment>,
     /// By the place that makes a construct.
     seen: FxHashMap<Text, Vec<Visit>>,
-    /// For each logical id, the calls that gave it.
-    taken: FxHashMap<(Stack, Text), Vec<Text>>,
+    /// For each logical id, of a table or not, the calls that gave it.
+    taken: FxHashMap<(Stack, Text, bool), Vec<Text>>,
     runs: usize,
     /// Where tables are made of which not even the partition key is known.
     unread: Vec<Span>,
     pub problems: Vec<Problem>,
+}
+
+/// In a run that was cut short, the stacks that are made again for another stage. Where it was cut
+/// is chance, which must not decide what tables there are.
+fn repeated_stacks<'g>(app: &App<'g>) -> FxHashSet<u64> {
+    let stacks = app.graph.steps.iter().filter(|it| !app.graph.is_whole && is_stack(it));
+    let mut seen = FxHashSet::default();
+    let is_repeat = |it: &&'g Step<'g>| {
+        let is_staged = app.addresses.lineage(it).iter().any(|it| it.is(CORE, "stage"));
+        let id = it.argument(1, "id").as_str().map(Text::from);
+        is_staged && !seen.insert((it.event.made_at.order(), id))
+    };
+    stacks.filter(is_repeat).map(|it| it.number).collect()
 }
 
 impl Assembly {
@@ -41,7 +54,13 @@ impl Assembly {
         for step in app.graph.steps.iter().filter(|it| it.is("lambda", "eventsourcemapping")) {
             mappings.entry(step.properties().get("target").number()).or_default().push(step);
         }
+        let repeats = repeated_stacks(app);
         for step in app.graph.steps.iter().filter(|it| it.owner.is_none()) {
+            if !repeats.is_empty()
+                && app.addresses.lineage(step).iter().any(|it| repeats.contains(&it.number))
+            {
+                continue;
+            }
             if is_stack(step) {
                 self.deployment(&app.addresses.stack(&app.addresses.lineage(step)));
             } else if functions::is_function(step) {
@@ -93,7 +112,10 @@ impl Assembly {
         let own = (root, address.stack_span.clone());
         earlier.extend((!earlier.contains(&own)).then_some(own));
         let (id, place) = (&address.logical_id, place_of(step));
-        let places = self.taken.entry((address.stack.clone(), id.clone())).or_default();
+        let places = self
+            .taken
+            .entry((address.stack.clone(), id.clone(), TableKind::of(step).is_some()))
+            .or_default();
         if places.contains(&place) || !(places.is_empty() || id.contains(UNKNOWN_INSTANCE)) {
             return None;
         }

@@ -169,7 +169,10 @@ impl Cdk {
         };
         let outline = Arguments::new([scope, object.id.clone()], arguments.site);
         let is_read = READ_SERVICES.contains(&service) && name != "Construct";
-        object.record(run, name, None, if is_read { arguments } else { &outline });
+        // What has no id is no construct, and so holds no table.
+        if is_read || service == "nag" || !object.id.is_nothing() {
+            object.record(run, name, None, if is_read { arguments } else { &outline });
+        }
         object
     }
 }

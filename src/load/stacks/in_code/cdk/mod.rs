@@ -6,6 +6,7 @@
 mod addresses;
 mod app;
 mod assembly;
+mod entries;
 mod functions;
 mod given;
 mod graph;
@@ -18,82 +19,52 @@ mod solutions;
 mod sst;
 mod tables;
 
-use std::path::Path;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use self::addresses::Addresses;
+use self::addresses::{Addresses, SstApps};
 use self::app::App;
 use self::assembly::Assembly;
+use self::entries::{Entries, Home};
 use self::graph::Graph;
 use self::library::Cdk;
 use super::{Framework, Sources};
-use crate::interpret::{Entry, Roots, Site};
-use crate::load::Context;
-use crate::load::stacks::mentions_tables;
 use crate::model::Deployment;
-use crate::source::{Node, directory_of, parse_documents};
-use crate::syntax::{Module, ModuleId};
+use crate::syntax::Module;
 
 pub(super) const FRAMEWORK: Framework = Framework { claims, read };
-
-/// The files that mark the directory which a program is run from.
-const MANIFESTS: [&str; 4] = ["cdk.json", "sst.config.ts", "sst.config.js", "sst.json"];
 
 fn claims(module: &Module) -> bool {
     // `constructs` alone may be CDK for Terraform's.
     module.imports.iter().any(|it| names::is_package(it) && !it.starts_with("constructs"))
 }
 
-/// Importers go first, so an app is followed from its start. What that does not come to is read by
-/// itself, with unknown properties.
+/// An app is followed from its start. What that does not come to is read by itself, with unknown
+/// properties.
 fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
     let (program, context) = (sources.program, sources.context);
-    let seeds: FxHashSet<_> = sources
-        .claimed
-        .iter()
-        .copied()
-        .filter(|it| mentions_tables(program.module(*it).text()))
-        .collect();
-    let (mut loaded, mut entered) =
-        (FxHashSet::default(), FxHashMap::<ModuleId, Vec<Site>>::default());
-    let mut assembly = Assembly::default();
-    for module in sources.waves(seeds.iter().copied()).into_iter().flatten() {
-        if loaded.contains(&module) && !seeds.contains(&module) {
-            continue;
-        }
-        let path = program.module(module).path();
-        let (directory, settings) = home(path, context);
-        let given = settings.as_ref().map_or("", |it| it.span.text());
-        let mut done = entered.get(&module).cloned().unwrap_or_default();
-        done.sort_unstable();
-        done.dedup();
-        let cdk = Cdk { context: settings.clone() };
-        let Some(run) = sources.run(Entry { module, roots: Roots::AllBut(done) }, &[&cdk], given)
-        else {
-            continue;
-        };
-        let outcome = &run.outcome;
-        outcome.entered.iter().for_each(|it| entered.entry(it.module).or_default().push(*it));
-        loaded.extend(outcome.loaded.iter().copied());
-        let graph = Graph::new(outcome);
-        let app = App { graph: &graph, addresses: Addresses::new(&graph, path), directory };
-        assembly.add(&app, &program.paths, context);
+    let (mut entries, mut assembly) = (Entries::new(sources), Assembly::default());
+    let (mut sst_apps, mut wrappers) = (SstApps::default(), FxHashSet::default());
+    while let Some(entry) = entries.next() {
+        let path = program.module(entry.module).path();
+        let Home { directory, manifest } = Home::of(path, context);
+        let cdk = Cdk { context: manifest.and_then(|it| it.get("context").cloned()) };
+        let given = cdk.context.as_ref().map_or("", |it| it.span.text());
+        let Some(run) = sources.run(entry, &[&cdk], given) else { continue };
+        entries.note(&run.outcome);
+        let graph = Graph::new(&run.outcome);
+        let wrapping =
+            graph.steps.iter().filter(|it| sst::wraps_table(it)).map(|it| &it.event.made_at);
+        wrappers.extend(wrapping.map(|it| (it.path().to_owned(), it.range())));
+        let addresses = Addresses::new(&graph, path, &mut sst_apps);
+        assembly.add(&App { graph: &graph, addresses, directory }, &program.paths, context);
     }
+    let wraps = |call: crate::interpret::Site| {
+        let span = program.module(call.module).locate(call.at);
+        wrappers.contains(&(span.path().to_owned(), span.range()))
+    };
+    entries
+        .without_tables(wraps)
+        .for_each(|it| context.note_no_table_in(program.module(it).path()));
     sources.problems.append(&mut assembly.problems);
     assembly.finish(context)
-}
-
-/// The directory that a module's program is run from, and the context that cdk.json gives it.
-fn home<'a>(module: &'a Path, context: &Context<'_>) -> (&'a Path, Option<Node>) {
-    let own = directory_of(module);
-    let mut inside = own
-        .ancestors()
-        .take_while(|it| it.to_str().and_then(|it| context.within(own, it)).is_some());
-    let found = inside.find_map(|directory| {
-        let file = MANIFESTS.iter().find_map(|it| context.read_within(directory, it).ok())?;
-        let root = file.path().ends_with("cdk.json").then(|| parse_documents(&file).ok()).flatten();
-        Some((directory, root.and_then(|it| it.first()?.get("context").cloned())))
-    });
-    found.unwrap_or((own, None))
 }

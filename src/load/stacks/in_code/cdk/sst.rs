@@ -28,7 +28,7 @@ pub(super) fn stack_of(
             return result.clone();
         }
     }
-    let app = Value::native(cdk.make(run, SST, "App", &Arguments::new([], site)));
+    let app = Value::native(cdk.make(run, SST, "App", &Arguments::new([], closure.site())));
     let id = Value::text(closure.function.name.clone());
     let stack = cdk.make(run, SST, "Stack", &Arguments::new([app.clone(), id], site));
     let context = run.map([("app", app), ("stack", Value::native(stack))]);
@@ -43,8 +43,8 @@ pub(super) fn cdk_properties(table: &Step<'_>) -> Given {
     properties.get("cdk").get("table").or(properties.get("dynamodbTable"))
 }
 
-pub(super) fn makes_table(step: &Step<'_>) -> bool {
-    cdk_properties(step).number().is_none()
+pub(super) fn wraps_table(step: &Step<'_>) -> bool {
+    step.is(SST, "table") && cdk_properties(step).number().is_some()
 }
 
 pub(super) fn name_and_expiry(app: &App<'_>, table: &Step<'_>) -> (Node, Node) {

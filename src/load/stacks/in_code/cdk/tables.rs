@@ -55,7 +55,7 @@ impl TableKind {
             ("dynamodb", "tablev2") => Self::V2,
             ("dynamodb", "cfntable") => Self::Plain(TABLE),
             ("dynamodb", "cfnglobaltable") => Self::Plain(GLOBAL_TABLE),
-            (SST, "table") if sst::makes_table(step) => Self::Sst,
+            (SST, "table") if !sst::wraps_table(step) => Self::Sst,
             (CORE, "cfnresource") => {
                 let written = step.properties().get("type");
                 Self::Raw(

@@ -1,0 +1,158 @@
+//! Chooses the modules to run: each app from its start, and then what the apps left that may matter.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::interpret::{Entry, Outcome, Roots, Site};
+use crate::load::Context;
+use crate::load::stacks::in_code::Sources;
+use crate::load::stacks::mentions_tables;
+use crate::source::{Node, directory_of, normalize, parse_documents};
+use crate::syntax::{Language, Module, ModuleId, for_each_call};
+
+/// The files that mark the directory which a program is run from.
+const MANIFESTS: [&str; 5] =
+    ["cdk.json", "sst.config.ts", "sst.config.js", "sst.config.mjs", "sst.json"];
+/// A call that makes a table or a function has one of these in the name of what it calls.
+const MAKERS: [&str; 4] = ["Table", "DynamoDB", "CfnResource", "Function"];
+const TABLE_CLASSES: [&str; 4] = ["Table", "TableV2", "CfnTable", "CfnGlobalTable"];
+
+/// Where a module's program is run from, and what its cdk.json says.
+pub(super) struct Home<'a> {
+    pub directory: &'a Path,
+    pub manifest: Option<Node>,
+}
+
+/// A call, as it is written, that may make a table or a function.
+struct Maker {
+    call: Site,
+    function: Option<Site>,
+    is_table_class: bool,
+}
+
+pub(super) struct Entries {
+    /// The modules that are left, last first, each with whether an app starts there.
+    pending: Vec<(ModuleId, bool)>,
+    makers: FxHashMap<ModuleId, Vec<Maker>>,
+    loaded: FxHashSet<ModuleId>,
+    entered: FxHashMap<ModuleId, FxHashSet<Site>>,
+    reached: FxHashSet<Site>,
+}
+
+impl<'a> Home<'a> {
+    pub fn of(module: &'a Path, context: &Context<'_>) -> Self {
+        let own = directory_of(module);
+        let mut inside = own
+            .ancestors()
+            .take_while(|it| it.to_str().and_then(|it| context.within(own, it)).is_some());
+        let found = inside.find_map(|directory| {
+            let file = MANIFESTS.iter().find_map(|it| context.read_within(directory, it).ok())?;
+            let documents = file.path().ends_with("cdk.json").then(|| parse_documents(&file).ok());
+            Some(Self {
+                directory,
+                manifest: documents.flatten().and_then(|it| it.first().cloned()),
+            })
+        });
+        found.unwrap_or(Self { directory: own, manifest: None })
+    }
+
+    /// Whether the command under `app` names a module, or what is built from it.
+    fn starts_in(&self, module: ModuleId, sources: &Sources<'_>) -> bool {
+        let command = self.manifest.as_ref().and_then(|it| it.get("app")?.as_str());
+        command.into_iter().flat_map(str::split_whitespace).any(|word| {
+            let path = normalize(&self.directory.join(word.trim_matches(['"', '\''])));
+            Language::of(&path).is_some_and(|it| {
+                sources.program.paths.source_of(&path.with_extension(""), it.family())
+                    == Some(module)
+            })
+        })
+    }
+}
+
+fn makers_in(module: &Module, id: ModuleId) -> Vec<Maker> {
+    let mut makers = Vec::new();
+    for_each_call(module.body(), &mut |call| {
+        let written = module.locate(call.callee.at);
+        if MAKERS.iter().any(|it| written.text().contains(it)) {
+            let name = call.callee.last_name();
+            makers.push(Maker {
+                call: Site { module: id, at: call.at },
+                function: call.functions.last().map(|at| Site { module: id, at: *at }),
+                is_table_class: name.is_some_and(|it| TABLE_CLASSES.contains(&it.as_str())),
+            });
+        }
+    });
+    makers
+}
+
+impl Entries {
+    pub fn new(sources: &mut Sources<'_>) -> Self {
+        let program = sources.program;
+        let seeds =
+            sources.claimed.iter().filter(|it| mentions_tables(program.module(**it).text()));
+        let makers: FxHashMap<_, _> =
+            seeds.map(|it| (*it, makers_in(program.module(*it), *it))).collect();
+        sources.watched = makers.values().flatten().map(|it| it.call).collect();
+        let mut waves = sources.waves(makers.keys().copied());
+        // Several configurations of SST may share stacks, whose paths start from the outermost.
+        let depth = |it: &ModuleId| program.module(*it).path().iter().count();
+        waves.iter_mut().take(1).for_each(|it| it.sort_by_key(depth));
+        let is_start =
+            |it| Home::of(program.module(it).path(), sources.context).starts_in(it, sources);
+        let mut pending: Vec<_> = waves.concat().into_iter().map(|it| (it, is_start(it))).collect();
+        pending.sort_by_key(|(_, is_start)| !is_start);
+        pending.reverse();
+        let (loaded, entered, reached) = Default::default();
+        Self { pending, makers, loaded, entered, reached }
+    }
+
+    pub fn next(&mut self) -> Option<Entry> {
+        while let Some((module, is_start)) = self.pending.pop() {
+            if is_start {
+                return Some(Entry { module, roots: Roots::Program });
+            }
+            if !self.loaded.contains(&module) || self.makers(module).any(|it| self.is_left(it)) {
+                let mut done: Vec<_> =
+                    self.entered.get(&module).into_iter().flatten().copied().collect();
+                done.sort_unstable();
+                return Some(Entry { module, roots: Roots::AllBut(done) });
+            }
+        }
+        None
+    }
+
+    pub fn note(&mut self, outcome: &Outcome) {
+        outcome
+            .entered
+            .iter()
+            .for_each(|it| _ = self.entered.entry(it.module).or_default().insert(*it));
+        self.loaded.extend(&outcome.loaded);
+        self.reached.extend(&outcome.reached);
+    }
+
+    fn makers(&self, module: ModuleId) -> impl Iterator<Item = &Maker> {
+        self.makers.get(&module).into_iter().flatten()
+    }
+
+    fn was_run(&self, function: Site) -> bool {
+        self.entered.get(&function.module).is_some_and(|it| it.contains(&function))
+    }
+
+    fn is_left(&self, maker: &Maker) -> bool {
+        !self.reached.contains(&maker.call) && maker.function.is_some_and(|it| !self.was_run(it))
+    }
+
+    /// The modules that seem to make tables, and were seen to make none: every run passed by each
+    /// such call, or it only `wraps` a table from elsewhere.
+    pub fn without_tables(&self, wraps: impl Fn(Site) -> bool) -> impl Iterator<Item = ModuleId> {
+        let makes_none = move |it: &Maker| match self.reached.contains(&it.call) {
+            true => wraps(it.call),
+            false => it.function.is_some_and(|it| self.was_run(it)),
+        };
+        self.makers.iter().filter_map(move |(module, makers)| {
+            let mut tables = makers.iter().filter(|it| it.is_table_class).peekable();
+            (tables.peek().is_some() && tables.all(&makes_none)).then_some(*module)
+        })
+    }
+}
