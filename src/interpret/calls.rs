@@ -106,6 +106,12 @@ impl Interpreter<'_> {
                 return None;
             }
             Value::Object(id) if self.own_or_inherited(*id, name).is_some() => return None,
+            Value::Object(_)
+                if let Value::Native(native) = self.extended(receiver)
+                    && let Some(result) = native.call(self, Some(name), arguments) =>
+            {
+                return Some(result);
+            }
             Value::Unknown(hole)
                 if let Origin::Outside(qualified) = hole.qualified_with([".", name]) =>
             {
@@ -273,8 +279,9 @@ impl Interpreter<'_> {
             }
             self.declare(name, this);
         }
-        for parameter in parameters {
-            let value = match positional.next() {
+        let by_position = parameters.len().saturating_sub(closure.function.named_only);
+        for (at, parameter) in parameters.iter().enumerate() {
+            let value = match (at < by_position).then(|| positional.next()).flatten() {
                 Some(given) => given.clone(),
                 None => self.not_by_position(parameter, arguments, !annotations.is_empty()),
             };

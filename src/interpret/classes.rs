@@ -89,7 +89,21 @@ impl Interpreter<'_> {
                 this.heap.set(id, name, Slot { value, site: this.site(member.at) });
             }
         });
-        Value::Object(id)
+        let class = Value::Object(id);
+        if let Some(base) = self.outside_base(id)
+            && let Some(base) = base.as_hole().and_then(|it| it.qualified())
+            && let Some(value) = self.libraries().find_map(|it| it.subclass(self, base, &class))
+        {
+            self.heap.set(id, &EXTENDED, Slot { value, site: Site::default() });
+        }
+        class
+    }
+
+    /// The first class from outside the project that a class extends.
+    pub(super) fn outside_base(&self, class: ObjectId) -> Option<Value> {
+        let is_outside = |it: &&Value| it.as_hole().is_some_and(|it| it.qualified().is_some());
+        let mut ancestors = self.lineage(class).into_iter().filter_map(|it| self.class_object(it));
+        ancestors.find_map(|it| it.bases.iter().find(is_outside).cloned())
     }
 
     /// An object, its class, and that one's ancestors.
@@ -155,10 +169,8 @@ impl Interpreter<'_> {
         instance: &Value,
         arguments: &Arguments,
     ) -> Option<Value> {
-        let ancestors: Vec<_> =
-            self.lineage(class).into_iter().filter_map(|it| self.class_object(it)).collect();
-        let base =
-            ancestors.iter().flat_map(|it| &it.bases).find_map(|it| it.as_hole()?.qualified())?;
+        let base = self.outside_base(class)?;
+        let base = base.as_hole()?.qualified()?;
         let arguments = Arguments { instance: Some(instance.clone()), ..arguments.clone() };
         let extended = self.libraries().find_map(|it| it.call(self, base, &arguments))?;
         self.store(instance, &Value::text(EXTENDED), extended, arguments.site);
@@ -306,7 +318,8 @@ impl Interpreter<'_> {
             return Some(with_facts(hole, Kind::Text, &values));
         };
         let is_data = hole.bases().iter().any(|it| it.is_result())
-            || self.callers.len() > MAX_DEPTH_FOR_TYPES;
+            || self.callers.len() > MAX_DEPTH_FOR_TYPES
+            || self.world.libraries.iter().any(|it| it.minds_instances());
         let concrete = match () {
             () if is_data => None,
             () if class.syntax.is_abstract => self.only_implementation(&class.syntax.name),

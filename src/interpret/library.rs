@@ -27,6 +27,17 @@ pub trait Library: Sync {
         None
     }
 
+    /// Sees a class of the project that extends `base`, and gives what stands for its static members.
+    fn subclass(&self, run: &mut Interpreter<'_>, base: &str, class: &Value) -> Option<Value> {
+        None
+    }
+
+    /// Whether making an instance has effects that matter, so that none is made up for an unknown
+    /// value from its declared type.
+    fn minds_instances(&self) -> bool {
+        false
+    }
+
     /// A method that no class of the project has.
     fn method(
         &self,

@@ -148,10 +148,13 @@ impl Interpreter<'_> {
             (ObjectKind::Instance(class), _) if name == "__class__" || name == "constructor" => {
                 Value::Object(*class)
             }
-            (ObjectKind::Instance(_), _)
+            (ObjectKind::Instance(_) | ObjectKind::Class(_), _)
                 if let Some(extended) = object.value(&EXTENDED).cloned() =>
             {
                 self.access(&extended, key, lookup, site)
+            }
+            (ObjectKind::Class(_), _) if let Some(base) = self.outside_base(id) => {
+                self.access(&base, key, lookup, site)
             }
             (ObjectKind::Map, [only]) if is_closed => {
                 self.of_hole(&Rc::clone(only), key, lookup, site)

@@ -94,6 +94,15 @@ impl Interpreter<'_> {
     pub fn binary(&mut self, operator: Binary, left: &Value, right: &Value, site: Site) -> Value {
         let is_text = |value: &Value| value.leaves().all(|it| kind_of(it) == Kind::Text);
         match operator {
+            // A Python object may define `==`. It is not asked about `None`, as in `is None`.
+            Binary::Equal | Binary::LooselyEqual
+                if matches!(left, Value::Native(_))
+                    && !right.is_nothing()
+                    && let Some(result) =
+                        self.by_native(Some(operator), &[left.clone(), right.clone()]) =>
+            {
+                result
+            }
             Binary::Equal | Binary::LooselyEqual => {
                 self.equals(left, right, operator == Binary::LooselyEqual).into()
             }

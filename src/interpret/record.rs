@@ -111,6 +111,15 @@ impl Interpreter<'_> {
 
     /// Adds an event to the trace, and gives its result.
     pub fn record(&mut self, it: Recording<'_>) -> Value {
+        self.add_event(it, true)
+    }
+
+    /// The same, without the tests and the events that led to it, which are slow to work out.
+    pub fn record_alone(&mut self, it: Recording<'_>) -> Value {
+        self.add_event(it, false)
+    }
+
+    fn add_event(&mut self, it: Recording<'_>, has_history: bool) -> Value {
         self.effects += 1;
         self.recorder.calls += 1;
         let variants = self.variants(it.argument, it.detail_of);
@@ -134,9 +143,9 @@ impl Interpreter<'_> {
                 callers: it.place.callers.iter().map(|it| self.locate(*it)).collect(),
                 made_at: self.locate(it.made_at),
                 variants,
-                guards: self.guards(),
-                tested_settings: self.tested_settings(),
-                precedents: self.precedents(),
+                guards: if has_history { self.guards() } else { Vec::new() },
+                tested_settings: if has_history { self.tested_settings() } else { Vec::new() },
+                precedents: if has_history { self.precedents() } else { Vec::new() },
                 uses: Vec::new(),
             };
             self.recorder.trace.events.push(event);

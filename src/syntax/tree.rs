@@ -211,6 +211,8 @@ pub struct Function {
     /// The name by which the body knows the object that it is called on.
     pub receiver: Option<Text>,
     pub parameters: Vec<Parameter>,
+    /// How many of the last parameters can be given only by name.
+    pub named_only: usize,
     pub rest: Option<Target>,
     pub named_rest: Option<Target>,
     /// Decorators that may supply arguments of their own.

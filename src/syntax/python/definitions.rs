@@ -63,6 +63,7 @@ impl Lowering {
         };
         Function {
             parameters: node.iter_non_variadic_params().map(parameter).collect(),
+            named_only: node.kwonlyargs.len(),
             rest: node.vararg.as_deref().map(local),
             named_rest: node.kwarg.as_deref().map(local),
             ..Function::default()

@@ -65,6 +65,10 @@ pub(super) struct Object {
 }
 
 impl Library for Cdk {
+    fn minds_instances(&self) -> bool {
+        true
+    }
+
     fn value(&self, run: &mut Interpreter<'_>, name: &str) -> Option<Value> {
         let (class, member) = Export::of(name)?.name.split_once('.')?;
         Some(match (class, member) {
@@ -257,7 +261,7 @@ impl Object {
             ("rest", given.rest.clone().unwrap_or_default()),
             ("is sure", Value::Bool(is_sure)),
         ]);
-        run.record(Recording {
+        run.record_alone(Recording {
             operation: &folded(name),
             tags: &[],
             argument: &argument,
