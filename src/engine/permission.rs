@@ -2,9 +2,10 @@
 
 use super::{Error, ErrorKind, Request, Write, WriteAction};
 
-/// A statement that allows some actions. Both lists may have the wildcards `*` and `?`.
+/// A statement that allows or denies some actions. Both lists may have the wildcards `*` and `?`.
 #[derive(Clone, Debug)]
 pub struct Permission {
+    pub denies: bool,
     pub actions: Vec<String>,
     /// What follows `table/` in each ARN.
     pub resources: Vec<String>,
@@ -16,7 +17,13 @@ impl Permission {
         self.actions.iter().any(|it| matches(&it.to_ascii_lowercase(), &wanted))
     }
 
-    pub fn allows(&self, action: &str, resource: &str) -> bool {
+    /// Whether some statement of a role allows an action, and none denies it.
+    pub fn is_granted(role: &[Self], action: &str, resource: &str) -> bool {
+        role.iter().filter(|it| it.covers(action, resource)).map(|it| it.denies).max()
+            == Some(false)
+    }
+
+    pub fn covers(&self, action: &str, resource: &str) -> bool {
         self.has_action(action) && self.resources.iter().any(|it| matches(it, resource))
     }
 }
@@ -56,9 +63,9 @@ impl Request {
 
     pub fn authorize(&self, role: &[Permission]) -> Result<(), Error> {
         let mut actions = self.actions().into_iter();
-        match actions.find(|(action, on)| !role.iter().any(|it| it.allows(action, on))) {
+        match actions.find(|(action, on)| !Permission::is_granted(role, action, on)) {
             Some((action, on)) => Err(ErrorKind::AccessDenied
-                .because(format!("no policy allows dynamodb:{action} on table/{on}"))),
+                .because(format!("the role does not allow dynamodb:{action} on table/{on}"))),
             None => Ok(()),
         }
     }

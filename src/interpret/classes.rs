@@ -322,7 +322,9 @@ impl Interpreter<'_> {
             || self.world.libraries.iter().any(|it| it.minds_instances());
         let concrete = match () {
             () if is_data => None,
-            () if class.syntax.is_abstract => self.only_implementation(&class.syntax.name),
+            () if class.syntax.is_abstract || has_stub(&class.syntax) => {
+                self.only_implementation(&class.syntax.name)
+            }
             () => Some(id)
                 .filter(|it| self.is_relevant_class(*it) && !class.syntax.members.is_empty()),
         };
@@ -375,4 +377,16 @@ fn with_facts(hole: &Hole, kind: Kind, values: &[Text]) -> Value {
         ..hole.clone()
     }
     .into()
+}
+
+/// Whether a method only throws, as one does that a subclass must supply.
+fn has_stub(class: &Class) -> bool {
+    fn only_throws(body: &[Stmt]) -> bool {
+        match body {
+            [Stmt::Block(inner)] => only_throws(inner),
+            _ => matches!(body, [Stmt::Throw(_)]),
+        }
+    }
+    let is_stub = |it: &Expr| matches!(&it.kind, ExprKind::Function(it) if only_throws(&it.body));
+    class.members.iter().any(|(_, it)| is_stub(it))
 }

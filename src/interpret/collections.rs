@@ -105,7 +105,7 @@ impl Interpreter<'_> {
                     vec![Element {
                         value: Value::Unknown(element),
                         when: self.has_elements(hole),
-                        count: Count::ANY,
+                        count: Count::Each,
                     }]
                 }
                 Value::Native(native) if let Some(list) = native.elements(self) => {
@@ -372,9 +372,13 @@ impl Interpreter<'_> {
                 for element in &mut elements {
                     let is_kept = self.undecided(&[start.clone(), end.clone()]);
                     element.when = self.logic.and(element.when, is_kept);
-                    if let Count::Many { at_most: own } = &mut element.count {
-                        *own = own.iter().copied().chain(at_most).min();
-                    }
+                    element.count = match element.count {
+                        Count::One => Count::One,
+                        Count::Each => Count::Many { at_most },
+                        Count::Many { at_most: own } => {
+                            Count::Many { at_most: own.into_iter().chain(at_most).min() }
+                        }
+                    };
                 }
             }
         }
@@ -406,7 +410,7 @@ impl Interpreter<'_> {
                 let is_match = |this: &mut Self, it: &Element| {
                     let equals = match it.count {
                         Count::One => this.equals(&it.value, wanted, this.is_python()),
-                        Count::Many { .. } => this.undecided(&[it.value.clone(), wanted.clone()]),
+                        _ => this.undecided(&[it.value.clone(), wanted.clone()]),
                     };
                     this.logic.and(it.when, equals)
                 };

@@ -75,7 +75,11 @@ pub struct Element {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Count {
     One,
-    Many { at_most: Option<usize> },
+    Many {
+        at_most: Option<usize>,
+    },
+    /// One for each element of an unknown list, which no slice or loop has divided.
+    Each,
 }
 
 /// How to undo a change.

@@ -203,7 +203,8 @@ impl Interpreter<'_> {
             self.loosen(id, 0, Count::ANY);
         }
         for (id, length) in lists {
-            self.loosen(id, length, count);
+            // A loop may send and empty its list whenever that is full.
+            self.loosen(id, length, if count == Count::Each { Count::ANY } else { count });
             changes.appended.push((id, length..self.heap.get(id).elements.len()));
         }
         let mut yields = std::mem::take(&mut self.frame.yields);

@@ -248,7 +248,6 @@ impl Interpreter<'_> {
         })
     }
 
-    /// The parts of results that the current path depends on.
     /// Whether the current path needs something of the tests that are not understood, which `before`
     /// did not: one answer, or that some of them hold, or that some fail.
     pub(super) fn rests_on_unknown(&mut self, before: Condition) -> bool {
@@ -267,6 +266,7 @@ impl Interpreter<'_> {
         })
     }
 
+    /// The parts of results that the current path depends on.
     pub(super) fn guards(&mut self) -> Vec<Guard> {
         let mut guards = Vec::new();
         for variable in self.logic.support(self.path) {
@@ -274,8 +274,12 @@ impl Interpreter<'_> {
             let (question, subject) =
                 (asked.question, asked.subject.clone().filter(|it| it.is_result()));
             for source in asked.bases.iter().filter_map(|it| it.source()).collect::<Vec<_>>() {
-                let is_present =
-                    subject.as_ref().and_then(|it| self.presence(it, question, variable));
+                // A call that only some runs make decides nothing in the others.
+                let path = self.path;
+                self.assume(self.recorder.path_of(source.event));
+                let tested = subject.as_ref().filter(|_| !self.is_dead());
+                let is_present = tested.and_then(|it| self.presence(it, question, variable));
+                self.path = path;
                 let guard = Guard { source, is_present };
                 guards.extend((!guards.contains(&guard)).then_some(guard));
             }

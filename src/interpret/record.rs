@@ -54,6 +54,12 @@ impl Recorder {
         !self.trace.events.is_empty()
     }
 
+    /// The condition on which an event of the current root is made.
+    pub fn path_of(&self, event: usize) -> Condition {
+        let at = self.paths.binary_search_by_key(&event, |it| it.0);
+        at.map_or(Condition::TRUE, |at| self.paths[at].1)
+    }
+
     pub fn next_root(&mut self) {
         self.root += 1;
         self.alike.clear();

@@ -243,12 +243,12 @@ impl Snapshot<'_, '_> {
             }
         }
         // A library may leave out an entry that is undefined, or may not.
-        let is_in_doubt = detail == Detail::Keys
+        let is_in_doubt = detail != Detail::Whole
             && object.entries.values().any(|it| {
-                self.run
-                    .narrowed(it.value.clone())
-                    .leaves()
-                    .any(|it| matches!(it, Value::Undefined))
+                let value = self.run.narrowed(it.value.clone());
+                let is_undefined = |it: &Value| matches!(it, Value::Undefined);
+                // One that can be nothing else is likely to be set by code that was not run.
+                is_undefined(&value) || (detail == Detail::Keys && value.leaves().any(is_undefined))
             });
         let is_exposed =
             is_in_doubt || object.is_exposed || matches!(object.kind, ObjectKind::Instance(_));

@@ -164,11 +164,15 @@ impl Occurrence {
         self.requests[self.at].iter().filter(|it| it.variant == self.request.variant)
     }
 
-    /// Whether the code looks at a member of the response, or hands all of it to code that may.
-    pub fn may_look_at(&self, member: &str) -> bool {
+    /// Whether the code does more with one of some members of the response than look at it or log it,
+    /// or hands all of the response to code that may.
+    pub fn acts_on(&self, members: &[&str]) -> bool {
         self.event().uses.iter().any(|it| match it.top() {
             // Version 2 of the JavaScript SDK pages through `$response`.
-            Some(top) => top == member || top == "$response",
+            Some(top) if top == "$response" || members.contains(&top) => {
+                !matches!(it.kind, UseKind::Read { .. } | UseKind::Probed)
+            }
+            Some(_) => false,
             None => it.is_handed_on(),
         })
     }

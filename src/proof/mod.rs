@@ -9,7 +9,6 @@ mod estimate;
 mod fix;
 mod item_group;
 mod ledger;
-mod made_up;
 mod repair;
 mod rollout;
 mod run;

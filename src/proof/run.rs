@@ -5,20 +5,25 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::sample;
 use super::sandbox::TestTable;
-use super::satisfy::{converted, shifted};
+use super::satisfy::{converted, shifted, spelling};
 use crate::engine::{
-    Condition, Get, Item, Operand, Path, Read, Request, Scalar, ScalarType, SetValue, UpdateAction,
-    UpdateOperand, Value, Write, WriteAction,
+    Condition, Get, Item, KeySchema, Operand, Path, Read, Request, START_SECOND, Scalar,
+    ScalarType, SetValue, UpdateAction, UpdateOperand, Value, Write, WriteAction,
 };
 use crate::interpret::{Data, DataKind, Kind, Meaning, Unknown};
 use crate::model::{
-    self, Action, Design, Expressions, Fact, Found, Occurrence, Operation, Step, Table,
+    self, Action, DAY_SECONDS, Design, Expressions, Fact, Found, Given, Occurrence, Operation,
+    Step, Table,
 };
 use crate::source::{Piece, Text};
 
 /// Stands for a `Limit` that the code works out.
 const STAND_IN_LIMIT: u64 = 10;
+/// Stands for a day of which it is not known how far back it lies.
+const SOME_DAY_OFFSET: f64 = -30.0 * DAY_SECONDS;
+const MAX_PADDING: usize = 64;
 
 #[derive(Clone)]
 pub(super) struct Run<'a> {
@@ -31,6 +36,18 @@ pub(super) struct Run<'a> {
     pub seen: Option<(usize, Item)>,
     /// A key attribute that is sent with this value, whatever its type should be.
     pub verbatim: Option<(Text, Value)>,
+    pub inputs: Inputs,
+}
+
+/// The values of inputs, other than times.
+#[derive(Clone, Copy)]
+pub(super) enum Inputs {
+    /// Each has its own.
+    Distinct,
+    /// Each is 1, so that requests from different functions meet.
+    Alike,
+    /// The same, but the input with this id is this number.
+    AlikeBut(u64, u64),
 }
 
 /// The design itself or, where the table is not known, one with the key that a request implies.
@@ -58,7 +75,23 @@ pub(super) fn fitted<'d>(design: &'d Design, request: &model::Request) -> Cow<'d
 
 impl<'a> Run<'a> {
     pub fn new(test_table: &'a TestTable<'a>) -> Self {
-        Self { test_table, serial: 1, shared: FxHashSet::default(), seen: None, verbatim: None }
+        Self {
+            test_table,
+            serial: 1,
+            shared: FxHashSet::default(),
+            seen: None,
+            verbatim: None,
+            inputs: Inputs::Distinct,
+        }
+    }
+
+    pub fn alike(test_table: &'a TestTable<'a>) -> Self {
+        Self { inputs: Inputs::Alike, ..Self::new(test_table) }
+    }
+
+    /// The run in which one input is a number, and all others are 1.
+    pub fn with(&self, input: u64, number: u64) -> Self {
+        Self { inputs: Inputs::AlikeBut(input, number), ..self.clone() }
     }
 
     /// Makes the inputs in some values the same in every run. A clock or a new id never is.
@@ -90,11 +123,39 @@ impl<'a> Run<'a> {
             return if it.is_source { value.clone() } else { shifted(value, self.serial) };
         }
         let is_shared = self.shared.contains(&it.id) || it.setting.is_some();
-        let number = (it.id % 99_991 + 1) * 100 + if is_shared { 0 } else { self.serial };
-        match it.facts.kind {
-            Kind::Number | Kind::Float => Value::number(number),
-            _ => Value::string(format!("value-{number}")),
+        let serial = if is_shared { 1 } else { self.serial };
+        // The first run is at the start of the virtual clock, and each other a second later.
+        let second =
+            |offset: Option<f64>| START_SECOND as f64 + offset.unwrap_or(0.0) + serial as f64 - 1.0;
+        let moment = |offset, format| Value::string(sample::moment(second(offset) as i64, format));
+        let (number, word) = match self.inputs {
+            Inputs::Distinct => ((it.id % 99_991 + 1) * 100 + serial, "value-"),
+            Inputs::AlikeBut(input, number) if input == it.id => (number, ""),
+            Inputs::Alike | Inputs::AlikeBut(..) => (1, ""),
+        };
+        match (it.facts.meaning, it.facts.kind, it.facts.width.min(MAX_PADDING)) {
+            (Meaning::Clock { ticks_per_second, offset }, ..) => {
+                Value::number((second(offset) * ticks_per_second).round() as u64)
+            }
+            (Meaning::Instant { offset }, ..) => moment(offset, sample::DEFAULT_FORMAT),
+            (Meaning::Day { offset }, ..) => moment(offset.or(Some(SOME_DAY_OFFSET)), "%Y-%m-%d"),
+            (_, Kind::Number | Kind::Float, 0) => Value::number(number),
+            (.., width) => Value::string(format!("{word}{number:0width$}")),
         }
+    }
+
+    /// A value in the type that its type code names, if it has one.
+    fn given(&self, Given { code, data }: Given<'_>) -> Value {
+        match (code, self.value(data)) {
+            (Some("N"), value) => converted(value, ScalarType::Number),
+            (Some("S"), value) => Value::string(spelling(&value)),
+            (_, value) => value,
+        }
+    }
+
+    /// What the code passes for a `:value`.
+    pub fn passed(&self, request: &model::Request, name: &str) -> Option<Value> {
+        Some(self.given(*Given::each(request.placeholder(name)?).first()?))
     }
 
     pub fn value(&self, data: &Data) -> Value {
@@ -108,7 +169,7 @@ impl<'a> Run<'a> {
             DataKind::Text(text) => {
                 let spell = |piece: &Piece<Arc<Unknown>>| match piece {
                     Piece::Literal(text) => text.to_string(),
-                    Piece::Hole(it) => super::satisfy::spelling(&self.unknown(it)),
+                    Piece::Hole(it) => spelling(&self.unknown(it)),
                 };
                 Value::string(text.pieces().iter().map(spell).collect::<String>())
             }
@@ -208,6 +269,50 @@ impl<'a> Run<'a> {
         item
     }
 
+    /// What a write stores, in the types that it gives, with all attributes of the table's key and of
+    /// one more.
+    pub fn stored(&self, request: &model::Request, key: &KeySchema) -> Item {
+        let mut item = Item::new();
+        for (name, data) in request.stored() {
+            if let Some(given) = Given::each(data).first() {
+                item.entry(name.clone()).or_insert_with(|| self.typed(name, self.given(*given)));
+            }
+        }
+        let keys = self.test_table.schema.key.attributes().chain(key.attributes());
+        self.fill(&mut item, keys.map(|it| &it.name));
+        item
+    }
+
+    /// The put or the update that stores an item as a request does, without its condition.
+    pub fn storing(&self, request: &model::Request, item: &Item) -> Write {
+        let key = self.test_table.key_of(item);
+        let others = item.iter().filter(|(name, _)| !key.contains_key(*name));
+        let actions =
+            others.map(|(name, it)| UpdateAction::set(name.clone(), it.clone())).collect();
+        self.test_table.write(match request.operation() {
+            Some(Operation::Update) => WriteAction::Update { key, actions },
+            _ => WriteAction::Put(item.clone()),
+        })
+    }
+
+    /// A Query of the collection that holds an item.
+    pub fn collection(
+        &self,
+        index: Option<&str>,
+        item: &Item,
+        range: Option<Condition>,
+    ) -> Option<Read> {
+        let partition = self.test_table.key(index)?.partition.iter();
+        let equal = partition
+            .filter_map(|it| Some(Condition::equals(it.name.clone(), item.get(&it.name)?.clone())));
+        Some(Read {
+            table: self.test_table.schema.name.clone(),
+            index: index.and_then(|it| Some(self.test_table.index(it)?.name.clone())),
+            key_condition: Condition::all(equal.chain(range)),
+            ..Read::default()
+        })
+    }
+
     /// A get, or else a read of one page.
     pub fn read(&self, step: &Step, request: &model::Request) -> Option<Request> {
         if request.operation() != Some(Operation::Get) {
@@ -223,17 +328,13 @@ impl<'a> Run<'a> {
 
     /// A Query or a Scan. A key condition that is not known is taken to name a partition.
     pub fn page(&self, step: &Step, request: &model::Request) -> Option<Read> {
-        let key = self.test_table.key(step.index_name())?;
+        let mut item = self.attributes(request);
+        self.fill_keys(&mut item);
+        let partition = self.collection(step.index_name(), &item, None)?;
         let known = |it: &Option<crate::source::Located<Condition>>| {
             let it =
                 it.as_ref().filter(|it| it.value.paths().into_iter().all(Expressions::is_named));
             it.map(|it| self.condition(request, &it.value))
-        };
-        let partition = || {
-            let mut item = self.attributes(request);
-            self.fill_keys(&mut item);
-            let values = key.partition.iter().filter_map(|it| item.remove_entry(&it.name));
-            Condition::all(values.map(|(name, value)| Condition::equals(name, value)))
         };
         let limit = request.fields.get("Limit").map(|it| match &it.kind {
             DataKind::Number(number) => (number.value as u64).max(1),
@@ -241,17 +342,15 @@ impl<'a> Run<'a> {
         });
         let is_query = request.operation() == Some(Operation::Query);
         Some(Read {
-            table: self.test_table.schema.name.clone(),
-            index: step.index_name().and_then(|it| Some(self.test_table.index(it)?.name.clone())),
             key_condition: known(&request.expressions.key_condition)
-                .or_else(partition)
+                .or(partition.key_condition)
                 .filter(|_| is_query),
             filter: known(&request.expressions.filter),
             consistent: step.consistent,
             descending: request.fields.get("ScanIndexForward").and_then(Data::as_bool)
                 == Some(false),
             limit,
-            ..Read::default()
+            ..partition
         })
     }
 

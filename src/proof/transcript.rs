@@ -66,6 +66,10 @@ impl<'a> ReplayContext<'a> {
         Self { config, recorder: records.then(Recorder::default) }
     }
 
+    pub(super) fn is_recording(&self) -> bool {
+        self.recorder.is_some()
+    }
+
     /// A sandbox with no quota on GSIs, since that is a fault with a proof of its own.
     pub(super) fn sandbox(&self) -> Sandbox {
         self.sandbox_with(Limits { global_indexes: usize::MAX, ..Limits::default() })

@@ -1,27 +1,41 @@
-//! A request as the code writes it: its own expressions and placeholders, with made-up values.
+//! A request as the code writes it: its own expressions and placeholders, and the values of a run.
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, Value as Json};
 
-use super::sandbox::TestTable;
-use crate::engine::{ScalarType, wire};
-use crate::model::{Api, AttributeKind, Operation, Step, Written};
-use crate::source::Text;
+use super::run::Run;
+use crate::engine::{Item, Scalar, Value, wire};
+use crate::model::{Api, AttributeKind, Operation, Placeholder, Request, Step, Written};
+
+/// Which values a request is sent with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Values {
+    /// The code's own, as far as they are known.
+    Own,
+    /// Ones that DynamoDB has nothing against, so that a refusal is for the text alone.
+    Harmless,
+}
+
+fn harmless(kind: AttributeKind) -> Value {
+    match kind {
+        AttributeKind::Number => Value::number(1_u64),
+        AttributeKind::List => Value::List(Vec::new()),
+        AttributeKind::Set => Value::Set([Scalar::String("S".into())].into()),
+        // "S" is also a valid type name, should the value be an argument of `attribute_type`.
+        _ => Value::string("S"),
+    }
+}
 
 pub(super) fn request(
-    test_table: &TestTable<'_>,
+    run: &Run<'_>,
     step: &Step,
-    written: &Written,
+    (code, written): (&Request, &Written),
+    values: Values,
 ) -> wire::RawRequest {
-    let value = |attribute: Option<&Text>, kind| {
-        let key = test_table.schema.key_attributes().find(|it| Some(&it.name) == attribute);
-        match (key.map(|it| it.kind), kind) {
-            (Some(ScalarType::Binary), _) => json!({"B": "AQ=="}),
-            (Some(ScalarType::Number), _) | (_, AttributeKind::Number) => json!({"N": "1"}),
-            (_, AttributeKind::List) => json!({"L": []}),
-            (_, AttributeKind::Set) => json!({"SS": ["S"]}),
-            // "S" is also a valid type name, should the value be an argument of `attribute_type`.
-            _ => json!({"S": "S"}),
-        }
+    let test_table = run.test_table;
+    let value = |it: &Placeholder| {
+        let own = run.passed(code, &it.name).filter(|_| values == Values::Own);
+        let value = own.unwrap_or_else(|| harmless(it.kind));
+        (it.name.clone(), run.typed(it.attribute.as_deref().unwrap_or_default(), value))
     };
     let mut request = Map::new();
     let mut add = |name: &str, value: Json| _ = request.insert(name.to_owned(), value);
@@ -30,17 +44,13 @@ pub(super) fn request(
         add("IndexName", test_table.index(name).map_or(name, |it| &it.name).into());
     }
     if !step.reads_many() {
+        let mut item = if values == Values::Own { run.attributes(code) } else { Item::new() };
+        let is_put = step.operation == Operation::Put;
         let own: Vec<_> = test_table.schema.key.attributes().map(|it| it.name.clone()).collect();
-        let names = written
-            .key
-            .as_ref()
-            .unwrap_or(&own)
-            .iter()
-            .filter(|it| step.operation != Operation::Put || own.contains(it));
-        add(
-            if step.operation == Operation::Put { "Item" } else { "Key" },
-            names.map(|name| (name.as_str(), value(Some(name), AttributeKind::String))).collect(),
-        );
+        let names = written.key.as_ref().unwrap_or(&own);
+        run.fill(&mut item, names.iter().filter(|it| !is_put || own.contains(it)));
+        item.retain(|name, _| names.contains(name));
+        add(if is_put { "Item" } else { "Key" }, wire::encode_item(&item));
     }
     written.expressions.iter().for_each(|(field, text)| add(field, text.value.as_str().into()));
     if !written.names.is_empty() {
@@ -50,14 +60,8 @@ pub(super) fn request(
         );
     }
     if !written.values.is_empty() {
-        add(
-            "ExpressionAttributeValues",
-            written
-                .values
-                .iter()
-                .map(|it| (it.name.as_str(), value(it.attribute.as_ref(), it.kind)))
-                .collect(),
-        );
+        let values = written.values.iter().map(value).collect();
+        add("ExpressionAttributeValues", wire::encode_item(&values));
     }
     if step.consistent && !step.operation.is_write() {
         add("ConsistentRead", true.into());

@@ -3,26 +3,15 @@
 use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label};
 use crate::config::Severity;
-use crate::interpret::{Use, UseKind};
 use crate::model::{Call, Occurrence, tag};
 use crate::proof::witness::BusyBatch;
 use crate::proof::{Amendment, Candidate, Fix};
 
-/// Whether a use does more with what is left than look at it or log it.
-fn handles_leftovers(it: &Use) -> bool {
-    match it.top() {
-        Some("UnprocessedItems" | "UnprocessedKeys" | "$response") => {
-            !matches!(it.kind, UseKind::Read { .. } | UseKind::Probed)
-        }
-        Some(_) => false,
-        None => it.is_handed_on(),
-    }
-}
-
 /// One run that handles what is left shows that the code provides for it.
 fn drops_unprocessed(call: &Call) -> bool {
-    let retries =
-        |it: &Occurrence| it.has_tag(tag::REPEATS) || it.event().uses.iter().any(handles_leftovers);
+    let retries = |it: &Occurrence| {
+        it.has_tag(tag::REPEATS) || it.acts_on(&["UnprocessedItems", "UnprocessedKeys"])
+    };
     call.api.is_batch() && !call.peers.iter().any(retries)
 }
 

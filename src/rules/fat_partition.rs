@@ -1,7 +1,7 @@
 //! One partition key value that takes more traffic than a partition can.
 
 use super::words::{self, counted, figure, percent};
-use super::{Basis, Context, Finding, Label, advice, names};
+use super::{Basis, Context, Finding, Label, advice, names, one_off};
 use crate::config::Severity;
 use crate::engine::{Access, Pin};
 use crate::model::{Attribute, Design, Entity, Fact, Index, KeyElement, Listing, Part, Template};
@@ -33,7 +33,10 @@ pub(super) fn check(context: &mut Context<'_>) {
     {
         // Code that only reads a key, or was not seen to write it, says no more than its name does.
         let is_written = |entity: &Entity| {
-            design.steps().any(|(_, it)| it.operation.is_write() && it.touches(&entity.name))
+            let mut writes = design
+                .steps()
+                .filter(|(_, it)| it.operation.is_write() && it.touches(&entity.name));
+            writes.any(|(_, it)| !it.call.as_deref().is_some_and(one_off::makes))
         };
         let is_known = |entity: &Entity| !entity.is_inferred || is_written(entity);
         if design.entities.iter().all(|it| it.is_inferred)

@@ -6,7 +6,7 @@ use crate::config::Severity;
 use crate::engine::Condition;
 use crate::model::{Call, Expressions, Fact, Operation, Pattern, Remedy, Step, Table};
 use crate::proof::witness::{QueryKey, ScanForOne};
-use crate::proof::{Candidate, Fix};
+use crate::proof::{Candidate, Fix, Proof};
 use crate::source::Text;
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -81,23 +81,33 @@ fn in_code(context: &mut Context<'_>, pattern: &Pattern, step: &Step, call: &Cal
         ),
         _ => return,
     };
-    let (witness, fixes) =
-        (ScanForOne { scan: step.id(), key }, vec![Fix::remedy(step, Remedy::Query)]);
-    let proved = context.prover.prove(Candidate { design, witness, fixes });
-    let Some(proved) = proved.filter(|it| it.proof.is_fixed()) else { return };
-    let story = format!(
-        "among {}, the Scan took {}; a Query found the same for {}",
-        counted(proved.before.scanned as f64, "stand-in item"),
-        counted(proved.before.read_units, "read unit"),
-        figure(proved.after.read_units)
-    );
+    let Some((proof, story)) = prove_query(context, step, key) else { return };
     let label = Label::new(&step.span, "reads every item, whatever it keeps");
-    let finding = Finding::new(proved.proof, severity, Basis::Code, message, label)
+    let finding = Finding::new(proof, severity, Basis::Code, message, label)
         .at_step(pattern, step)
         .about(name.as_str())
         .story(story)
         .help(help);
     context.findings.push(finding);
+}
+
+/// Proves that a Query of a key finds for less what a filtered read in code does, and tells how.
+pub(super) fn prove_query(
+    context: &mut Context<'_>,
+    step: &Step,
+    key: QueryKey,
+) -> Option<(Proof, String)> {
+    let (witness, fixes) =
+        (ScanForOne { scan: step.id(), key }, vec![Fix::remedy(step, Remedy::Query)]);
+    let proved = context.prover.prove(Candidate { design: context.design, witness, fixes });
+    let proved = proved.filter(|it| it.proof.is_fixed())?;
+    let story = format!(
+        "among {}, the filtered read took {}; a Query by key found the same for {}",
+        counted(proved.before.scanned as f64, "stand-in item"),
+        counted(proved.before.read_units, "read unit"),
+        figure(proved.after.read_units)
+    );
+    Some((proved.proof, story))
 }
 
 fn by_figures(context: &mut Context<'_>) {

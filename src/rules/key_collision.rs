@@ -1,11 +1,13 @@
 //! Two entities whose items can have the same key.
 
+mod in_code;
+
 use indexmap::IndexMap;
 
 use super::{Basis, Context, Finding, Label};
 use crate::config::Severity;
 use crate::model::{Attribute, AttributeKind, Design, Entity, Operation};
-use crate::proof::witness::Collision;
+use crate::proof::witness::{Collision, Put};
 use crate::proof::{Candidate, Fix};
 
 /// Whether each item gets a value of its own: a time, or an id that is named after nothing else.
@@ -16,6 +18,7 @@ fn is_own(design: &Design, field: &Attribute) -> bool {
 }
 
 pub(super) fn check(context: &mut Context<'_>) {
+    in_code::check(context);
     let (design, key) = (context.design, &context.design.table.key);
     let puts = design.steps().filter(|(_, it)| it.operation == Operation::Put && !it.condition);
     let put: rustc_hash::FxHashSet<_> = puts.flat_map(|(_, it)| &it.entities).collect();
@@ -51,7 +54,7 @@ fn judge(context: &mut Context<'_>, first: &Entity, second: &Entity) {
         attribute: attribute.clone(),
         template: own,
     }];
-    let witness = Collision([first.name.clone(), second.name.clone()]);
+    let witness = Collision([first, second].map(|it| Put::Entity(it.name.clone())));
     let Some(proved) = context.prover.prove(Candidate { design, witness, fixes }) else { return };
     let message = format!(
         "{} and {} items can have the same key, so a put of one replaces the other",

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Basis, Context, Finding, Label, words};
+use super::{Basis, Context, Finding, Label, names, words};
 use crate::config::Severity;
 use crate::interpret::{Data, Meaning};
 use crate::model::{Occurrence, Operation, Remedy, Sent, Table};
@@ -43,9 +43,16 @@ fn reliance<'a>(read: &Occurrence, write: &'a Occurrence, table: &Table) -> Opti
         Some(Reliance::Rewrites)
     } else {
         let key = read.key_names(table);
+        // To store what a caller gave, unless it is there already, is the same in any order.
+        let is_step = |(name, value): &(Text, Data)| {
+            value.unknowns().is_empty()
+                || read.found_in(value).next().is_some()
+                || names::suggests_stage(name)
+                || names::suggests_stock(name)
+        };
         let is_written = |name: &&Text| {
-            !key.contains(name)
-                && request.key.iter().chain(&request.assigned).any(|it| it.0 == **name)
+            let mut written = request.key.iter().chain(&request.assigned);
+            !key.contains(name) && written.any(|it| it.0 == **name && is_step(it))
         };
         read.tested_for(write).find(is_written).map(Reliance::Tests)
     }

@@ -1,10 +1,11 @@
 //! An item collection that outgrows the 10 GB to which an LSI limits it.
 
 use super::words::{self, bytes, counted, days, figure, percent};
-use super::{Basis, Context, Finding, Label, advice, names};
+use super::{Basis, Context, Finding, Label, advice, growth, names, one_off};
 use crate::config::Severity;
 use crate::engine::IndexKind;
-use crate::model::{DAY_SECONDS, Design, Entity, Fact, Index, Operation};
+use crate::interpret::{Data, Meaning, Unknown};
+use crate::model::{DAY_SECONDS, Design, Entity, Fact, Index, Operation, Pattern, Request, Step};
 use crate::proof::witness::{CollectionSize, LargestCollection};
 use crate::proof::{
     Candidate, Fix, Proved, STAND_IN_ITEM_BYTES, with_stand_in_entity, with_stand_in_writes,
@@ -172,6 +173,34 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     context.findings.push(expiry.into_iter().fold(finding, Finding::help).help(ALARM));
 }
 
+/// A put in code that adds an item with each run, to a collection that lasts and that nothing empties.
+fn endless_put<'a>(
+    design: &'a Design,
+    partition: &str,
+    sort: &str,
+) -> Option<(&'a Pattern, &'a Step)> {
+    let ttl = &design.table.time_to_live;
+    let is_endless = |step: &Step, request: &Request| {
+        let parts = |name| request.value_of(name).into_iter().flat_map(Data::unknowns);
+        let is_passing = |it: &Unknown| {
+            growth::is_new_each_time(it) || matches!(it.facts.meaning, Meaning::Day { .. })
+        };
+        step.operation == Operation::Put
+            && parts(sort).any(growth::is_new_each_time)
+            && !parts(partition).any(is_passing)
+            && (ttl.is_unset() || ttl.as_str().is_some_and(|it| !request.may_write(it)))
+            && !step.entities.iter().any(|it| is_pruned(design, it))
+    };
+    let put = design
+        .calls()
+        .find(|(_, step, call)| is_endless(step, &call.request) && !one_off::makes(call));
+    put.map(|(pattern, step, _)| (pattern, step))
+}
+
+fn is_pruned(design: &Design, entity: &Text) -> bool {
+    design.calls().any(|(_, it, _)| it.operation == Operation::Delete && it.touches(entity))
+}
+
 fn guess(context: &mut Context<'_>, index: &Index) {
     let declared = context.design;
     let table = &declared.table;
@@ -182,18 +211,13 @@ fn guess(context: &mut Context<'_>, index: &Index) {
     let Some(name) = sort_key.value() else { return };
     let rises =
         |entity: &std::sync::Arc<Entity>| entity.fields_of([name]).iter().any(|field| field.rising);
-    let is_pruned = |entity: &std::sync::Arc<Entity>| {
-        declared
-            .calls()
-            .any(|(_, it, _)| it.operation == Operation::Delete && it.touches(&entity.name))
-    };
     let mut growing =
         declared.entities.iter().filter(|it| names::suggests_time(name) || rises(it)).peekable();
-    if !table.time_to_live.is_unset()
-        || (growing.peek().is_some() && growing.all(is_pruned))
-        || names::suggests_day(partition)
-        || !(names::suggests_time(name) || declared.entities.iter().any(rises))
-    {
+    let put = endless_put(declared, partition, name);
+    let is_suggested = table.time_to_live.is_unset()
+        && (growing.peek().is_none() || !growing.all(|it| is_pruned(declared, &it.name)))
+        && (names::suggests_time(name) || declared.entities.iter().any(rises));
+    if names::suggests_day(partition) || (put.is_none() && !is_suggested) {
         return;
     }
     let stand_in =
@@ -204,8 +228,21 @@ fn guess(context: &mut Context<'_>, index: &Index) {
         return;
     };
     let (size, Some(day)) = (&proved.before, proved.before.full_on_day) else { return };
+    let (cause, source) = match put {
+        Some((pattern, step)) => (
+            format!(
+                "{} adds an item under one `{partition}` with each run, and no code deletes any, so",
+                pattern.name
+            ),
+            Label::new(&step.span, format!("a new `{name}` each time")),
+        ),
+        None => (
+            format!("if items pile up under one `{partition}`, as `{name}` suggests,"),
+            Label::new(&sort_key.span, "a new value for every write, and no TTL"),
+        ),
+    };
     let message = format!(
-        "if items pile up under one `{partition}`, as `{name}` suggests, the LSI of table {} stops writes to it at {}: after {} items of {}",
+        "{cause} the LSI of table {} stops writes to it at {}: after {} items of {}",
         table.id,
         bytes(size.limit),
         figure(size.items_when_full),
@@ -215,7 +252,7 @@ fn guess(context: &mut Context<'_>, index: &Index) {
         Label::new(&index.name.span, format!("limits each partition key to {}", bytes(size.limit)));
     let finding = Finding::new(proved.proof, Severity::Note, Basis::Assumed, message, primary)
         .on_index(index.name.value())
-        .related([Label::new(&sort_key.span, "a new value for every write, and no TTL")])
+        .related([source])
         .story(format!(
             "at one write a second to one key, writes were refused within {}",
             days(day as f64)

@@ -2,7 +2,7 @@
 
 use super::{Basis, Context, Finding, Label, words};
 use crate::config::Severity;
-use crate::model::{Executor, Occurrence, Statement};
+use crate::model::{Certainty, Executor, Occurrence, Statement};
 use crate::proof::witness::Denial;
 use crate::proof::{Candidate, Fix, Redeploy};
 
@@ -40,15 +40,17 @@ pub(super) fn check(context: &mut Context<'_>) {
         design.calls().filter(|(_, step, _)| table.key_of(step.index_name()).is_some())
     {
         // Functions that share a handler may each take only some of its branches.
+        let action = Denial::action(step, call.api);
+        let is_lacking_everywhere = |it: &Executor| !Denial::names_action(it, action);
         let is_suspect = |occurrence: &Occurrence| {
             !occurrence.executors.is_empty()
                 && occurrence.executors.iter().all(|it| {
                     is_judged(it, occurrence)
+                        && (!table.is_stand_in || is_lacking_everywhere(it))
                         && !Denial::is_plainly_allowed(it, table, step, call.api)
                 })
         };
         let Some(occurrence) = call.occurrences.iter().position(is_suspect) else { continue };
-        let action = Denial::action(step, call.api);
         let fixes = vec![Fix::Redeploy(Redeploy::Allow { request: step.id(), action })];
         let witness = Denial { request: step.id(), occurrence };
         let Some(proved) = context.prover.prove(Candidate { design, witness, fixes }) else {
@@ -59,13 +61,25 @@ pub(super) fn check(context: &mut Context<'_>) {
         let executors: indexmap::IndexMap<_, _> =
             suspects.flat_map(|it| it.executors.iter()).map(|it| (&it.id, it)).collect();
         let functions = words::list(executors.keys());
-        let store = words::store(table, step.index_name());
+        // Only the policy of a table that is not known could still allow it.
+        let is_for_any_table = call.certainty == Certainty::Guess
+            && executors.values().all(|it| is_lacking_everywhere(it));
+        let (severity, store) = match is_for_any_table {
+            true => (Severity::Warning, "any table".to_owned()),
+            false => (Severity::Error, words::store(table, step.index_name())),
+        };
+        let prohibition =
+            executors.values().find_map(|it| Denial::prohibition(it, table, step, call.api));
         let message = format!(
             "the role of {functions} does not allow dynamodb:{action} on {store}, so {} is denied",
             pattern.name
         );
         let has_action = executors.values().all(|it| Denial::names_action(it, action));
         let help = match step.index_name() {
+            _ if prohibition.is_some() => format!(
+                "a Deny wins over every Allow: take dynamodb:{action} on {store} out of it, and see that a statement allows that"
+            ),
+            _ if is_for_any_table => format!("allow dynamodb:{action} on the table's ARN"),
             Some(name) if has_action => format!(
                 "add the index to the statement's resources: the table's ARN followed by /index/{name}"
             ),
@@ -77,11 +91,19 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let statements =
             executors.values().flat_map(|it| &it.role.statements).filter(|it| is_about_items(it));
-        let finding = Finding::new(proved.proof, Severity::Error, Basis::Code, message, Label::new(&step.span, format!("needs dynamodb:{action}")))
+        let labels = match prohibition {
+            Some(it) => vec![Label::new(&it.span, "denies it")],
+            None => statements
+                .take(MAX_STATEMENTS_SHOWN)
+                .map(|it| Label::new(&it.span, "does not cover it"))
+                .collect(),
+        };
+        let finding = Finding::new(proved.proof, severity, Basis::Code, message, Label::new(&step.span, format!("needs dynamodb:{action}")))
             .on_index(step.index.as_ref().map(|it| &it.value))
             .at_step(pattern, step)
             .about(format!("{action} in {}", pattern.name))
-            .related(statements.take(MAX_STATEMENTS_SHOWN).map(|it| Label::new(&it.span, "does not cover it")))
+            .on_any_table(is_for_any_table)
+            .related(labels)
             .related(call.occurrences[occurrence].event().callers.last().map(|it| Label::new(it, "called from here")))
             .story("under that role the request was refused with an AccessDeniedException; with the permission it was not")
             .help(help);

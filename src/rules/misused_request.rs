@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 use super::{Basis, Context, Finding, Label};
 use crate::config::Severity;
 use crate::engine::{Condition, Operand, Scalar, SetValue, UpdateAction, UpdateOperand, Value};
-use crate::interpret::{Count, Data, DataElement, DataKind, Kind};
+use crate::interpret::{Count, Data, DataElement, DataKind, Guard, Kind, Selector};
 use crate::model::{
-    Api, Occurrence, Operation, Reach, Remedy, Request, Sent, Table, is_same_value, plain, tag,
+    Api, Found, Occurrence, Operation, Reach, Remedy, Request, Sent, Table, is_same_value, plain,
+    tag,
 };
 use crate::proof::witness::{Misuse, Misused};
 use crate::proof::{Candidate, Fix};
@@ -61,7 +62,7 @@ fn suspect(api: Api, it: &Occurrence, request: &Request, table: &Table) -> Optio
         .or_else(|| same_item_twice(api, it, request, argument, table))
         .or_else(|| float(it, request))
         .map(sure)
-        .or_else(|| too_many(api, argument))
+        .or_else(|| too_many(api, it, argument))
         .or_else(|| key_value(it, request, table))
 }
 
@@ -114,7 +115,30 @@ fn same_item_twice(
         .then_some(Misuse::SameItemTwice)
 }
 
-fn too_many(api: Api, argument: &Data) -> Option<Suspicion> {
+/// Whether a member is one of those made for each item of a page that nothing limits or measures.
+fn is_for_whole_page(it: &Occurrence, member: &DataElement) -> bool {
+    let is_unlimited = |at: usize| {
+        let is_page = |read: &Request| {
+            matches!(read.operation(), Some(Operation::Query | Operation::Scan))
+                && !read.may_have(&["Limit"])
+                && !read.may_have(&["FilterExpression"])
+        };
+        let is_length = |it: &Guard| {
+            it.source.event == at && it.is_present.is_none() && Found::at(&it.source.path).is_none()
+        };
+        it.requests.get(at).is_some_and(|all| all.iter().all(|it| is_page(it)))
+            && !it.event().guards.iter().any(is_length)
+    };
+    let copies = member.data.unknowns().into_iter().filter(|it| it.is_source);
+    member.count == Count::Each
+        && copies.flat_map(|it| &it.sources).any(|it| {
+            it.top() == Some("Items")
+                && it.path.get(1) == Some(&Selector::Any)
+                && is_unlimited(it.event)
+        })
+}
+
+fn too_many(api: Api, it: &Occurrence, argument: &Data) -> Option<Suspicion> {
     let lists: Vec<_> = match argument.get("RequestItems").and_then(Data::as_map) {
         Some(tables) => {
             let lists =
@@ -128,11 +152,16 @@ fn too_many(api: Api, argument: &Data) -> Option<Suspicion> {
     // Several elements may stand for the members of one slice, so their bounds are not added.
     let bounds = elements().filter_map(|it| match it.count {
         Count::Many { at_most } => at_most,
-        Count::One => None,
+        Count::One | Count::Each => None,
     });
     let members = listed.saturating_add(bounds.max().unwrap_or(0));
     let limit = if api == Api::BatchWriteItem { 25 } else { 100 };
-    (members > limit).then_some((Misuse::TooMany { members, limit }, listed > limit))
+    if members > limit {
+        return Some((Misuse::TooMany { members: Some(members), limit }, listed > limit));
+    }
+    elements()
+        .any(|member| is_for_whole_page(it, member))
+        .then_some((Misuse::TooMany { members: None, limit }, false))
 }
 
 fn float(it: &Occurrence, request: &Request) -> Option<Misuse> {
@@ -255,7 +284,12 @@ fn report(context: &mut Context<'_>, sent: Sent<'_>, misuse: &Misuse, severity: 
             "pass `Decimal(str(value))`, or `int(value)` for a whole number".to_owned(),
         ),
         Misuse::TooMany { members, limit } => (
-            format!("it holds up to {members} items, and the limit is {limit}"),
+            match members {
+                Some(members) => {
+                    format!("it holds up to {members} items, and the limit is {limit}")
+                }
+                None => format!("it holds every item of a page, and the limit is {limit}"),
+            },
             format!("send at most {limit} at a time"),
         ),
         Misuse::SameItemTwice => (

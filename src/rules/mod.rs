@@ -5,10 +5,12 @@ mod across_tables;
 mod advice;
 mod finding;
 mod follow_up;
+mod growth;
 mod migration;
 mod misused_request;
 mod names;
 mod once;
+mod one_off;
 mod provenance;
 mod savings;
 mod sort_keys;
@@ -77,7 +79,7 @@ rules! {
     Design "key-collision" => key_collision,
     Design "broken-ttl" => broken_ttl,
     Design "expired-item-read" => expired_item_read,
-    Design "missing-permission" => missing_permission,
+    Calls "missing-permission" => missing_permission,
     Design "missing-stream-image" => missing_stream_image,
     Design "underprovisioned-index" => underprovisioned_index,
     Design "unused-index" => unused_index,

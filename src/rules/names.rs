@@ -5,6 +5,19 @@ use crate::source::Text;
 
 /// Whether few values are likely to take all writes at any one time.
 pub fn suggests_few_values(name: &str) -> bool {
+    // `owner_orderStatus` and `owner#status` have as many values as there are owners.
+    let is_camel_case = name
+        .as_bytes()
+        .windows(2)
+        .any(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase());
+    name.split(|it| it == '#' || (it == '_' && is_camel_case))
+        .filter(|it| !it.is_empty())
+        .map(has_few_values)
+        .min()
+        == Some(true)
+}
+
+fn has_few_values(name: &str) -> bool {
     let words = words(name);
     let is_flag = words.len() > 1 && matches!(words[0].as_str(), "is" | "has");
     is_flag
@@ -60,7 +73,56 @@ pub fn suggests_expiry(name: &str) -> bool {
 }
 
 pub fn suggests_id(name: &str) -> bool {
-    ends_with(&words(name), &["id"])
+    words(name).last().is_some_and(|it| it.ends_with("id"))
+}
+
+/// Whether it stands for a person, a body or a device, whose items pile up for as long as it lasts.
+pub fn suggests_owner(name: &str) -> bool {
+    const OWNERS: [&str; 14] = [
+        "user", "owner", "author", "customer", "tenant", "account", "org", "company", "member",
+        "client", "device", "sensor", "email", "player",
+    ];
+    words(name).iter().any(|word| word == "sub" || OWNERS.iter().any(|it| word.starts_with(it)))
+}
+
+/// Whether the value is likely to be long: free text, or a whole document.
+pub fn suggests_bulk(name: &str) -> bool {
+    let endings = [
+        "body",
+        "content",
+        "contents",
+        "text",
+        "description",
+        "payload",
+        "data",
+        "html",
+        "json",
+        "document",
+        "message",
+        "messages",
+        "transcript",
+        "details",
+        "notes",
+        "history",
+        "blob",
+    ];
+    ends_with(&words(name), &endings)
+}
+
+/// Whether it says which kind of item this is.
+pub fn suggests_kind(name: &str) -> bool {
+    ends_with(&words(name), &["type", "kind", "typename", "entity"])
+}
+
+/// Whether it is a stock of something, which a test keeps from running out.
+pub fn suggests_stock(name: &str) -> bool {
+    ends_with(&words(name), &["amount", "balance", "stock", "quantity", "count", "credits"])
+}
+
+/// Whether a file's name is that of a job which changes the data once.
+pub fn suggests_migration(name: &str) -> bool {
+    let jobs = ["migrate", "migration", "backfill", "seed"];
+    words(name).iter().any(|it| jobs.contains(&it.as_str()))
 }
 
 pub fn suggests_shard(name: &str) -> bool {
@@ -69,7 +131,8 @@ pub fn suggests_shard(name: &str) -> bool {
 
 /// Whether all values are likely to be equally long.
 pub fn suggests_fixed_length(name: &str) -> bool {
-    let endings = ["year", "now", "ms", "millis", "uuid", "guid", "ulid", "ksuid", "sub", "hash"];
+    let endings =
+        ["year", "month", "now", "ms", "millis", "uuid", "guid", "ulid", "ksuid", "sub", "hash"];
     suggests_time(name)
         || suggests_day(name)
         || suggests_expiry(name)
@@ -100,9 +163,15 @@ mod tests {
 
     #[test]
     fn only_whole_last_words_count() {
-        for name in
-            ["status", "orderStatus", "ORDER_STATUS", "event-type", "isActive", "createdDay"]
-        {
+        for name in [
+            "status",
+            "orderStatus",
+            "ORDER_STATUS",
+            "event-type",
+            "isActive",
+            "createdDay",
+            "type#day",
+        ] {
             assert!(suggests_few_values(name), "{name}");
         }
         for name in [
@@ -114,6 +183,8 @@ mod tests {
             "birthDate",
             "issueId",
             "status#id",
+            "owner#status",
+            "owner_orderStatus",
         ] {
             assert!(!suggests_few_values(name), "{name}");
         }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::words::{self, counted};
-use super::{Basis, Context, Finding, Label, advice, savings};
+use super::{Basis, Context, Finding, Label, advice, names, savings};
 use crate::config::Severity;
-use crate::model::{Design, Entity, Fact, Index, Pattern, Step};
+use crate::model::{Attribute, AttributeKind, Design, Entity, Fact, Index, Pattern, Step};
 use crate::proof::witness::{Goal, Measure, Saving};
 use crate::proof::{
     Candidate, Fix, STAND_IN_ITEM_BYTES, Sparse, with_stand_in_entity, with_stand_in_writes,
@@ -54,6 +54,15 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
     };
     let is_guess = writes().next().is_some() && writes().all(|(pattern, _)| pattern.rate.is_none());
     let mut replayed = design.clone();
+    // Code gives no sizes. What it stores matters only if a name or a type suggests that it is large.
+    let is_sized_by_guess = members.iter().all(|it| it.is_inferred);
+    if is_sized_by_guess {
+        let Some(Fix::Project { attributes: Some(kept), .. }) = narrower.first() else { return };
+        let is_unused = |it: &Text| projected.contains(it) && !kept.contains(it);
+        if !enlarge(&mut replayed, &members, is_unused) {
+            return;
+        }
+    }
     if is_guess {
         replayed
             .patterns
@@ -96,7 +105,17 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
     let excesses: Vec<_> = fixes.iter().filter_map(excess).collect();
     let Some(first) = excesses.first() else { return };
 
-    let load = if is_guess { " if each pattern runs once a second" } else { "" };
+    let sizes = format!("that comes to {}", words::bytes(STAND_IN_ITEM_BYTES as f64));
+    let assumptions = [
+        is_sized_by_guess.then_some(sizes.as_str()),
+        is_guess.then_some("each pattern runs once a second"),
+    ];
+    let assumptions: Vec<_> = assumptions.into_iter().flatten().collect();
+    let load = if assumptions.is_empty() {
+        String::new()
+    } else {
+        format!(" if {}", assumptions.join(" and "))
+    };
     let faults: Vec<_> = excesses.iter().map(|it| it.fault.as_str()).collect();
     let message = format!(
         "index {name} {}, at a cost of {} a month{load}",
@@ -104,7 +123,7 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
         proved.saving()
     );
     let (basis, severity) = (
-        if is_guess { Basis::Assumed } else { Basis::Declared },
+        if assumptions.is_empty() { Basis::Declared } else { Basis::Assumed },
         if design.complete { Severity::Warning } else { Severity::Note },
     );
     let cures: Vec<_> = excesses.iter().map(|it| it.cure.as_str()).collect();
@@ -124,6 +143,26 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
         finding = finding.help("first make sure that no other read needs them; `complete: true` says that all reads are declared");
     }
     context.findings.push(finding);
+}
+
+/// Shares a stand-in size among those of each entity's unused attributes that may be large, and tells
+/// whether there were any.
+fn enlarge(design: &mut Design, members: &[&Entity], is_unused: impl Fn(&Text) -> bool) -> bool {
+    let is_bulky = |it: &Attribute| {
+        let is_document = matches!(it.kind, AttributeKind::List | AttributeKind::Map);
+        let is_long_text = it.kind == AttributeKind::String
+            && it.values.is_empty()
+            && names::suggests_bulk(&it.name);
+        is_unused(&it.name) && (is_document || is_long_text)
+    };
+    let bulky = members.iter().filter(|it| it.attributes.iter().any(is_bulky));
+    let bulky: Vec<_> = bulky.map(|it| it.name.clone()).collect();
+    design.edit_entities(&bulky, |entity| {
+        let own: Vec<_> = entity.attributes.iter_mut().filter(|it| is_bulky(it)).collect();
+        let size = STAND_IN_ITEM_BYTES / own.len();
+        own.into_iter().for_each(|it| it.size = it.size.or(Some(size)));
+    });
+    !bulky.is_empty()
 }
 
 /// One way in which an index holds too much, in words.
@@ -154,6 +193,7 @@ impl Excess {
         let dropped = if others.is_empty() { in_keys } else { others };
         let need = match (fetching.is_empty(), design.complete) {
             (true, true) => "none of its reads uses",
+            (true, false) if !design.is_declared() => "no read in the code uses",
             (true, false) => "no declared read uses",
             (false, _) => "its reads seldom or never use",
         };

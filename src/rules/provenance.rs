@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Basis, Finding, Label};
+use super::{Basis, Finding, Label, one_off};
+use crate::config::Severity;
 use crate::model::{Certainty, Design, Pattern};
 use crate::source::Span;
 
@@ -27,6 +28,12 @@ pub(super) fn mark(findings: &mut Vec<Finding>, design: &Design) {
         };
         named.iter().find(is_meant).or(named.first()).copied()
     };
+    findings.retain(|finding| {
+        let needs_traffic = finding.severity() < Severity::Error
+            && one_off::RULES_OF_TRAFFIC.contains(&finding.rule);
+        let call = pattern_of(finding).and_then(|it| it.steps.first()?.call.as_deref());
+        !(needs_traffic && call.is_some_and(one_off::makes))
+    });
     for finding in findings.iter_mut() {
         let pattern = pattern_of(finding);
         if finding.basis == Basis::Declared && (pattern.is_some() || !design.is_declared()) {

@@ -1,5 +1,6 @@
 //! Code that reads only the first page of a Query or a Scan.
 
+use super::growth::{self, Extent};
 use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label, advice};
 use crate::config::Severity;
@@ -20,9 +21,7 @@ enum Fault {
 
 /// One run that minds the pages shows that the code provides for them.
 pub(super) fn minds_pages(it: &Occurrence) -> bool {
-    it.has_tag(tag::REPEATS)
-        || it.may_look_at(MARKER)
-        || it.request.may_have(&["ExclusiveStartKey"])
+    it.has_tag(tag::REPEATS) || it.acts_on(&[MARKER]) || it.request.may_have(&["ExclusiveStartKey"])
 }
 
 fn fault_of(call: &Call, table: &Table) -> Option<Fault> {
@@ -51,8 +50,41 @@ pub(super) fn finds_one_item(request: &Request, table: &Table) -> bool {
         }
 }
 
-/// How the code shows that it takes the page for all that there is.
-fn sign_of_wanting_all(read: &Occurrence) -> Option<&'static str> {
+/// How code shows that it takes the page for all that there is.
+#[derive(Clone, Copy)]
+enum Sign {
+    Sums,
+    Counts,
+    Scans,
+    Filters,
+    WritesEach,
+    ReadsEach,
+    Searches,
+}
+
+impl Sign {
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Sums => "adds up",
+            Self::Counts => "counts",
+            Self::Scans => "scans",
+            Self::Filters => "filters",
+            Self::WritesEach | Self::ReadsEach => "acts on each item of",
+            Self::Searches => "searches",
+        }
+    }
+
+    /// The least that a Query must cover for this to be worth a warning.
+    fn needs(self) -> Extent {
+        match self {
+            Self::Sums | Self::Counts | Self::Scans | Self::Filters => Extent::Parts,
+            Self::WritesEach => Extent::Belongings,
+            Self::ReadsEach | Self::Searches => Extent::Endless,
+        }
+    }
+}
+
+fn sign_of_wanting_all(read: &Occurrence) -> Option<Sign> {
     let (request, uses) = (&read.request, &read.event().uses);
     let each = |kind| {
         uses.iter().any(|it| {
@@ -70,13 +102,19 @@ fn sign_of_wanting_all(read: &Occurrence) -> Option<&'static str> {
     let is_counted = !read.items_escape()
         && read.attributes_read().is_empty()
         && uses.iter().any(|it| is_count(it) && (it.is_handed_on() || it.kind == UseKind::Sent));
+    let feeds_write = || {
+        let later = read.requests.iter().skip(read.at).flatten();
+        let writes = later.filter(|it| it.operation().is_some_and(Operation::is_write));
+        writes.flat_map(|it| it.values()).any(|it| read.found_in(it).next().is_some())
+    };
     match () {
-        () if each(UseKind::Summed) => Some("adds up"),
-        () if is_counted => Some("counts"),
-        () if request.operation() == Some(Operation::Scan) => Some("scans"),
-        () if FILTERS.iter().any(|it| request.fields.get(it).is_some()) => Some("filters"),
-        () if each(UseKind::Sent) => Some("acts on each item of"),
-        () if each(UseKind::Decides) && !read.items_escape() => Some("searches"),
+        () if each(UseKind::Summed) => Some(Sign::Sums),
+        () if is_counted => Some(Sign::Counts),
+        () if request.operation() == Some(Operation::Scan) => Some(Sign::Scans),
+        () if FILTERS.iter().any(|it| request.fields.get(it).is_some()) => Some(Sign::Filters),
+        () if each(UseKind::Sent) && feeds_write() => Some(Sign::WritesEach),
+        () if each(UseKind::Sent) => Some(Sign::ReadsEach),
+        () if each(UseKind::Decides) && !read.items_escape() => Some(Sign::Searches),
         () => None,
     }
 }
@@ -159,6 +197,12 @@ fn judge(
     fault: Fault,
     uses_declared_sizes: bool,
 ) -> bool {
+    let extent = growth::of_query(context.design, step, &call.request);
+    let signs = || call.occurrences.iter().filter_map(sign_of_wanting_all);
+    let is_idle = fault == Fault::FirstPage && extent == Extent::Parts && signs().next().is_none();
+    if is_idle && !uses_declared_sizes {
+        return false;
+    }
     let fixes = vec![Fix::Amend { request: step.id(), amendment: Amendment::Paginate }];
     let witness = Pages { read: step.id(), uses_declared_sizes };
     let Some(proved) = context.prover.prove(Candidate { design: context.design, witness, fixes })
@@ -170,7 +214,7 @@ fn judge(
     let (got, wanted) = (figure(tally.got as f64), counted(tally.wanted as f64, "item"));
     let page =
         format!("1 MB ({got} items, if they are of {})", words::bytes(STAND_IN_ITEM_BYTES as f64));
-    let sign = call.occurrences.iter().find_map(sign_of_wanting_all);
+    let sign = signs().find(|it| it.needs() <= extent);
     let (severity, message) = match fault {
         Fault::Stuck => (
             Severity::Warning,
@@ -184,7 +228,7 @@ fn judge(
                 "{name} reads one page of {store}, and so gets {got} of {wanted}, with no error"
             ),
         ),
-        _ if let Some(verb) = sign => (
+        _ if let Some(verb) = sign.map(Sign::verb) => (
             Severity::Warning,
             format!(
                 "{name} {verb} one page of {store} as if it were all, and misses the rest with no error once its {read} covers more than {page}"

@@ -1,12 +1,63 @@
 //! A Query whose filter drops most of what it pays for.
 
 use super::words::{self, counted, figure, percent};
-use super::{Basis, Context, Finding, Label, names, savings};
+use super::{Basis, Context, Finding, Label, advice, frequent_scan, names, savings};
 use crate::config::Severity;
-use crate::model::{Design, Operation, Step};
+use crate::engine::Value;
+use crate::model::{Design, Expressions, Operation, Pattern, Request, Step};
 use crate::proof::Fix;
+use crate::proof::witness::QueryKey;
+use crate::source::Text;
 
 pub(super) fn check(context: &mut Context<'_>) {
+    by_figures(context);
+    for (pattern, step, call) in context.design.calls() {
+        if step.operation == Operation::Query && pattern.rate.is_none() && !call.is_described {
+            in_code(context, pattern, step, &call.request);
+        }
+    }
+}
+
+/// A Query of a constant partition that filters by the caller's value is a Scan in all but name.
+fn in_code(context: &mut Context<'_>, pattern: &Pattern, step: &Step, request: &Request) {
+    let Some(filter) = &request.expressions.filter else { return };
+    let is_constant = !request.key.is_empty()
+        && request.ranged.is_empty()
+        && request.key.iter().all(|(_, it)| it.spelt().as_literal().is_some());
+    let is_asked = |(name, marker): &(&Text, &Value)| {
+        let given = request.passed_for(marker).map(|it| it.unknowns()).unwrap_or_default();
+        given.iter().any(|it| it.setting.is_none()) && !names::suggests_few_values(name)
+    };
+    let is_named = filter.value.paths().into_iter().all(Expressions::is_named);
+    let Some((name, _)) =
+        filter.value.equalities().find(is_asked).filter(|_| is_constant && is_named)
+    else {
+        return;
+    };
+    let Some((proof, story)) =
+        frequent_scan::prove_query(context, step, QueryKey::New(name.clone()))
+    else {
+        return;
+    };
+    let message = format!(
+        "{} reads a partition of {} that is the same for every caller, and pays for all that its filter on `{name}` drops",
+        pattern.name,
+        words::store(&context.design.table, step.index_name())
+    );
+    let label = Label::new(&filter.span, "applied after the items are paid for");
+    let finding = Finding::new(proof, Severity::Note, Basis::Code, message, label)
+        .on_index(step.index.as_ref().map(|it| &it.value))
+        .at_step(pattern, step)
+        .about(pattern.name.as_str())
+        .story(story)
+        .help(format!(
+            "if the partition grows or this runs often, query a GSI keyed on `{name}`; {}",
+            advice::DECLARE_FIGURES
+        ));
+    context.findings.push(finding);
+}
+
+fn by_figures(context: &mut Context<'_>) {
     let design = context.design;
     for (pattern, step) in design.steps().filter(|(it, step)| {
         it.rate.is_some() && step.operation == Operation::Query && step.items.is_some()

@@ -261,7 +261,7 @@ pub(super) fn joined(
     for element in run.elements(list) {
         let text = match element.count {
             Count::One => element.value,
-            Count::Many { .. } => run.computed_as(&[element.value], Facts::of(Kind::Text)),
+            _ => run.computed_as(&[element.value], Facts::of(Kind::Text)),
         };
         let is_separated = run.all([has_earlier, element.when]);
         let is_nothing = run.condition(&text, &mut |_, it| it.is_nothing().into());

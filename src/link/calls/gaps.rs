@@ -1,5 +1,6 @@
 //! What is not known about the code, and which indexes it may therefore read.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
@@ -11,7 +12,7 @@ use super::binding::Binder;
 use crate::load::code::Script;
 use crate::load::map_in_parallel;
 use crate::model::{Action, Api, Certainty, Definition, Design, Gap, pattern_name, tag};
-use crate::source::Text;
+use crate::source::{Span, Text};
 
 /// Code that chooses an index, in any client, has one of these words.
 const INDEX_WORDS: [&str; 6] = ["ndex", "NDEX", "gsi", "GSI", ".using(", "SELECT "];
@@ -117,7 +118,8 @@ pub(super) fn mark_possible_reads(
         })
         .collect();
     if !unread.is_empty() {
-        let mut named = quoted_in(scripts, unread.iter().map(|(_, name)| name.as_str()).collect());
+        let names = unread.iter().map(|(_, name)| name.as_str()).collect();
+        let mut named = quoted_in(scripts, names, &placed.iter().filter_map(own_index).collect());
         let settings = binder
             .environments
             .0
@@ -140,12 +142,32 @@ pub(super) fn mark_possible_reads(
     }
 }
 
-fn quoted_in<'n>(scripts: &[Arc<Script>], names: IndexSet<&'n str>) -> FxHashSet<&'n str> {
+/// Where a request whose table is known spells out its index, as the place of the opening quote.
+fn own_index(it: &Placed) -> Option<(&Path, usize)> {
+    it.settled_home().filter(|home| home.certainty == Certainty::Firm)?;
+    let request = &it.occurrence.request;
+    let (index, whole) = (request.index.as_ref()?.span.as_ref()?, &it.occurrence.event().span);
+    let is_inside =
+        |whole: &Span| whole.path() == index.path() && whole.range().contains(&index.range().start);
+    // A resolver's template is one request.
+    let is_template = index.path().extension().is_some_and(|it| it == "vtl");
+    (is_template || is_inside(whole)).then(|| (index.path(), index.range().start))
+}
+
+/// The names that code has in quotes, anywhere but at the places that are `accounted` for.
+fn quoted_in<'n>(
+    scripts: &[Arc<Script>],
+    names: IndexSet<&'n str>,
+    accounted: &FxHashSet<(&Path, usize)>,
+) -> FxHashSet<&'n str> {
     let Ok(finder) = AhoCorasick::new(&names) else { return names.into_iter().collect() };
     let found = map_in_parallel(scripts, |script| {
         let (text, quotes) = (script.module.text(), ['"', '\'', '`']);
+        let start = script.module.locate(Default::default());
         let quoted = finder.find_overlapping_iter(text).filter(|it| {
-            text[..it.start()].ends_with(quotes) && text[it.end()..].starts_with(quotes)
+            text[..it.start()].ends_with(quotes)
+                && text[it.end()..].starts_with(quotes)
+                && !accounted.contains(&(start.path(), it.start() - 1))
         });
         quoted.map(|it| names[it.pattern().as_usize()]).collect::<Vec<_>>()
     });

@@ -14,7 +14,7 @@ pub enum Redeploy {
     BothImages,
     /// Keeps REMOVE records from the stream's readers.
     SkipRemovals,
-    /// Allows the functions that make a request an action on its table or index.
+    /// Allows the functions that make a request an action on its table or index, and denies them nothing.
     Allow { request: StepId, action: &'static str },
 }
 
@@ -55,6 +55,7 @@ impl Redeploy {
                         .iter_mut()
                         .flat_map(|it| Arc::make_mut(&mut Arc::make_mut(it).occurrences));
                     for executor in occurrences.flat_map(|it| Arc::make_mut(&mut it.executors)) {
+                        executor.role.statements.retain(|it| it.effect == Effect::Allow);
                         executor.role.statements.push(statement.clone());
                     }
                 },

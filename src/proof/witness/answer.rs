@@ -154,7 +154,9 @@ impl Witness for BusyBatch {
             });
             sandbox.database.advance(Duration::from_secs(1));
         }
-        Some(Tally { wanted: size, got: size - pending.len() as u64 })
+        // A batch of which nothing is done fails with an exception, and so loses nothing in silence.
+        let lost = Some(pending.len() as u64).filter(|it| *it < size).unwrap_or(0);
+        Some(Tally { wanted: size, got: size - lost })
     }
 
     fn shows_fault(&self, tally: &Tally) -> bool {
@@ -170,6 +172,7 @@ impl Witness for BusyBatch {
 fn batch_size(batch: &Occurrence) -> u64 {
     let most = |it: &std::sync::Arc<crate::model::Request>| match it.count {
         Count::One => 1,
+        Count::Each => BATCH_ITEMS,
         Count::Many { at_most } => at_most.map_or(BATCH_ITEMS, |it| it as u64),
     };
     batch.members().map(most).fold(0, u64::saturating_add).clamp(1, BATCH_ITEMS)

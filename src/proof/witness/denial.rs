@@ -1,9 +1,9 @@
 //! A request that a function's role does not allow.
 
 use super::{Witness, sealed::Sealed};
-use crate::engine::{ErrorKind, Get, Permission, Read, Request, WriteAction};
-use crate::model::{Api, Design, Effect, Executor, Operation, Step, StepId, Table};
-use crate::proof::made_up::MadeUp;
+use crate::engine::{ErrorKind, Permission, Request, Write};
+use crate::model::{Api, Design, Effect, Executor, Statement, Step, StepId, Table};
+use crate::proof::run::Run;
 use crate::proof::sandbox::TestTable;
 use crate::proof::{ProofKind, ReplayContext};
 use crate::source::{Partial, Piece, Reference, TableAttribute};
@@ -15,16 +15,28 @@ pub struct Denial {
 }
 
 impl Denial {
-    /// Whether any of a role's statements names an action, on whatever table.
+    /// Whether any of a role's statements allows an action, on whatever table.
     pub fn names_action(executor: &Executor, action: &str) -> bool {
-        permissions(executor, |_| None).iter().any(|it| it.has_action(action))
+        let allowing = executor.role.statements.iter().filter(|it| it.effect == Effect::Allow);
+        allowing.map(|it| permission(it, Vec::new())).any(|it| it.has_action(action))
     }
 
     /// Whether the role allows all that a step does, so that there is nothing to replay.
     pub fn is_plainly_allowed(executor: &Executor, table: &Table, step: &Step, api: Api) -> bool {
-        let role = permissions(executor, |it| resource(it, table, "T"));
-        let on = step.index_name().map_or_else(|| "T".to_owned(), |it| format!("T/index/{it}"));
-        role.iter().any(|it| it.allows(Self::action(step, api), &on))
+        Permission::is_granted(&role(executor, table, "T"), Self::action(step, api), &target(step))
+    }
+
+    /// The statement of a role that surely denies a step, if one does.
+    pub fn prohibition<'a>(
+        executor: &'a Executor,
+        table: &Table,
+        step: &Step,
+        api: Api,
+    ) -> Option<&'a Statement> {
+        let mut statements = executor.role.statements.iter().zip(role(executor, table, "T"));
+        let denies =
+            |it: &Permission| it.denies && it.covers(Self::action(step, api), &target(step));
+        statements.find(|(_, it)| denies(it)).map(|(it, _)| it)
     }
 
     /// The action that a step needs. A transaction has none of its own.
@@ -33,17 +45,41 @@ impl Denial {
     }
 }
 
-fn permissions(
-    executor: &Executor,
-    resource: impl Fn(&Partial<Reference>) -> Option<String>,
-) -> Vec<Permission> {
-    let allowing = executor.role.statements.iter().filter(|it| it.effect == Effect::Allow);
-    allowing
-        .map(|it| Permission {
-            actions: it.actions.iter().map(ToString::to_string).collect(),
-            resources: it.resources.iter().filter_map(&resource).collect(),
-        })
-        .collect()
+/// What a step reads or writes, if its table is called `T`.
+fn target(step: &Step) -> String {
+    step.index_name().map_or_else(|| "T".to_owned(), |it| format!("T/index/{it}"))
+}
+
+fn permission(statement: &Statement, resources: Vec<String>) -> Permission {
+    let actions = statement.actions.iter().map(ToString::to_string).collect();
+    Permission { denies: statement.effect == Effect::Deny, actions, resources }
+}
+
+/// A role, with the table called `name`. A statement allows whatever it may, and denies only what it
+/// must: its condition is taken to turn out well for the request.
+fn role(executor: &Executor, table: &Table, name: &str) -> Vec<Permission> {
+    let convert = |statement: &Statement| {
+        let counts = |arn: &&Partial<Reference>| {
+            statement.effect == Effect::Allow || (!statement.has_condition && is_exact(arn, table))
+        };
+        let resources = statement.resources.iter().filter(counts);
+        permission(statement, resources.filter_map(|it| resource(it, table, name)).collect())
+    };
+    executor.role.statements.iter().map(convert).collect()
+}
+
+/// Whether a resource is everything, or is built on this table's own ARN.
+fn is_exact(arn: &Partial<Reference>, table: &Table) -> bool {
+    match arn.pieces() {
+        [
+            Piece::Hole(Reference::Table { stack, id, attribute: TableAttribute::Arn }),
+            rest @ ..,
+        ] => {
+            (stack, id) == (&table.stack, &table.id)
+                && rest.iter().all(|it| matches!(it, Piece::Literal(_)))
+        }
+        _ => arn.as_literal() == Some("*"),
+    }
 }
 
 /// A policy's resource as a pattern in which the table is called `name`. What is not known may be
@@ -81,23 +117,15 @@ fn resource(arn: &Partial<Reference>, table: &Table, name: &str) -> Option<Strin
 
 /// The step's operation on one item, as a member of its batch or its transaction.
 fn request(table: &TestTable<'_>, step: &Step) -> Option<Request> {
-    let (call, values) = (step.call.as_ref()?, MadeUp::new(table));
-    let item = values.item(&call.request, table.key(step.index_name())?);
-    let (key, query) = (table.key_of(&item), values.query(step.index_name(), &item, None)?);
-    let write = match step.operation {
-        Operation::Query => return Some(query.into()),
-        Operation::Scan => return Some(Read { key_condition: None, ..query }.into()),
-        Operation::Get => {
-            let get = Get { table: query.table, key, ..Get::default() };
-            return Some(match call.api {
-                Api::BatchGetItem => Request::BatchGet(vec![get]),
-                Api::TransactGetItems => Request::TransactGet(vec![get]),
-                _ => Request::Get(get),
-            });
-        }
-        Operation::Delete => table.write(WriteAction::Delete { key }),
-        Operation::Put | Operation::Update => values.write(&call.request, &item),
-    };
+    let (call, run) = (step.call.as_ref()?, Run::new(table));
+    if !step.operation.is_write() {
+        return Some(match (run.read(step, &call.request)?, call.api) {
+            (Request::Get(get), Api::BatchGetItem) => Request::BatchGet(vec![get]),
+            (Request::Get(get), Api::TransactGetItems) => Request::TransactGet(vec![get]),
+            (read, _) => read,
+        });
+    }
+    let write = Write { condition: None, ..run.write(&call.request)? };
     Some(match call.api {
         Api::BatchWriteItem => Request::BatchWrite(vec![write]),
         Api::TransactWriteItems => Request::TransactWrite(vec![write]),
@@ -121,7 +149,7 @@ impl Witness for Denial {
         let request = request(&table, step)?;
         let executors = &step.call.as_ref()?.occurrences.get(self.occurrence)?.executors;
         Some(executors.iter().all(|executor| {
-            let role = permissions(executor, |it| resource(it, &design.table, &table.schema.name));
+            let role = role(executor, &design.table, &table.schema.name);
             sandbox.execute_as(&role, &request).is_err_and(|it| it.kind == ErrorKind::AccessDenied)
         }))
     }

@@ -8,7 +8,7 @@ use crate::engine::{
 };
 use crate::model::{Design, Operation, StepId};
 use crate::proof::item_group::ItemGroup;
-use crate::proof::made_up::MadeUp;
+use crate::proof::run::Run;
 use crate::proof::sandbox::{Sandbox, TestTable};
 use crate::proof::{ProofKind, ReplayContext, sample};
 use crate::source::Text;
@@ -65,9 +65,9 @@ impl Witness for Expiry {
             (sandbox.create_around(design, None)?, design.table.time_to_live.value());
         let item = match &self.subject {
             Expiring::Written(write) => {
-                let (request, values) = (design.request(write)?, MadeUp::new(&table));
-                let item = values.item(request, &table.schema.key);
-                sandbox.send(values.write(request, &item)).ok()?;
+                let (request, run) = (design.request(write)?, Run::alike(&table));
+                let item = run.stored(request, &table.schema.key);
+                sandbox.send(run.storing(request, &item)).ok()?;
                 item
             }
             Expiring::Entity(name) => {
@@ -117,9 +117,9 @@ impl Witness for LateRead {
         let (mut sandbox, index) = (context.sandbox(), read.index_name());
         let (table, attribute) =
             (sandbox.create_around(design, index)?, design.table.time_to_live.value()?);
-        let values = MadeUp::new(&table);
-        let item = values.item(write, table.key(index)?);
-        sandbox.send(values.write(write, &item)).ok()?;
+        let run = Run::alike(&table);
+        let item = run.stored(write, table.key(index)?);
+        sandbox.send(run.storing(write, &item)).ok()?;
         let waited = duration(self.seconds + 60.0);
         sandbox.wait(&table, waited);
         let mut tested = read.expressions.filter.iter().flat_map(|it| it.value.paths());
@@ -134,7 +134,7 @@ impl Witness for LateRead {
         if read.operation() == Some(Operation::Get) && filter.is_none() {
             return get(&mut sandbox, &table, &item);
         }
-        let query = Read { filter, ..values.query(index, &item, None)? };
+        let query = Read { filter, ..run.collection(index, &item, None)? };
         Some(sandbox.send(query).ok()?.page.count > 0)
     }
 

@@ -74,7 +74,7 @@ impl Witness for LimitedPage {
                 copies => sandbox.load(&test_table, &dropped, copies).map(drop).ok()?,
             }
             sandbox.put(&test_table, &kept).ok()?;
-            let wanted = sandbox.send(every_page.clone()).ok()?.page.count;
+            let wanted = sandbox.send(every_page.clone()).ok()?.page.count.min(read.limit?);
             let got =
                 if call.repeats { wanted } else { sandbox.send(read.clone()).ok()?.page.count };
             tally = Tally { wanted, got };

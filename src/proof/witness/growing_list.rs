@@ -6,7 +6,7 @@ use crate::engine::{
     item_size,
 };
 use crate::model::{Design, StepId};
-use crate::proof::made_up::MadeUp;
+use crate::proof::run::Run;
 use crate::proof::{ProofKind, ReplayContext};
 use crate::source::Text;
 
@@ -40,7 +40,7 @@ impl Witness for GrowingList {
         let Some(request) = design.request(&self.update) else { return Some(Grown::default()) };
         let mut sandbox = context.sandbox();
         let table = sandbox.create_around(design, None)?;
-        let key = table.key_of(&MadeUp::new(&table).item(request, &table.schema.key));
+        let key = table.key_of(&Run::new(&table).attributes(request));
         // An element takes one byte beside its value.
         let list =
             |length| Value::List(vec![Value::string("x".repeat(Self::ELEMENT_BYTES - 1)); length]);

@@ -4,7 +4,7 @@ use super::{Witness, sealed::Sealed};
 use crate::engine::{Item, Read, Value};
 use crate::model::{Design, StepId};
 use crate::proof::item_group::ItemGroup;
-use crate::proof::made_up::MadeUp;
+use crate::proof::run::Run;
 use crate::proof::{ProofKind, ReplayContext, sample};
 use crate::source::Text;
 
@@ -54,13 +54,13 @@ impl Witness for KeyRange {
         let (write, read) = (design.request(&self.write)?, design.request(&self.read)?);
         let (mut sandbox, index) = (context.sandbox(), read.index_name());
         let table = sandbox.create_around(design, index)?;
-        let (values, key) = (MadeUp::new(&table), table.key(index)?);
+        let (run, key) = (Run::alike(&table), table.key(index)?);
         let (makers, wanted) = match self.trial {
-            Trial::LongerValue(id) => (vec![values, values.with(id, 12)], 1),
-            Trial::Present => (vec![values], 1),
-            Trial::Order(id) => (vec![values.with(id, 9), values.with(id, 10)], 2),
+            Trial::LongerValue(id) => (vec![run.clone(), run.with(id, 12)], 1),
+            Trial::Present => (vec![run.clone()], 1),
+            Trial::Order(id) => (vec![run.with(id, 9), run.with(id, 10)], 2),
         };
-        let mut items: Vec<Item> = makers.iter().map(|it| it.item(write, key)).collect();
+        let mut items: Vec<Item> = makers.iter().map(|it| it.stored(write, key)).collect();
         // They share a collection of the index, and are still two items of the table.
         let first = items.first()?.clone();
         for item in items.iter_mut().skip(1) {
@@ -69,13 +69,13 @@ impl Witness for KeyRange {
             item.extend(own.map(|it| (it.name.clone(), sample::convert(&other, it.kind))));
         }
         for item in &items {
-            sandbox.send(values.write(write, item)).ok()?;
+            sandbox.send(run.storing(write, item)).ok()?;
         }
         let range = match self.trial {
             Trial::Order(_) => None,
-            _ => Some(values.range(read, &self.attribute)?),
+            _ => Some(run.condition(read, read.key_test(&self.attribute)?)),
         };
-        let query: Read = values.query(index, &first, range)?;
+        let query: Read = run.collection(index, &first, range)?;
         let spelt = |item: &Item| Some(sample::spell(item.get(&self.attribute)?).into_owned());
         let got: Vec<_> =
             sandbox.send(query).ok()?.page.items.iter().filter_map(|it| spelt(it)).collect();
@@ -135,7 +135,7 @@ impl Witness for Shards {
         }
         for item in items.iter().take(if step.across.contains(&self.field) { 2 } else { 1 }) {
             found += sandbox
-                .send(MadeUp::new(&table).query(step.index_name(), item, None)?)
+                .send(Run::new(&table).collection(step.index_name(), item, None)?)
                 .ok()?
                 .page
                 .count;
@@ -152,9 +152,14 @@ impl Witness for Shards {
     }
 }
 
-/// Puts an item of each of two entities, with equal values in their keys' fields. The reading is
-/// whether the second replaced the first.
-pub struct Collision(pub [Text; 2]);
+/// Puts two items, with equal values in their keys' fields. The reading is whether the second replaced
+/// the first.
+pub struct Collision(pub [Put; 2]);
+
+pub enum Put {
+    Entity(Text),
+    Written(StepId),
+}
 
 impl Sealed for Collision {}
 
@@ -168,11 +173,18 @@ impl Witness for Collision {
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<bool> {
         let mut sandbox = context.sandbox();
         let (table, mut replaces) = (sandbox.create_around(design, None)?, false);
-        for name in &self.0 {
-            let entity = design.entity(name)?;
-            let values = ItemGroup::with_key(entity, &table.schema.key).member(|_| 0);
-            let earlier =
-                sandbox.put(&table, &sample::item(&table, entity, &values, 0)).ok()?.items;
+        for put in &self.0 {
+            let item = match put {
+                Put::Entity(name) => {
+                    let entity = design.entity(name)?;
+                    let values = ItemGroup::with_key(entity, &table.schema.key).member(|_| 0);
+                    sample::item(&table, entity, &values, 0)
+                }
+                Put::Written(step) => {
+                    Run::alike(&table).stored(design.request(step)?, &table.schema.key)
+                }
+            };
+            let earlier = sandbox.put(&table, &item).ok()?.items;
             replaces = earlier.iter().any(Option::is_some);
         }
         Some(replaces)

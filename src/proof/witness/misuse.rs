@@ -31,7 +31,8 @@ pub enum Misuse {
         attribute: Text,
     },
     TooMany {
-        members: usize,
+        /// `None` for as many as a page has items.
+        members: Option<usize>,
         limit: usize,
     },
     SameItemTwice,
@@ -74,7 +75,11 @@ impl Witness for Misused<'_> {
                 single(&run)?
             }
             Misuse::TooMany { members, limit } => {
-                let count = if is_mended { *limit } else { MAX_MEMBERS_SENT.min(*members) };
+                let count = if is_mended {
+                    *limit
+                } else {
+                    MAX_MEMBERS_SENT.min(members.unwrap_or(limit + 1))
+                };
                 let runs = (0..count as u64).map(|serial| run.member(serial));
                 let is_read = step.operation == Operation::Get;
                 match (api.is_batch(), is_read) {

@@ -34,7 +34,7 @@ pub use hot_key::{Heat, HotKey};
 pub use index_capacity::IndexCapacity;
 pub use item_size::ItemSize;
 pub use key_change::KeyChange;
-pub use key_range::{Collision, KeyRange, Shards, Trial};
+pub use key_range::{Collision, KeyRange, Put, Shards, Trial};
 pub use lookup::{Answer, Lookup};
 pub use misuse::{Misuse, Misused};
 pub use race::{Race, Rival};

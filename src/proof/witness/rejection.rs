@@ -6,14 +6,16 @@ use crate::engine::{ErrorKind, Invalid, Request, WriteAction};
 use crate::model::{Call, Design, Pattern, Step, StepId};
 use crate::proof::ReplayContext;
 use crate::proof::item_group::ItemGroup;
-use crate::proof::sandbox::{Sandbox, TestTable};
+use crate::proof::run::Run;
 use crate::proof::scenario::ScenarioBuilder;
-use crate::proof::{ProofKind, sample, with_small_stand_in_writes, written};
+use crate::proof::written::{self, Values};
+use crate::proof::{ProofKind, sample, with_small_stand_in_writes};
 use crate::source::Text;
 
 /// Sends one step's request. The reading is the reason for which it is refused.
 pub struct Rejection(pub StepId);
 
+#[derive(PartialEq)]
 pub struct Refused {
     pub reason: Invalid,
     pub message: String,
@@ -30,11 +32,17 @@ impl Witness for Rejection {
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Option<Refused>> {
         let Some((pattern, step)) = design.step(&self.0) else { return Some(None) };
+        if let Some(call) = &step.call {
+            let send =
+                |context: &_, values| as_written(design, context, (pattern, step), call, values);
+            // A value that only a real run knows must cause no refusal, nor hide one.
+            let answer = |values| send(&ReplayContext::new(context.config), values);
+            let shows_own =
+                context.is_recording() && answer(Values::Own) == answer(Values::Harmless);
+            return send(context, if shows_own { Values::Own } else { Values::Harmless });
+        }
         let mut sandbox = context.sandbox();
         let test_table = sandbox.create_around(design, step.index_name())?;
-        if let Some(call) = &step.call {
-            return as_written(&mut sandbox, &test_table, (pattern, step), call);
-        }
         let scenario = ScenarioBuilder::new(&test_table, pattern, step).smallest_scenario()?;
         let error = sandbox.stage(&test_table, &scenario, |sandbox| {
             Some(sandbox.execute(&scenario.request).err())
@@ -70,16 +78,18 @@ impl Witness for Rejection {
     }
 }
 
-/// Sends as much of the request as the code is known to write. Its values are made up, so a refusal
-/// counts only if it does not depend on them.
+/// Sends as much of the request as the code is known to write. A refusal for its values is `Misused`.
 fn as_written(
-    sandbox: &mut Sandbox,
-    test_table: &TestTable<'_>,
+    design: &Design,
+    context: &ReplayContext<'_>,
     (pattern, step): (&Pattern, &Step),
     call: &Call,
+    values: Values,
 ) -> Option<Option<Refused>> {
-    let written = call.request.written.as_ref();
-    let request = match written.map(|it| sandbox.decode(written::request(test_table, step, it))) {
+    let (written, mut sandbox) = (call.request.written.as_ref(), context.sandbox());
+    let test_table = &sandbox.create_around(design, step.index_name())?;
+    let raw = |it| written::request(&Run::new(test_table), step, (&call.request, it), values);
+    let request = match written.map(|it| sandbox.decode(raw(it))) {
         Some(Ok(request)) => request?,
         Some(Err(error)) => {
             let is_in_text =

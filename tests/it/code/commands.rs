@@ -82,3 +82,15 @@ fn the_hook_blocks_only_what_new_code_adds() {
     );
     assert_eq!(hook(), ["error[invalid-request]"]);
 }
+
+#[test]
+fn a_refused_request_is_proved_with_the_values_of_the_code() {
+    let project = super::python(
+        "table.update_item(Key={'PK': 'SHOP#7', 'SK': 'HOURS'}, UpdateExpression='SET open = :o', ExpressionAttributeValues={':o': 9})",
+    );
+    let proofs = project.run(&["prove", "--format", "json", "--rule", "invalid-request"]).json();
+    let steps = proofs["proofs"][0]["before"].as_array().unwrap();
+    let request = &steps.iter().find(|it| it["error"] == "ValidationException").unwrap()["request"];
+    assert_eq!(request["Key"]["PK"]["S"], "SHOP#7");
+    assert_eq!(request["ExpressionAttributeValues"][":o"]["N"], "9");
+}

@@ -41,7 +41,7 @@ fn typescript(body: &str) -> Project {
     )
 }
 
-fn python(body: &str) -> Project {
+pub fn python(body: &str) -> Project {
     stack().with(
         "src/app.py",
         format!("{PYTHON}def handler(event, context):\n    {}\n", body.replace('\n', "\n    ")),

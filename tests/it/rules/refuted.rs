@@ -3,6 +3,7 @@
 
 use serde_json::json;
 
+use crate::code::python;
 use crate::support::{Project, Table};
 
 #[track_caller]
@@ -13,7 +14,12 @@ fn assert_refuted(rule: &str, table: &Table, patterns: &str) {
            kind: {{values: {{race: 10%, jog: 90%}}}}, route: {{size: 2000}}
          }}}}}}, patterns: {{{patterns}}}"
     );
-    let report = Project::of(table, &usage).check_with(&["--rule", rule]);
+    assert_refuted_in(rule, &Project::of(table, &usage), &[]);
+}
+
+#[track_caller]
+fn assert_refuted_in(rule: &str, project: &Project, arguments: &[&str]) {
+    let report = project.check_with(&[&["--rule", rule], arguments].concat());
     assert_eq!(report.headlines(), [""; 0], "{rule}");
     assert_ne!(report.json["summary"]["refuted"], 0, "{rule}");
     assert_eq!(report.json["summary"]["not_replayed"], 0, "{rule}");
@@ -59,6 +65,79 @@ fn savings_that_are_too_small() {
     ] {
         assert_refuted(rule, table, &with_read(read));
     }
+}
+
+#[test]
+fn code_that_only_looks_wrong() {
+    for (rule, body) in [
+        ("invalid-request", "table.query(KeyConditionExpression='PK = :a', ExpressionAttributeValues={':a': 'a'})"),
+        (
+            "lost-update",
+            "item = table.get_item(Key=key)['Item']
+table.put_item(Item={**item, 'v': item['v'] + 1}, ConditionExpression=Attr('v').eq(item['v']))",
+        ),
+        (
+            "gsi-read-then-write",
+            "key['PK'] = event['email']
+if not by_email(event['email']):
+    table.put_item(Item={**key, 'email': event['email']}, ConditionExpression=Attr('PK').not_exists())",
+        ),
+        (
+            "stale-read",
+            "table.put_item(Item=key)
+return table.query(KeyConditionExpression=Key('PK').eq(event['id']) & Key('SK').begins_with('B'))['Items']",
+        ),
+        ("limit-before-filter", "table.scan(Limit=5, FilterExpression=Attr('PK').exists())"),
+        (
+            "dropped-batch-items",
+            "client.batch_write_item(RequestItems={os.environ['TABLE']: [{'DeleteRequest': {'Key': key}}]})",
+        ),
+        (
+            "wrong-key-range",
+            "table.put_item(Item={'PK': event['van'], 'SK': f\"{event['van']}#{event['stop']}\"})
+table.query(KeyConditionExpression=Key('PK').eq(event['van']) & Key('SK').begins_with(event['van']))",
+        ),
+    ] {
+        let project = python(&format!("key = {{'PK': event['id'], 'SK': 'A'}}\n{body}"));
+        assert_refuted_in(rule, &project, &[]);
+    }
+}
+
+#[test]
+fn a_scan_of_a_table_that_fits_one_page() {
+    let usage = "tables: {Orders: {entities: {Order: {count: 100, attributes: {PK: id, SK: id}}}}}";
+    let project = python("return table.scan()['Items']").with("app.dynalint.yaml", usage);
+    assert_refuted_in("unpaginated-read", &project, &[]);
+}
+
+#[test]
+fn keys_whose_values_never_meet() {
+    let entity = |kind| format!("{{attributes: {{user: id, kind: {{values: [{kind}]}}}}}}");
+    let usage = format!(
+        "entities: {{Cart: {}, Wish: {}}}, patterns: {{a: {{put: Cart}}, b: {{put: Wish}}}}",
+        entity("cart"),
+        entity("wish")
+    );
+    assert_refuted_in("key-collision", &Project::of(&Table::new("user kind"), &usage), &[]);
+}
+
+#[test]
+fn a_stream_that_has_no_removals() {
+    let project = python("print(event['Records'][0]['dynamodb']['NewImage']['PK'])");
+    let source =
+        "Events: {Changes: {Type: DynamoDB, Properties: {Stream: !GetAtt Orders.StreamArn}}}";
+    let template = project
+        .read("template.yaml")
+        .replace("CodeUri: src", &format!("CodeUri: src\n      {source}"))
+        + "      StreamSpecification: {StreamViewType: NEW_IMAGE}\n";
+    assert_refuted_in("missing-stream-image", &project.with("template.yaml", template), &[]);
+}
+
+#[test]
+fn one_new_index_deploys() {
+    let project = Project::new().with("template.json", runs().template()).committed();
+    let project = project.with("template.json", runs().gsi("ByDay", "day", "ALL").template());
+    assert_refuted_in("undeployable-change", &project, &["--base", "HEAD"]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub(super) fn node(data: &Data, around: &Span) -> Node {
         DataKind::List(all) | DataKind::Set(all) => {
             let items = all.iter().map(|it| match it.count {
                 Count::One => node(&it.data, span),
-                Count::Many { .. } => Node::unknown(AT_RUN_TIME, span),
+                _ => Node::unknown(AT_RUN_TIME, span),
             });
             return Node::list(items, span);
         }
