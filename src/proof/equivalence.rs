@@ -130,7 +130,9 @@ pub(super) fn is_within_limits(
             let is_hotter = |access| {
                 let witness = HotKey { index: global.clone(), entities: entities.clone(), access };
                 is_worse(&|design| {
-                    Some(witness.replay(design, context).filter(Heat::is_over_limit)?.asked)
+                    let heat =
+                        (!witness.is_surely_cool(design)).then(|| witness.replay(design, context));
+                    Some(heat?.filter(Heat::is_over_limit)?.asked)
                 })
             };
             let witness = LargestCollection { entities: entities.clone(), index: None };

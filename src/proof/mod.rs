@@ -1,6 +1,7 @@
 //! Replays a candidate's witness on the engine, before and after a fix. Only this module can make
 //! a [`Proof`], and no finding about a table exists without one.
 
+mod bounds;
 mod caller_read;
 mod create_request;
 mod difference;
@@ -153,12 +154,13 @@ pub struct Prover<'a> {
     config: &'a Config,
     records: bool,
     tally: Tally,
+    ledger: ledger::Memo,
 }
 
 impl<'a> Prover<'a> {
     /// With `records`, each proof keeps the requests that it ran.
     pub fn new(config: &'a Config, records: bool) -> Self {
-        Self { config, records, tally: Tally::default() }
+        Self { config, records, tally: Tally::default(), ledger: ledger::Memo::default() }
     }
 
     pub fn tally(&self) -> Tally {
@@ -166,6 +168,10 @@ impl<'a> Prover<'a> {
     }
 
     pub fn prove<W: Witness>(&mut self, candidate: Candidate<'_, W>) -> Option<Proved<W::Reading>> {
+        if candidate.witness.is_out_of_reach(candidate.design, &candidate.fixes, self.config) {
+            debug_assert!(self.attempt(candidate).is_err(), "a bound left out a fault");
+            return None;
+        }
         let outcome = self.attempt(candidate);
         match outcome {
             Ok(_) => {}
@@ -185,7 +191,10 @@ impl<'a> Prover<'a> {
         candidate: Candidate<'_, W>,
     ) -> Result<Proved<W::Reading>, Unproved> {
         let Candidate { design, witness, fixes } = candidate;
-        let context = || ReplayContext::recording_if(self.records, self.config);
+        let context = || match self.records {
+            true => ReplayContext::recording(self.config),
+            false => ReplayContext::remembering(self.config, &self.ledger),
+        };
         let first_run = context();
         let before = witness.replay(design, &first_run).ok_or(Unproved::NotReplayed)?;
         if !witness.shows_fault(&before) {

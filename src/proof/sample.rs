@@ -231,9 +231,13 @@ fn filler(n: u64, bytes: usize) -> Name {
     if bytes <= number.len() {
         return number[number.len() - bytes..].into();
     }
-    let mut text = "x".repeat(bytes);
-    text.replace_range(..number.len(), &number);
-    text.into()
+    const BLOCK: &str = "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx";
+    let mut text = String::with_capacity(bytes + BLOCK.len());
+    text.push_str(&number);
+    while text.len() < bytes {
+        text.push_str(BLOCK);
+    }
+    text[..bytes].into()
 }
 
 fn number(n: u64, size: Option<usize>) -> Value {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::ledger::Memo;
 use super::sandbox::Sandbox;
 use crate::config::Config;
 use crate::engine::{
@@ -14,6 +15,8 @@ use crate::engine::{
 pub struct ReplayContext<'a> {
     pub(super) config: &'a Config,
     recorder: Option<Recorder>,
+    /// What earlier replays found. One that is recorded makes all of its requests itself.
+    pub(super) memo: Option<&'a Memo>,
 }
 
 pub(super) type Recorder = Rc<RefCell<Vec<Exchange>>>;
@@ -59,11 +62,15 @@ pub enum Modelled {
 
 impl<'a> ReplayContext<'a> {
     pub(super) fn new(config: &'a Config) -> Self {
-        Self::recording_if(false, config)
+        Self { config, recorder: None, memo: None }
     }
 
-    pub(super) fn recording_if(records: bool, config: &'a Config) -> Self {
-        Self { config, recorder: records.then(Recorder::default) }
+    pub(super) fn recording(config: &'a Config) -> Self {
+        Self { recorder: Some(Recorder::default()), ..Self::new(config) }
+    }
+
+    pub(super) fn remembering(config: &'a Config, memo: &'a Memo) -> Self {
+        Self { memo: Some(memo), ..Self::new(config) }
     }
 
     pub(super) fn is_recording(&self) -> bool {

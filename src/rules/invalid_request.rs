@@ -171,7 +171,14 @@ fn is_suspect(design: &Design, step: &Step) -> bool {
                 && indexes.iter().all(|it| !it.name.is_unknown())
                 && !design.table.is_provisional
         }
-        Some(Some(index)) => index.key.is_known() && index.projection().is_some(),
+        Some(Some(index)) => {
+            let is_plain = step.call.is_none()
+                && step.reads_many()
+                && !step.consistent
+                && step.filter.is_empty()
+                && design.fetched_by(step).is_empty();
+            !is_plain && index.key.is_known() && index.projection().is_some()
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! One second of peak traffic on the busiest value of a partition key.
 
 use super::{Witness, sealed::Sealed};
-use crate::engine::{Access, Charge, Focus, Gauge, KeySchema, Partition, Pin, Value};
+use crate::config::Config;
+use crate::engine::{Access, Charge, Focus, Gauge, KeySchema, Limits, Partition, Pin, Value};
 use crate::model::{self, Attribute, Design, Entity, Operation, Pattern, Share, Step};
 use crate::proof::ReplayContext;
 use crate::proof::item_group::{
@@ -9,7 +10,7 @@ use crate::proof::item_group::{
 };
 use crate::proof::sandbox::{Sandbox, TestTable};
 use crate::proof::scenario::ScenarioBuilder;
-use crate::proof::{ProofKind, sample, tidy};
+use crate::proof::{Fix, ProofKind, bounds, sample, tidy};
 use crate::source::{Span, Text};
 
 /// The most key values that are tried, besides the commonest, of those that patterns name.
@@ -64,6 +65,10 @@ impl Witness for HotKey {
         ProofKind::Modelled
     }
 
+    fn is_out_of_reach(&self, design: &Design, _: &[Fix], _: &Config) -> bool {
+        self.is_surely_cool(design)
+    }
+
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Heat> {
         let heats = self
             .suspects(design)?
@@ -97,6 +102,34 @@ impl HotKey {
                 && (self.access == Access::Write || global_index == self.index.as_deref())
                 && self.entities.iter().any(|entity| step.touches(entity))
         })
+    }
+
+    /// Whether even the most that the steps could ask of one value is under half the limit.
+    pub(in crate::proof) fn is_surely_cool(&self, design: &Design) -> bool {
+        let Some(key) = design.table.key_of(self.index.as_deref()) else { return false };
+        let most_share = |entity: &Entity, step: &Step| {
+            let fields = entity.fields_of(key.partition().filter_map(|it| it.value()));
+            let conditions = entity.keys.iter().flat_map(|it| &it.when);
+            let named = step.set.iter().chain(step.by.iter().flatten()).chain(conditions);
+            let is_named =
+                named.filter(|it| it.value.is_some()).any(|it| is_among(&it.attribute, &fields));
+            if is_named || step.hottest.is_some() || !step.across.is_empty() {
+                return 1.0;
+            }
+            let unlisted = fields.iter().filter(|it| it.values.is_empty());
+            // An update that changes the field meets the value as it leaves and as it arrives.
+            unlisted.map(|it| 2.0 * traffic_share(entity, it, None, step)).fold(1.0, f64::min)
+        };
+        let most = |(pattern, step): (&Pattern, &Step)| {
+            let shares = design.entities_of(step).into_iter().map(|it| most_share(it, step));
+            Some(
+                pattern.peak?
+                    * shares.fold(0.0, f64::max)
+                    * bounds::most_units_per_run(design, step),
+            )
+        };
+        let asked: f64 = self.steps(design).filter_map(most).sum();
+        asked <= Limits::default().partition_units(self.access) / 2.0
     }
 
     /// Key values worth trying, each as the fields that do not take their commonest value.

@@ -1,11 +1,12 @@
 //! An item against the 400 KB limit.
 
 use super::{Witness, sealed::Sealed};
-use crate::engine::{ErrorKind, Invalid};
+use crate::config::Config;
+use crate::engine::{ErrorKind, IndexKind, Invalid, Limits};
 use crate::model::Design;
 use crate::proof::ReplayContext;
 use crate::proof::item_group::ItemGroup;
-use crate::proof::{ProofKind, sample};
+use crate::proof::{Fix, ProofKind, bounds, sample};
 use crate::source::Text;
 
 /// Puts an item of an entity, with the largest of the attributes that only some of its items have.
@@ -25,8 +26,7 @@ impl Weighed {
 
     /// AWS does not say whether the limit is on the item with all of its entries or with each.
     pub fn is_over_on_any_reading(&self) -> bool {
-        self.own_bytes + self.entry_bytes.iter().max().unwrap_or(&0)
-            > crate::engine::Limits::ITEM_BYTES
+        self.own_bytes + self.entry_bytes.iter().max().unwrap_or(&0) > Limits::ITEM_BYTES
     }
 }
 
@@ -37,6 +37,12 @@ impl Witness for ItemSize {
 
     fn kind(&self) -> ProofKind {
         ProofKind::Reproduced
+    }
+
+    fn is_out_of_reach(&self, design: &Design, _: &[Fix], _: &Config) -> bool {
+        let copies = 1 + design.table.indexes_of(IndexKind::Local).count();
+        let most = |it| bounds::most_item_bytes(design, it) * copies as f64;
+        design.entity(&self.0).is_some_and(|it| most(it) < Limits::ITEM_BYTES as f64)
     }
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Weighed> {

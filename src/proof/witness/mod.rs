@@ -44,7 +44,7 @@ pub use stale_read::ReadAfterWrite;
 pub use stale_write::{RoundTrips, StaleWrite};
 pub use stream::MissingImage;
 
-use super::ProofKind;
+use super::{Fix, ProofKind};
 use crate::config::Config;
 use crate::model::Design;
 use crate::proof::ReplayContext;
@@ -61,6 +61,11 @@ pub trait Witness: sealed::Sealed {
 
     /// Whether this reading was settled before the engine ran, so that it could not have refuted it.
     fn only_illustrates(&self, _before: &Self::Reading) -> bool {
+        false
+    }
+
+    /// Whether bounds alone show that a replay would find nothing.
+    fn is_out_of_reach(&self, _design: &Design, _fixes: &[Fix], _config: &Config) -> bool {
         false
     }
 

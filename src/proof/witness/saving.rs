@@ -7,7 +7,7 @@ use crate::model::{Design, StepId};
 use crate::proof::ReplayContext;
 use crate::proof::equivalence::{is_within_limits, returns_the_same};
 use crate::proof::ledger::{self, per_second};
-use crate::proof::{ProofKind, tidy};
+use crate::proof::{Fix, ProofKind, Source, bounds, tidy};
 use crate::source::Text;
 
 pub struct Saving {
@@ -58,6 +58,13 @@ impl Witness for Saving {
 
     fn only_illustrates(&self, _: &Bill) -> bool {
         self.goal == Goal::Illustration
+    }
+
+    fn is_out_of_reach(&self, design: &Design, fixes: &[Fix], config: &Config) -> bool {
+        let [Fix::ReadTable { index, source: Source::WholeTable }] = fixes else { return false };
+        let tariff = Tariff::of(&design.table, &config.prices);
+        bounds::most_cost_of(design, index, tariff)
+            < bounds::least_cost_of_scans(design, index, tariff)
     }
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<Bill> {

@@ -19,10 +19,7 @@ fn constant_feed(at: &str, peak: u32) -> Report {
 fn writes_on_either_side_of_the_limit_and_of_half_of_it() {
     let quiet = constant_feed("timestamp", 500);
     assert_eq!(quiet.proved(RULE), None);
-    assert_eq!(
-        quiet.json["summary"]["refuted"], 2,
-        "the table's key and the index's were both replayed"
-    );
+    assert_eq!(quiet.json["summary"]["refuted"], 1, "the key of the index was replayed");
     assert_eq!(constant_feed("timestamp", 501).proved(RULE), Some(("note", 501.0, 250.5)));
     assert_eq!(constant_feed("timestamp", 1000).proved(RULE), Some(("note", 1000.0, 500.0)));
     assert_eq!(constant_feed("timestamp", 1002).proved(RULE), Some(("error", 1002.0, 334.0)));

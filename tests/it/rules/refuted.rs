@@ -32,8 +32,10 @@ fn runs() -> Table {
 #[test]
 fn limits_that_are_not_reached() {
     let put = "log: {put: Run, rate: 1/min}";
-    assert_refuted("fat-partition", &runs(), put);
-    assert_refuted("oversized-item", &runs(), put);
+    // The busiest user asks for 300 write units a second.
+    assert_refuted("fat-partition", &runs(), "log: {put: Run, rate: 10000/s}");
+    let almost_full = "entities: {Row: {attributes: {id: id, body: {size: 409500}}}}";
+    assert_refuted_in("oversized-item", &Project::of(&Table::new("id"), almost_full), &[]);
     assert_refuted("lsi-collection-limit", &runs().lsi("ByDay", "user day", "ALL"), put);
     let maximum = json!({ "MaxWriteRequestUnits": 10 });
     let capped = runs()
