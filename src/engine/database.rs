@@ -168,15 +168,29 @@ impl Database {
 
     /// Puts `copies` items like this one side by side in its collection, as far as they fit.
     pub fn load(&mut self, table: &str, item: &Item, copies: u64) -> Result<Loaded, Error> {
+        self.load_within(table, item, copies, self.limits)
+    }
+
+    /// The same, for items that stand for many collections, and so fill none.
+    pub fn load_spread(&mut self, table: &str, item: &Item, copies: u64) -> Result<Loaded, Error> {
+        self.load_within(table, item, copies, Limits { collection_bytes: u64::MAX, ..self.limits })
+    }
+
+    fn load_within(
+        &mut self,
+        table: &str,
+        item: &Item,
+        copies: u64,
+        limits: Limits,
+    ) -> Result<Loaded, Error> {
         let table = self.table(table)?;
         let address = table.address_of_item(item)?;
         let partition = address.partition.clone();
         let mut change =
             table.change(address, Some(Row::new(item.clone(), copies)), &Item::new())?;
         let each = change.collection_bytes_per_copy();
-        let room = table
-            .room_in(&change.address, &self.limits)
-            .saturating_add(change.collection_bytes().0);
+        let room =
+            table.room_in(&change.address, &limits).saturating_add(change.collection_bytes().0);
         let stored = copies.min(room / each);
         if stored < copies {
             change =

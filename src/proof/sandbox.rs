@@ -214,13 +214,23 @@ impl Sandbox {
         item: &Item,
         copies: u64,
     ) -> Result<Loaded, Error> {
+        self.load_by(Database::load, test_table, item, copies)
+    }
+
+    fn load_by(
+        &mut self,
+        load: fn(&mut Database, &str, &Item, u64) -> Result<Loaded, Error>,
+        test_table: &TestTable<'_>,
+        item: &Item,
+        copies: u64,
+    ) -> Result<Loaded, Error> {
         let put = || Request::from(test_table.write(WriteAction::Put(item.clone())));
         // The transcript shows the answer to one of the puts.
         let answer = self
             .recorder
             .is_some()
             .then(|| self.database.offer(&put(), 0.0, Focus::Everything).map(|it| it.response));
-        let result = self.database.load(&test_table.schema.name, item, copies);
+        let result = load(&mut self.database, &test_table.schema.name, item, copies);
         if let Some(answer) = answer {
             let stored = result.as_ref().map_or(0, |it| it.stored);
             self.record(Some(Modelled::Copies { sent: copies, stored }), || {
@@ -276,9 +286,11 @@ impl Sandbox {
         scenario: &Scenario,
         act: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
+        let is_scan = matches!(&scenario.request, Request::Read(it) if it.key_condition.is_none());
+        let load = if is_scan { Database::load_spread } else { Database::load };
         let is_stored = scenario.stored.iter().all(|(item, copies)| match copies {
             1 => self.put(test_table, item).is_ok(),
-            _ => self.load(test_table, item, *copies).is_ok(),
+            _ => self.load_by(load, test_table, item, *copies).is_ok(),
         });
         let result = if is_stored { act(self) } else { None };
         self.clear(test_table, &scenario.keys);

@@ -128,3 +128,17 @@ fn a_filter_that_picks_one_entity_out_of_several() {
         "drops 99%",
     );
 }
+
+#[test]
+fn a_scan_covers_all_of_a_table_whose_collections_are_limited() {
+    let usage = "entities: {Run: {count: 100M, attributes: {user: id, at: timestamp, day: date, route: {size: 4000}}}},
+                 patterns: {all: {scan: Run, rate: 1/s}}";
+    let units = |table: Table| {
+        let cost = Project::of(&table, usage).run(&["cost", "--format", "json"]).json();
+        cost["tables"][0]["read_units_per_second"].as_f64().unwrap()
+    };
+    // 100 million items of 4 KB, at half a unit each.
+    let limited = units(Table::new("user at").lsi("ByDay", "user day", "KEYS_ONLY"));
+    assert!((49e6..51e6).contains(&limited), "{limited}");
+    assert_eq!(limited, units(Table::new("user at")));
+}
