@@ -123,6 +123,12 @@ impl Session {
         self.units.forget(&[path]) || shaped_discovery
     }
 
+    /// Whether a file is code that does not parse.
+    pub fn has_flaw(&self, path: &Path) -> bool {
+        let loaded = self.units.get(&unit::Unit::named(path));
+        loaded.and_then(|it| it.script.as_ref()?.module.flaw()).is_some()
+    }
+
     /// The files and directories that the last run looked at.
     pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
         self.discovery

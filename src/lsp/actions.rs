@@ -13,8 +13,14 @@ use crate::rules::{Edit, Finding, UNUSED_SUPPRESSION};
 use crate::source::{SourceFile, Span};
 
 pub(super) fn at(workspace: &mut Workspace, request: &lsp::CodeActionParams) -> Option<Vec<Value>> {
-    let (file, start) = workspace.locate(&request.text_document.uri, request.range.start)?;
-    let end = workspace.encoding.offset(&file, request.range.end);
+    // Editors ask on every save for the kinds that they apply by themselves.
+    let is_ours = |kind: &lsp::CodeActionKind| ["", "quickfix"].iter().any(|it| json!(kind) == *it);
+    if request.context.only.as_ref().is_some_and(|kinds| !kinds.iter().any(is_ours)) {
+        return Some(Vec::new());
+    }
+    let (file, start) =
+        workspace.documents.locate(&request.text_document.uri, request.range.start)?;
+    let end = workspace.documents.encoding.offset(&file, request.range.end);
     let lines = file.line_range(file.line_of(start)).start..file.line_range(file.line_of(end)).end;
     let checked = workspace.checked();
     let mut actions = Vec::new();
@@ -41,10 +47,10 @@ pub(super) fn at(workspace: &mut Workspace, request: &lsp::CodeActionParams) -> 
 /// text may be shared, through a variable or an anchor, with a table that needs it.
 fn is_safe(workspace: &mut Workspace, before: &Checked, finding: &Finding, edit: &Edit) -> bool {
     let file = edit.span.file();
-    let after = workspace.checked_with(SourceFile::new(
+    let after = workspace.checked_with(Some(SourceFile::new(
         file.path(),
         file.edited(edit.span.range(), &edit.replacement),
-    ));
+    )));
     let count = |checked: &Checked, like: &Finding| {
         checked.report.findings.iter().filter(|it| it.identity() == like.identity()).count()
     };
@@ -61,11 +67,11 @@ fn is_safe(workspace: &mut Workspace, before: &Checked, finding: &Finding, edit:
 fn settings_entry(workspace: &Workspace, checked: &Checked, finding: &Finding) -> Option<Edit> {
     let subject = checked.project.subjects.iter().find(|it| finding.is_about(&it.design.table))?;
     let new_path = || {
-        Some(workspace.folder_of(finding.primary.span.path())?.join(config::FILE_NAME))
-            .filter(|_| workspace.can_create_files)
+        Some(workspace.documents.folder_of(finding.primary.span.path())?.join(config::FILE_NAME))
+            .filter(|_| workspace.documents.can_create_files)
     };
     let path = subject.config.path.clone().or_else(new_path)?;
-    let file = workspace.read(&path).unwrap_or_else(|| SourceFile::new(&path, ""));
+    let file = workspace.documents.read(&path).unwrap_or_else(|| SourceFile::new(&path, ""));
     let end = file.text().len();
     let gap = if end == 0 {
         ""
@@ -85,19 +91,19 @@ fn settings_entry(workspace: &Workspace, checked: &Checked, finding: &Finding) -
 fn action(workspace: &Workspace, finding: &Finding, edit: &Edit, is_fix: bool) -> Option<Value> {
     let path: &Path = edit.span.path();
     let (uri, change) = (
-        workspace.uri(path)?,
+        workspace.documents.uri(path)?,
         lsp::TextEdit {
-            range: workspace.encoding.range(&edit.span),
+            range: workspace.documents.encoding.range(&edit.span),
             new_text: edit.replacement.clone(),
         },
     );
-    let changes = if workspace.read(path).is_some() {
+    let changes = if workspace.documents.read(path).is_some() {
         json!({ "changes": { uri: [change] } })
     } else {
         let create = json!({ "kind": "create", "uri": uri, "options": { "ignoreIfExists": true } });
         json!({ "documentChanges": [create, { "textDocument": { "uri": uri, "version": null }, "edits": [change] }] })
     };
     Some(
-        json!({ "title": edit.title, "kind": "quickfix", "isPreferred": is_fix, "diagnostics": [diagnostics::of_finding(finding, workspace)], "edit": changes }),
+        json!({ "title": edit.title, "kind": "quickfix", "isPreferred": is_fix, "diagnostics": [diagnostics::of_finding(finding, &workspace.documents)], "edit": changes }),
     )
 }

@@ -1,21 +1,26 @@
 //! Findings and problems as diagnostics, sent only for the files in which they changed.
 
 use std::ffi::OsStr;
-use std::path::Path;
-use std::rc::Rc;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use gen_lsp_types::{self as lsp, DiagnosticSeverity};
 use rustc_hash::FxHashMap;
 
+use super::documents::Documents;
 use super::workspace::{Checked, Workspace};
 use crate::check::Report;
 use crate::config::Severity;
 use crate::rules::{Finding, Label};
 use crate::source::{Problem, Span};
 
-/// The check whose diagnostics the client has.
 #[derive(Default)]
-pub(super) struct Published(Option<Rc<Checked>>);
+pub(super) struct Published {
+    /// The check whose diagnostics the client has.
+    checked: Option<Arc<Checked>>,
+    /// The half-typed files for which it has those of a later check, and the last such check.
+    ahead: (Vec<PathBuf>, Option<Arc<Checked>>),
+}
 
 #[derive(Default, PartialEq)]
 struct InFile<'a> {
@@ -24,35 +29,52 @@ struct InFile<'a> {
 }
 
 impl Published {
-    pub fn updates(&mut self, workspace: &mut Workspace) -> Vec<lsp::PublishDiagnosticsParams> {
-        let checked = workspace.checked();
-        let earlier = self.0.replace(Rc::clone(&checked));
-        if earlier.as_ref().is_some_and(|earlier| Rc::ptr_eq(earlier, &checked)) {
+    /// While a file is half typed, the others keep their diagnostics.
+    pub fn updates(
+        &mut self,
+        checked: &Arc<Checked>,
+        workspace: &Workspace,
+    ) -> Vec<lsp::PublishDiagnosticsParams> {
+        let is_this =
+            |it: &Option<Arc<Checked>>| it.as_ref().is_some_and(|it| Arc::ptr_eq(it, checked));
+        let (half_typed, documents) = (workspace.half_typed(checked), &workspace.documents);
+        if is_this(&self.checked) || (half_typed.is_some() && is_this(&self.ahead.1)) {
             return Vec::new();
         }
+        let (earlier, mut changed) = match half_typed.clone() {
+            Some(path) => {
+                self.ahead.0.extend((!self.ahead.0.contains(&path)).then(|| path.clone()));
+                self.ahead.1 = Some(Arc::clone(checked));
+                (None, vec![path])
+            }
+            None => (self.checked.replace(Arc::clone(checked)), std::mem::take(&mut self.ahead).0),
+        };
         let (old, new) = (
             earlier.as_ref().map(|it| by_file(&it.report)).unwrap_or_default(),
             by_file(&checked.report),
         );
-        let cleared = old.keys().filter(|path| !new.contains_key(*path));
-        let mut changed: Vec<_> =
-            new.keys().filter(|path| old.get(*path) != new.get(*path)).chain(cleared).collect();
+        if half_typed.is_none() {
+            let differs = |path: &&&OsStr| old.get(*path) != new.get(*path);
+            changed.extend(new.keys().chain(old.keys()).filter(differs).map(PathBuf::from));
+        }
         changed.sort_unstable();
-        let update = |path: &&OsStr| {
+        changed.dedup();
+        let update = |path: PathBuf| {
+            let path = path.as_os_str();
             let findings = new
                 .get(path)
                 .into_iter()
                 .flat_map(|it| &it.findings)
-                .map(|it| of_finding(it, workspace));
+                .map(|it| of_finding(it, documents));
             let problems = new
                 .get(path)
                 .into_iter()
                 .flat_map(|it| &it.problems)
-                .map(|it| of_problem(it, workspace));
+                .map(|it| of_problem(it, documents));
             let path = Path::new(path);
             Some(lsp::PublishDiagnosticsParams {
-                uri: workspace.uri(path)?,
-                version: workspace.version(path),
+                uri: documents.uri(path)?,
+                version: documents.version(path),
                 diagnostics: problems.chain(findings).collect(),
             })
         };
@@ -72,10 +94,10 @@ fn by_file(report: &Report) -> FxHashMap<&OsStr, InFile<'_>> {
     files
 }
 
-pub(super) fn of_finding(finding: &Finding, workspace: &Workspace) -> lsp::Diagnostic {
+pub(super) fn of_finding(finding: &Finding, documents: &Documents) -> lsp::Diagnostic {
     let related = |label: &Label| {
         Some(lsp::DiagnosticRelatedInformation {
-            location: workspace.location(&label.span)?,
+            location: documents.location(&label.span)?,
             message: label.text.clone(),
         })
     };
@@ -87,25 +109,25 @@ pub(super) fn of_finding(finding: &Finding, workspace: &Workspace) -> lsp::Diagn
         }),
         code: Some(lsp::Code::String(finding.rule.to_owned())),
         related_information: Some(finding.related.iter().filter_map(related).collect()),
-        ..diagnostic(&finding.primary.span, &finding.headline(), finding.help.first(), workspace)
+        ..diagnostic(&finding.primary.span, &finding.headline(), finding.help.first(), documents)
     }
 }
 
-fn of_problem(problem: &Problem, workspace: &Workspace) -> lsp::Diagnostic {
-    diagnostic(&problem.span.first_line(), &problem.message, problem.help.as_ref(), workspace)
+fn of_problem(problem: &Problem, documents: &Documents) -> lsp::Diagnostic {
+    diagnostic(&problem.span.first_line(), &problem.message, problem.help.as_ref(), documents)
 }
 
 fn diagnostic(
     span: &Span,
     message: &str,
     help: Option<&String>,
-    workspace: &Workspace,
+    documents: &Documents,
 ) -> lsp::Diagnostic {
     let message = crate::report::printable(message);
     let help =
         help.map(|help| format!("\nhelp: {}", crate::report::printable(help))).unwrap_or_default();
     lsp::Diagnostic {
-        range: workspace.encoding.range(span),
+        range: documents.encoding.range(span),
         severity: Some(DiagnosticSeverity::Error),
         code: None,
         code_description: None,

@@ -1,21 +1,15 @@
 //! On a finding, its proof. On a table or an index, its load and cost.
 
-use gen_lsp_types as lsp;
-
-use super::workspace::Workspace;
+use super::workspace::Checked;
 use crate::check::Subject;
 use crate::proof::Estimate;
 use crate::report::escape_markdown;
 use crate::rules::{Finding, words};
-use crate::source::Span;
+use crate::source::{SourceFile, Span};
 
-pub(super) fn at(
-    workspace: &mut Workspace,
-    place: &lsp::TextDocumentPositionParams,
-) -> Option<lsp::Hover> {
-    let (file, offset) = workspace.locate(&place.text_document.uri, place.position)?;
+/// As Markdown.
+pub(super) fn at(checked: &Checked, file: &SourceFile, offset: usize) -> Option<String> {
     let is_here = |span: &Span| span.touches(file.path(), offset..offset);
-    let checked = workspace.checked();
     let is_labelled_here = |finding: &&Finding| {
         is_here(&finding.primary.span) || finding.related.iter().any(|label| is_here(&label.span))
     };
@@ -47,14 +41,7 @@ pub(super) fn at(
     }
     // One block with `for_each` may stand for many tables.
     sections.truncate(8);
-    let value = Some(sections.join("\n\n---\n\n")).filter(|text| !text.is_empty())?;
-    Some(lsp::Hover {
-        contents: lsp::Contents::MarkupContent(lsp::MarkupContent {
-            kind: lsp::MarkupKind::Markdown,
-            value,
-        }),
-        range: None,
-    })
+    Some(sections.join("\n\n---\n\n")).filter(|text| !text.is_empty())
 }
 
 fn proof(finding: &Finding) -> String {

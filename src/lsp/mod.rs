@@ -1,43 +1,49 @@
-//! The language server.
+//! The language server. This thread keeps the documents and answers hovers, so that neither waits
+//! for a check.
 
 mod actions;
+mod checker;
 mod diagnostics;
+mod documents;
 mod hover;
+mod hover_reply;
 mod names;
 mod positions;
+mod settings;
 mod transport;
 mod workspace;
 
 use std::error::Error;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::thread::JoinHandle;
 
-use crossbeam_channel::RecvTimeoutError;
+use crossbeam_channel::Sender;
 use gen_lsp_types as lsp;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Value, from_value, json};
 
-use self::diagnostics::Published;
+use self::checker::{Checker, Finished, POLL_INTERVAL, Task};
+use self::documents::{Documents, path_of};
+use self::hover_reply::HoverFormat;
 use self::positions::Encoding;
-use self::workspace::Workspace;
+use self::workspace::{Change, Workspace};
 use crate::load::catch_panic;
 
-/// For a client that does not watch files, the disk is looked at this often at most...
-const POLL_INTERVAL: Duration = Duration::from_secs(1);
-/// ...and for no more than one part in this many of the time.
-const POLL_RARITY: u32 = 50;
+/// As much as the main thread has, on which the command line checks.
+const CHECKER_STACK_BYTES: usize = 8 << 20;
 
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
+type Answer = Result<Value, (ErrorCode, String)>;
 
 struct Server {
     connection: Connection,
-    workspace: Workspace,
-    published: Published,
-    /// How long to wait for a message before looking at the disk. `None` if the client watches it.
-    poll: Option<Duration>,
-    /// Whether the last check panicked, which the user is told only once.
-    is_failing: bool,
+    documents: Documents,
+    hover_format: HoverFormat,
+    tasks: Sender<Task>,
+    finished: Finished,
+    checker: JoinHandle<Outcome<()>>,
     is_shut_down: bool,
 }
 
@@ -78,127 +84,130 @@ impl Server {
             );
             connection.sender.send(request.into())?;
         }
-        let workspace = Workspace::new(&parameters, encoding);
+        let documents = Documents::new(&parameters, encoding);
+        let hover_format =
+            HoverFormat::negotiate(&client["textDocument"]["hover"]["contentFormat"]);
+        let (finished, (tasks, queue)) = (Finished::default(), crossbeam_channel::unbounded());
+        let checker = Checker {
+            workspace: Workspace::new(documents.clone(), &parameters["initializationOptions"]),
+            client: connection.sender.clone(),
+            finished: Arc::clone(&finished),
+            hover_format,
+            poll: (!is_watched).then_some(POLL_INTERVAL),
+        };
+        let checker = std::thread::Builder::new()
+            .stack_size(CHECKER_STACK_BYTES)
+            .spawn(move || checker.run(&queue))?;
         Ok(Self {
             connection,
-            workspace,
-            published: Published::default(),
-            poll: (!is_watched).then_some(POLL_INTERVAL),
-            is_failing: false,
+            documents,
+            hover_format,
+            tasks,
+            finished,
+            checker,
             is_shut_down: false,
         })
     }
 
     fn run(mut self) -> Outcome<bool> {
-        loop {
-            // Keystrokes that arrive during a check are taken together.
-            if self.connection.receiver.is_empty() && !self.is_shut_down {
-                self.publish()?;
-            }
-            match self.connection.receiver.recv_timeout(self.poll.unwrap_or(Duration::MAX)) {
-                Ok(Message::Request(request)) => {
-                    let response = self.answer(request);
-                    self.connection.sender.send(response.into())?;
-                }
-                Ok(Message::Notification(notification)) if notification.method == "exit" => {
-                    return Ok(self.is_shut_down);
-                }
+        while let Ok(message) = self.connection.receiver.recv() {
+            match message {
+                Message::Request(request) => self.answer(request)?,
+                Message::Notification(it) if it.method == "exit" => break,
                 // A notification has no answer, so a malformed one can only be dropped.
-                Ok(Message::Notification(notification)) => {
-                    if let Err(panic) = catch_panic(|| self.take_note(notification)) {
-                        self.workspace.warnings.push(format!("a change was missed: {panic}"));
+                Message::Notification(it) if !self.is_shut_down => {
+                    if let Ok(Some(change)) = catch_panic(|| self.take_note(it)) {
+                        self.documents.files.outdate_copies();
+                        self.send(Task::Update(self.documents.clone(), change))?;
                     }
                 }
-                Ok(Message::Response(_)) => {}
-                Err(RecvTimeoutError::Timeout) => {
-                    let start = Instant::now();
-                    self.workspace.look_at_disk(Vec::new());
-                    self.poll = Some(POLL_INTERVAL.max(start.elapsed() * POLL_RARITY));
-                }
-                Err(RecvTimeoutError::Disconnected) => return Ok(self.is_shut_down),
+                Message::Notification(_) | Message::Response(_) => {}
             }
         }
+        self.documents.files.outdate_copies();
+        drop(self.tasks);
+        self.checker.join().map_err(|_| "the checks have failed")??;
+        Ok(self.is_shut_down)
     }
 
-    fn publish(&mut self) -> Outcome<()> {
-        // A fault in one check costs that check, and not the editor's whole session.
-        let updates = catch_panic(|| self.published.updates(&mut self.workspace));
-        if let Some(panic) = updates.as_ref().err().filter(|_| !self.is_failing) {
-            self.workspace.warnings.push(format!("the diagnostics are out of date: {panic}"));
-        }
-        self.is_failing = updates.is_err();
-        for warning in self.workspace.warnings.drain(..) {
-            let message = json!({ "type": 2, "message": format!("dynalint: {warning}") });
-            self.connection
-                .sender
-                .send(Notification::new("window/showMessage".to_owned(), message).into())?;
-        }
-        for update in updates.unwrap_or_default() {
-            self.connection.sender.send(
-                Notification::new("textDocument/publishDiagnostics".to_owned(), update).into(),
-            )?;
-        }
-        Ok(())
+    fn send(&self, task: Task) -> Outcome<()> {
+        Ok(self.tasks.send(task).map_err(|_| "the checks have stopped")?)
     }
 
-    fn answer(&mut self, Request { id, method, params }: Request) -> Response {
-        let workspace = &mut self.workspace;
-        let outcome = catch_panic(|| match method.as_str() {
-            _ if self.is_shut_down => {
+    fn answer(&mut self, request: Request) -> Outcome<()> {
+        let finished = self.finished.lock().ok().and_then(|it| it.clone());
+        // A file that has just been opened may be new to the last check.
+        let knows_file = |checked: &Arc<workspace::Checked>| {
+            let path = request.params["textDocument"]["uri"].as_str();
+            let path = path.and_then(|it| path_of(&it.parse().ok()?));
+            path.is_none_or(|it| {
+                checked.files.buffers.contains_key(&it) || self.documents.version(&it).is_none()
+            })
+        };
+        let response = match finished.filter(knows_file) {
+            _ if self.is_shut_down => respond(request, |_, _| {
                 Err((ErrorCode::InvalidRequest, "the server is shut down".to_owned()))
+            }),
+            Some(checked) if request.method == "textDocument/hover" => {
+                respond(request, |_, place| {
+                    handle(place, |it| self.hover_format.reply(&checked, &self.documents, &it))
+                })
             }
-            "shutdown" => {
-                self.is_shut_down = true;
-                Ok(Value::Null)
+            _ => {
+                self.is_shut_down = request.method == "shutdown";
+                return self.send(Task::Answer(request));
             }
-            "textDocument/hover" => handle(params, |it| hover::at(workspace, &it)),
-            "textDocument/completion" => handle(params, |it| names::completions(workspace, &it)),
-            "textDocument/definition" => handle(params, |it| names::definition(workspace, &it)),
-            "textDocument/codeAction" => handle(params, |it| actions::at(workspace, &it)),
-            _ => Err((ErrorCode::MethodNotFound, format!("{method} is not supported"))),
-        });
-        match outcome
-            .unwrap_or_else(|panic| Err((ErrorCode::InternalError, format!("{method}: {panic}"))))
-        {
-            Ok(result) => Response::new_ok(id, result),
-            Err((code, message)) => Response::new_err(id, code as i32, message),
-        }
+        };
+        Ok(self.connection.sender.send(response.into())?)
     }
 
-    fn take_note(
-        &mut self,
-        Notification { method, params }: Notification,
-    ) -> serde_json::Result<()> {
-        let workspace = &mut self.workspace;
-        match method.as_str() {
-            "textDocument/didOpen" => workspace.open(
-                serde_json::from_value::<lsp::DidOpenTextDocumentParams>(params)?.text_document,
-            ),
-            "textDocument/didChange" => workspace.edit(serde_json::from_value(params)?),
-            "textDocument/didClose" => workspace.close(
-                &serde_json::from_value::<lsp::DidCloseTextDocumentParams>(params)?
-                    .text_document
-                    .uri,
-            ),
-            "textDocument/didSave" => workspace.look_at_disk(Vec::new()),
-            "workspace/didChangeWatchedFiles" => workspace.look_at_disk(
-                serde_json::from_value::<lsp::DidChangeWatchedFilesParams>(params)?.changes,
-            ),
-            "workspace/didChangeWorkspaceFolders" => workspace.change_folders(&params["event"]),
-            "workspace/didChangeConfiguration" if params["settings"]["dynalint"].is_object() => {
-                workspace.configure(&params["settings"]["dynalint"])
+    fn take_note(&mut self, Notification { method, params }: Notification) -> Option<Change> {
+        let documents = &mut self.documents;
+        Some(match method.as_str() {
+            "textDocument/didOpen" => {
+                let opened: lsp::DidOpenTextDocumentParams = from_value(params).ok()?;
+                Change::OpenedOrClosed(documents.open(opened.text_document)?)
             }
-            _ => {}
-        }
-        Ok(())
+            "textDocument/didChange" => Change::Edited(documents.edit(from_value(params).ok()?)?),
+            "textDocument/didClose" => {
+                let closed: lsp::DidCloseTextDocumentParams = from_value(params).ok()?;
+                Change::OpenedOrClosed(documents.close(&closed.text_document.uri)?)
+            }
+            "textDocument/didSave" => {
+                documents.typed_in = None;
+                Change::Disk(Vec::new())
+            }
+            "workspace/didChangeWatchedFiles" => {
+                let events: lsp::DidChangeWatchedFilesParams = from_value(params).ok()?;
+                Change::Disk(events.changes.iter().filter_map(|it| path_of(&it.uri)).collect())
+            }
+            "workspace/didChangeWorkspaceFolders" => {
+                documents.change_folders(&params["event"]);
+                Change::Folders
+            }
+            "workspace/didChangeConfiguration" if params["settings"]["dynalint"].is_object() => {
+                Change::Settings(params["settings"]["dynalint"].clone())
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn respond(request: Request, work: impl FnOnce(&str, Value) -> Answer) -> Response {
+    let Request { id, method, params } = request;
+    let answer = catch_panic(|| work(&method, params))
+        .unwrap_or_else(|panic| Err((ErrorCode::InternalError, format!("{method}: {panic}"))));
+    match answer {
+        Ok(result) => Response::new_ok(id, result),
+        Err((code, message)) => Response::new_err(id, code as i32, message),
     }
 }
 
 fn handle<P: DeserializeOwned, R: Serialize>(
     parameters: Value,
     work: impl FnOnce(P) -> R,
-) -> Result<Value, (ErrorCode, String)> {
-    let parameters = serde_json::from_value(parameters)
-        .map_err(|error| (ErrorCode::InvalidParams, error.to_string()))?;
+) -> Answer {
+    let parameters =
+        from_value(parameters).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))?;
     Ok(json!(work(parameters)))
 }

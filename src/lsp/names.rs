@@ -12,7 +12,7 @@ pub(super) fn completions(
     workspace: &mut Workspace,
     place: &lsp::TextDocumentPositionParams,
 ) -> Option<Vec<lsp::CompletionItem>> {
-    let (file, offset) = workspace.locate(&place.text_document.uri, place.position)?;
+    let (file, offset) = workspace.documents.locate(&place.text_document.uri, place.position)?;
     let (named, mut names) =
         half_typed(&file, offset).find_map(|whole| names_at(workspace, &whole, offset))?;
     let mut seen = rustc_hash::FxHashSet::default();
@@ -23,7 +23,7 @@ pub(super) fn completions(
         Named::Entity => CompletionItemKind::Class,
         Named::Attribute => CompletionItemKind::Field,
     };
-    let range = workspace.encoding.range(&word_at(&file, offset));
+    let range = workspace.documents.encoding.range(&word_at(&file, offset));
     let item = |name: Located<Text>| lsp::CompletionItem {
         label: name.value.to_string(),
         kind: Some(kind),
@@ -40,7 +40,7 @@ pub(super) fn definition(
     workspace: &mut Workspace,
     place: &lsp::TextDocumentPositionParams,
 ) -> Option<lsp::Location> {
-    let (file, offset) = workspace.locate(&place.text_document.uri, place.position)?;
+    let (file, offset) = workspace.documents.locate(&place.text_document.uri, place.position)?;
     let (word, line) = (word_at(&file, offset), file.line_range(file.line_of(offset)));
     // A name may hold more than a word does, as a Terraform address with a key can.
     let is_written_here = |name: &Located<Text>| {
@@ -52,7 +52,7 @@ pub(super) fn definition(
         })
     };
     let (_, names) = names_at(workspace, &file, offset)?;
-    workspace.location(&names.into_iter().find(is_written_here)?.span)
+    workspace.documents.location(&names.into_iter().find(is_written_here)?.span)
 }
 
 fn names_at(

@@ -5,6 +5,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{SourceFile, boundary_of, directory_of, leads_out};
 
@@ -22,6 +23,11 @@ pub trait Files: Sync {
         let entries = directory.read_dir().into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
         folders.map(|entry| entry.path()).collect()
+    }
+
+    /// Whether the files have changed since, so that work on them may stop half done.
+    fn is_outdated(&self) -> bool {
+        false
     }
 }
 
@@ -61,9 +67,15 @@ pub struct Overlay {
     pub buffers: BTreeMap<PathBuf, Arc<SourceFile>>,
     /// Outside a repository, the directories that no link is followed out of.
     pub roots: Vec<PathBuf>,
+    pub outdated: Arc<AtomicBool>,
 }
 
 impl Overlay {
+    /// Tells every copy made so far that it is out of date.
+    pub fn outdate_copies(&mut self) {
+        std::mem::take(&mut self.outdated).store(true, Ordering::Relaxed);
+    }
+
     /// Reads a path if it is a stream, as `<(command)` is. Only one that the user names is read.
     pub fn take_in_stream(&mut self, path: &Path) -> io::Result<()> {
         if path.metadata().is_ok_and(|it| is_stream(&it)) && !self.buffers.contains_key(path) {
@@ -89,6 +101,10 @@ impl Files for Overlay {
         paths.sort();
         paths.dedup();
         paths
+    }
+
+    fn is_outdated(&self) -> bool {
+        self.outdated.load(Ordering::Relaxed)
     }
 }
 

@@ -93,7 +93,7 @@ impl Client {
     /// Waits until a file's diagnostics are as wanted.
     pub fn wait_for(&mut self, name: &str, is_wanted: impl Fn(&[Value]) -> bool) -> Vec<Value> {
         let uri = self.uri(name);
-        while !self.diagnostics.get(&uri).is_some_and(|it| is_wanted(it)) {
+        while !is_wanted(self.diagnostics.entry(uri.clone()).or_default()) {
             self.receive();
         }
         self.diagnostics[&uri].clone()

@@ -1,6 +1,7 @@
 //! The language server, over its protocol.
 
 mod client;
+mod series;
 
 use std::io::Write;
 
@@ -162,10 +163,41 @@ fn hover_shows_load_cost_and_proof() {
         "proof: replaying record at 2,000/s",
         "writes: 2,000 units/s",
         "reads: 5 units/s",
-        "\\$3,287 a month",
+        "$3,287 a month",
         "200% of its write limit",
     ] {
         assert_contains(text(&hover["contents"]["value"]), expected);
+    }
+}
+
+#[test]
+fn hover_follows_edits_and_has_the_format_that_the_client_prefers() {
+    let (project, formats) = (feed_project(), ["markdown", "plaintext"]);
+    let capabilities = json!({ "textDocument": { "hover": { "contentFormat": formats } } });
+    let mut client = Client::start(project.path(), &capabilities);
+    let template = project.read("template.json");
+    client.open("template.json", &template);
+    for lines in 0..5 {
+        let longer = "\n".repeat(lines) + &template;
+        client.change("template.json", &json!({ "text": longer }));
+        let hover = client.ask("hover", "template.json", &position(&longer, "Feed"));
+        assert_eq!(hover["contents"]["kind"], "markdown");
+        assert_contains(text(&hover["contents"]["value"]), "index Feed**");
+    }
+}
+
+#[test]
+fn actions_are_offered_only_for_the_kinds_that_are_asked_for() {
+    let project = Project::new().with("template.yaml", UNUSED);
+    let (mut client, place) = (start(&project), position(UNUSED, "- {Note"));
+    for (kind, has_any) in [("quickfix", true), ("source.organizeImports", false)] {
+        let request = json!({
+            "textDocument": { "uri": client.uri("template.yaml") },
+            "range": { "start": place, "end": place },
+            "context": { "diagnostics": [], "only": [kind] },
+        });
+        let actions = client.request("textDocument/codeAction", request);
+        assert_eq!(!actions.as_array().unwrap().is_empty(), has_any, "{kind}");
     }
 }
 
