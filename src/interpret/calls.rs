@@ -6,6 +6,7 @@ use super::classes::Inherited;
 use super::entry::ROOT_STEPS;
 use super::heap::{ObjectKind, Slot};
 use super::hole::Origin;
+use super::repeats::{Plan, Run};
 use super::value::Closure;
 use super::{Arguments, Condition, Frame, Hole, Interpreter, Selector, Site, Value};
 use crate::syntax::{Function, Lookup, Parameter, SUPER};
@@ -15,8 +16,6 @@ pub(super) const MAX_CALL_DEPTH: usize = 64;
 const MAX_RECURSION: usize = 2;
 /// The steps for a call that cannot lead to a library. Past them it is taken for outside code.
 const HELPER_STEPS: usize = 3_000;
-/// So is a function that has only ever given values, once a root has spent this many steps in it.
-const IDLE_STEPS: usize = 4_000;
 /// A program that is past the steps of a root ends once it has run no new function for this many.
 const STALE_STEPS: usize = 100_000;
 
@@ -149,23 +148,35 @@ impl Interpreter<'_> {
         arguments: &Arguments,
         called_from: Option<Site>,
     ) -> Value {
-        let is_idle = self
-            .idle_steps
-            .get(&closure.site())
-            .is_some_and(|it| it.is_some_and(|it| it > IDLE_STEPS));
-        if is_idle && !self.carries_code(arguments.values()) {
-            let operands: Vec<_> = arguments.values().cloned().collect();
-            operands.iter().for_each(|it| self.note_escaped(it));
-            return self.computed(&operands);
-        }
+        let operands = || arguments.values().cloned().collect::<Vec<_>>();
+        let key = match self.plan_call(closure, arguments) {
+            Plan::Run(key) => key,
+            Plan::Idle => {
+                arguments.values().for_each(|it| self.note_escaped(it));
+                return self.computed(&operands());
+            }
+            Plan::Seen => {
+                (self.effects, self.outside_calls) = (self.effects + 1, self.outside_calls + 1);
+                return self.blurred(&operands());
+            }
+        };
         let ((spent, calls), floor) = (self.progress(), self.heap.next_id());
         let changed = std::mem::replace(&mut self.heap.oldest_changed, floor);
         let result = self.enter(closure, arguments, called_from);
-        let is_pure =
-            self.recorder.calls == calls && self.heap.oldest_changed >= floor && !self.is_dead();
+        let has_changed = self.heap.oldest_changed < floor;
+        // To be skipped exposes a function's arguments, but not its object or the variables around it.
+        let has_state = closure.receiver.is_some() || !self.heap.outlives_root(closure.scope);
+        let run = Run {
+            steps: self.budget.spent - spent,
+            has_effects: has_changed || self.recorder.calls != calls || self.is_dead(),
+            has_changed_state: has_changed && has_state,
+            is_needed: self.is_dead()
+                || (key.is_some() && self.carries_code(std::iter::once(&result))),
+        };
         self.heap.oldest_changed = self.heap.oldest_changed.min(changed);
-        let steps = self.idle_steps.entry(closure.site()).or_insert(Some(0));
-        *steps = steps.filter(|_| is_pure).map(|it| it + self.budget.spent - spent);
+        self.frame.idle_from = self.frame.idle_from.map(|it| it + run.steps);
+        (self.recorder.calls != calls).then(|| self.end_idling());
+        self.note_run(closure.site(), key, &run);
         result
     }
 
@@ -232,7 +243,7 @@ impl Interpreter<'_> {
     }
 
     /// Whether any of some values is, or directly holds, something that can be called.
-    fn carries_code<'v>(&self, values: impl Iterator<Item = &'v Value>) -> bool {
+    pub(super) fn carries_code<'v>(&self, values: impl Iterator<Item = &'v Value>) -> bool {
         let is_code = |value: &Value| match value {
             Value::Function(closure) => self.is_relevant(closure.module),
             Value::Object(id) => {

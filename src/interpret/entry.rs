@@ -207,12 +207,10 @@ impl Interpreter<'_> {
             }
         }
         self.heap.undo(mark);
-        self.logic.forget_results();
     }
 
     fn as_root(&mut self, site: Site, callee: impl FnOnce(&mut Self) -> Value) {
         self.recorder.next_root();
-        self.idle_steps.clear();
         self.budget.root_limit = (self.budget.spent + ROOT_STEPS).min(ENTRY_STEPS);
         (self.budget.limit, self.path, self.thrown) =
             (self.budget.root_limit, Condition::TRUE, Condition::FALSE);

@@ -219,6 +219,10 @@ impl Heap {
         self.objects.get_mut(id).unwrap_or(&mut self.vacant)
     }
 
+    pub fn outlives_root(&self, id: ObjectId) -> bool {
+        id < self.kept
+    }
+
     fn is_journalled(&self, id: ObjectId) -> bool {
         id < self.floor.max(self.kept)
     }

@@ -1,11 +1,12 @@
 //! A value that only a real run would know, with all that is known about it.
 
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::heap::ObjectId;
-use super::{Condition, Source, Value};
+use super::{Condition, Shared, Source, Value};
 use crate::source::Text;
 
 /// A part that lies deeper than this in an unknown value is only known to come from it.
@@ -23,15 +24,17 @@ pub struct Hole {
     /// What it is a part of.
     pub(super) parent: Option<(Rc<Hole>, Selector)>,
     /// The inputs and the parts of results that it was worked out from.
-    pub(super) inputs: Vec<Rc<Hole>>,
+    pub(super) inputs: Shared<Rc<Hole>>,
     /// Functions that outside code was given to make it, and so may run when it is called.
-    pub(super) holds: Vec<Value>,
+    pub(super) holds: Shared<Value>,
     /// The interface that says what its members are.
     pub(super) interface: Option<ObjectId>,
     /// The id of the value that it lies a known amount above, and that amount.
     pub(super) above: Option<(u64, f64)>,
     /// When it counts as true, if that is known.
     pub(super) truth: Option<Condition>,
+    /// A bit for each kind of use that the trace has of it already.
+    pub(super) noted: Cell<u8>,
 }
 
 #[derive(Clone, Default)]
@@ -178,7 +181,7 @@ impl Hole {
             if let Selector::Member(name) = &selector { name.clone() } else { Text::default() };
         let part = Self { id, name, holds: self.holds.clone(), ..Self::default() };
         if self.lineage().count() >= MAX_DEPTH {
-            return Self { inputs: self.bases().to_vec(), ..part };
+            return Self { inputs: self.shared_bases(), ..part };
         }
         let origin = match (&self.origin, &selector) {
             (Origin::Input | Origin::Result(_), _) => self.origin.clone(),
@@ -204,6 +207,14 @@ impl Hole {
             std::slice::from_ref(self)
         } else {
             &self.inputs
+        }
+    }
+
+    pub(super) fn shared_bases(self: &Rc<Self>) -> Shared<Rc<Self>> {
+        if !matches!(self.origin, Origin::Input | Origin::Result(_)) {
+            self.inputs.clone()
+        } else {
+            self.bases().to_vec().into()
         }
     }
 

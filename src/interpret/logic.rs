@@ -3,11 +3,13 @@
 
 use std::ops::Not;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// An operation that visits more nodes than this gives up.
 const MAX_VISITS: usize = 400;
 const VISITS_PER_STEP: usize = 4;
+/// The most results of an operation that are remembered.
+const MAX_RESULTS: usize = 1 << 13;
 
 /// A node's position, doubled, and one more if it is negated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,11 +29,36 @@ struct Node {
 pub(super) struct Logic {
     nodes: Vec<Node>,
     positions: FxHashMap<Node, Condition>,
-    conjunctions: FxHashMap<(Condition, Condition), Condition>,
-    restrictions: FxHashMap<(Condition, Condition), Condition>,
+    /// For each node, the most variables on a way down from it.
+    depths: Vec<u32>,
+    /// For each node, the last walk that came to it.
+    walks: Vec<u32>,
+    last_walk: u32,
+    conjunctions: Results,
+    restrictions: Results,
     last_variable: Variable,
     visits: usize,
     visits_left: usize,
+}
+
+/// Recent results of an operation. Each has one slot, and takes it from whatever was there.
+struct Results(Vec<[Condition; 3]>);
+
+impl Results {
+    fn with_slots(slots: usize) -> Self {
+        Self(vec![[Condition::TRUE; 3]; slots])
+    }
+
+    fn slot(&mut self, a: Condition, b: Condition) -> &mut [Condition; 3] {
+        let hash = (u64::from(a.0) << 32 | u64::from(b.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let at = hash >> (u64::BITS - self.0.len().ilog2());
+        &mut self.0[at as usize]
+    }
+
+    fn get(&mut self, a: Condition, b: Condition) -> Option<Condition> {
+        let [first, second, result] = *self.slot(a, b);
+        ((first, second) == (a, b)).then_some(result)
+    }
 }
 
 impl Condition {
@@ -71,8 +98,11 @@ impl Default for Logic {
         Self {
             nodes: vec![Node { variable: 0, yes: Condition::TRUE, no: Condition::TRUE }],
             positions: FxHashMap::default(),
-            conjunctions: FxHashMap::default(),
-            restrictions: FxHashMap::default(),
+            depths: vec![0],
+            walks: vec![0],
+            last_walk: 0,
+            conjunctions: Results::with_slots(64),
+            restrictions: Results::with_slots(64),
             last_variable: 0,
             visits: 0,
             visits_left: 0,
@@ -109,22 +139,68 @@ impl Logic {
         self.or(yes, no)
     }
 
+    /// Whether two conditions surely cannot both hold. Unlike [`Self::and`], it makes no node.
+    pub fn excludes(&mut self, a: Condition, b: Condition) -> bool {
+        self.visits_left = MAX_VISITS;
+        self.are_apart(a, b)
+    }
+
+    fn are_apart(&mut self, mut a: Condition, mut b: Condition) -> bool {
+        loop {
+            if a == Condition::FALSE || b == Condition::FALSE || a == !b {
+                break;
+            } else if a == Condition::TRUE || b == Condition::TRUE || a == b {
+                return false;
+            }
+            let variable = self.top(a).max(self.top(b));
+            let ([a_yes, a_no], [b_yes, b_no]) = (self.sides(a, variable), self.sides(b, variable));
+            if a_yes == Condition::FALSE || b_yes == Condition::FALSE {
+                (a, b) = (a_no, b_no);
+            } else if a_no == Condition::FALSE || b_no == Condition::FALSE {
+                (a, b) = (a_yes, b_yes);
+            } else if let Some(known) = self.conjunctions.get(a.min(b), a.max(b)) {
+                return known == Condition::FALSE;
+            } else if self.visit().is_some() && self.are_apart(a_yes, b_yes) && self.are_apart(a_no, b_no) {
+                *self.conjunctions.slot(a.min(b), a.max(b)) = [a.min(b), a.max(b), Condition::FALSE];
+                break;
+            } else {
+                return false;
+            }
+        }
+        true
+    }
+
     /// A simpler condition that agrees with `it` wherever `given` holds.
     pub fn given(&mut self, it: Condition, given: Condition) -> Condition {
         self.visits_left = MAX_VISITS;
         self.restrict(it, given).unwrap_or(it)
     }
 
+    fn depth(&self, it: Condition) -> usize {
+        self.depths[it.0 as usize >> 1] as usize
+    }
+
+    /// The variable of each of a condition's nodes.
+    fn walk(&mut self, it: Condition) -> impl Iterator<Item = Variable> {
+        self.last_walk += 1;
+        let (mut next, mut pending) = (it, Vec::new());
+        std::iter::from_fn(move || {
+            loop {
+                let at = next.0 as usize >> 1;
+                if at > 0 && std::mem::replace(&mut self.walks[at], self.last_walk) != self.last_walk {
+                    let node = self.nodes[at];
+                    pending.extend(node.no.known().is_none().then_some(node.no));
+                    next = node.yes;
+                    return Some(node.variable);
+                }
+                next = pending.pop()?;
+            }
+        })
+    }
+
     /// The variables that a condition depends on.
     pub fn support(&mut self, it: Condition) -> Vec<Variable> {
-        let (mut pending, mut seen, mut variables) = (vec![it], FxHashSet::default(), Vec::new());
-        while let Some(next) = pending.pop() {
-            if next.known().is_none() && seen.insert(next.0 >> 1) {
-                let node = self.nodes[next.0 as usize >> 1];
-                variables.push(node.variable);
-                pending.extend([node.yes, node.no]);
-            }
-        }
+        let mut variables: Vec<_> = self.walk(it).collect();
         self.visits += variables.len();
         variables.sort_unstable();
         variables.dedup();
@@ -132,15 +208,7 @@ impl Logic {
     }
 
     pub fn has_more_nodes_than(&mut self, it: Condition, limit: usize) -> bool {
-        let (mut pending, mut seen) = (vec![it], Vec::new());
-        while let Some(next) = pending.pop().filter(|_| seen.len() <= limit) {
-            if next.known().is_none() && !seen.contains(&(next.0 >> 1)) {
-                seen.push(next.0 >> 1);
-                let node = self.nodes[next.0 as usize >> 1];
-                pending.extend([node.yes, node.no]);
-            }
-        }
-        seen.len() > limit
+        self.depth(it) > limit || self.walk(it).nth(limit).is_some()
     }
 
     /// The steps of work since this was last asked.
@@ -150,19 +218,21 @@ impl Logic {
         steps
     }
 
-    pub fn forget_results(&mut self) {
-        self.conjunctions.clear();
-        self.restrictions.clear();
-    }
-
     fn node(&mut self, variable: Variable, yes: Condition, no: Condition) -> Condition {
         if yes == no {
             return yes;
         }
         let is_plain = !yes.is_negated();
         let node = Node { variable, yes: yes.is(is_plain), no: no.is(is_plain) };
+        let depth = self.depth(yes).max(self.depth(no)) as u32 + 1;
+        let slots = self.conjunctions.0.len();
+        if self.nodes.len() > slots && slots < MAX_RESULTS {
+            [self.conjunctions, self.restrictions] = [slots * 4; 2].map(Results::with_slots);
+        }
         let add = || {
             self.nodes.push(node);
+            self.depths.push(depth);
+            self.walks.push(0);
             Condition((self.nodes.len() as u32 - 1) << 1)
         };
         self.positions.entry(node).or_insert_with(add).is(is_plain)
@@ -194,15 +264,15 @@ impl Logic {
             return Some(b);
         } else if a == Condition::FALSE || a == !b {
             return Some(Condition::FALSE);
-        } else if let Some(known) = self.conjunctions.get(&(a, b)) {
-            return Some(*known);
+        } else if let Some(known) = self.conjunctions.get(a, b) {
+            return Some(known);
         }
         self.visit()?;
         let variable = self.top(a).max(self.top(b));
         let ([a_yes, a_no], [b_yes, b_no]) = (self.sides(a, variable), self.sides(b, variable));
         let (yes, no) = (self.conjoin(a_yes, b_yes)?, self.conjoin(a_no, b_no)?);
         let result = self.node(variable, yes, no);
-        self.conjunctions.insert((a, b), result);
+        *self.conjunctions.slot(a, b) = [a, b, result];
         Some(result)
     }
 
@@ -211,8 +281,21 @@ impl Logic {
             return Some(it);
         } else if it == given || it == !given {
             return Some((it == given).into());
-        } else if let Some(known) = self.restrictions.get(&(it, given)) {
-            return Some(*known);
+        } else if let Some(known) = self.restrictions.get(it, given) {
+            return Some(known);
+        }
+        // A path is mostly a chain of answers, and those that are newer than `it` say nothing of it.
+        let mut older = given;
+        while self.top(older) > self.top(it) {
+            match self.sides(older, self.top(older)) {
+                [rest, Condition::FALSE] | [Condition::FALSE, rest] => older = rest,
+                _ => break,
+            }
+        }
+        if older != given {
+            let result = self.restrict(it, older)?;
+            *self.restrictions.slot(it, given) = [it, given, result];
+            return Some(result);
         }
         self.visit()?;
         let variable = self.top(it).max(self.top(given));
@@ -229,7 +312,7 @@ impl Logic {
             let (yes, no) = (self.restrict(yes, given_yes)?, self.restrict(no, given_no)?);
             self.node(variable, yes, no)
         };
-        self.restrictions.insert((it, given), result);
+        *self.restrictions.slot(it, given) = [it, given, result];
         Some(result)
     }
 }
@@ -260,6 +343,7 @@ mod tests {
             functions.iter().flat_map(|a| functions.iter().map(move |b| (a, b)))
         {
             assert_eq!(logic.and(a, b), functions[usize::from(x & y)].1);
+            assert_eq!(logic.excludes(a, b), x & y == 0);
             let simpler = logic.given(a, b);
             assert_eq!(logic.and(simpler, b), logic.and(a, b));
             assert!(y == 0 || (simpler == Condition::FALSE) == (x & y == 0));

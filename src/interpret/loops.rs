@@ -59,12 +59,39 @@ impl Interpreter<'_> {
         elements: &[Element],
         act: &mut dyn FnMut(&mut Self, Value) -> Value,
     ) -> Vec<Element> {
+        self.in_loop(|this| this.go_through(elements, act))
+    }
+
+    fn in_loop<T>(&mut self, act: impl FnOnce(&mut Self) -> T) -> T {
+        let is_outermost = self.frame.idle_from.is_none();
+        self.frame.idle_from.get_or_insert(self.budget.spent);
+        let result = act(self);
+        self.frame.idle_from.take_if(|_| is_outermost);
+        result
+    }
+
+    pub(super) fn end_idling(&mut self) {
+        self.frame.idle_from = self.frame.idle_from.and(Some(self.budget.spent));
+    }
+
+    /// Whether the current function has long been in a loop that makes no request. Loops inside
+    /// loops would multiply the work, so from then on values are given up sooner.
+    pub(super) fn is_hurried(&self) -> bool {
+        self.frame.idle_from.is_some_and(|it| self.budget.spent > it + MAX_IDLE_STEPS)
+    }
+
+    fn go_through(
+        &mut self,
+        elements: &[Element],
+        act: &mut dyn FnMut(&mut Self, Value) -> Value,
+    ) -> Vec<Element> {
         let (mut results, start) = (Vec::new(), self.progress());
         for (at, element) in elements.iter().enumerate() {
             if self.is_dead() || !self.spend(1) {
                 break;
             }
-            if elements.len() - at > 2 && self.is_long(start) {
+            let left = elements.len() - at;
+            if (left > 2 && self.is_long(start)) || (left > 1 && self.is_hurried()) {
                 let rest: Vec<_> = elements[at..].iter().map(|it| it.value.clone()).collect();
                 let any = Element {
                     value: self.blurred(&rest),
@@ -97,10 +124,10 @@ impl Interpreter<'_> {
     }
 
     fn many_times(&mut self, count: Count, act: &mut dyn FnMut(&mut Self) -> Value) -> Value {
-        let start = self.start_pass();
+        let (start, calls) = (self.start_pass(), self.recorder.calls);
         let result = act(self);
         let first = self.widen(start, count);
-        if !first.is_felt || self.is_dead() {
+        if !first.is_felt || self.is_dead() || (self.is_hurried() && self.recorder.calls == calls) {
             return result;
         }
         let start = self.start_pass();
@@ -121,6 +148,10 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn repeat(&mut self, it: &Loop) {
+        self.in_loop(|this| this.go_round(it));
+    }
+
+    fn go_round(&mut self, it: &Loop) {
         let (entered, progress) = (self.path, self.progress());
         let exit = self.with_exit(None, |this| {
             for nth in 0.. {
@@ -128,7 +159,7 @@ impl Interpreter<'_> {
                 this.iterate(it, nth > 0 || it.tests_first);
                 let has_left =
                     this.frame.exits.last().is_some_and(|it| it.broken != Condition::FALSE);
-                let is_long = nth >= MAX_PASSES || this.is_long(progress);
+                let is_long = nth >= MAX_PASSES || this.is_long(progress) || this.is_hurried();
                 if this.is_dead() || !this.spend(1) {
                     this.heap.release(start.mark);
                     return;

@@ -243,6 +243,7 @@ impl Interpreter<'_> {
         if object.born != self.path {
             let born = object.born;
             let mut old = object.value(name).cloned().unwrap_or(Value::Absent);
+            old = self.coarsened(old);
             if old.weight() > MAX_WEIGHT / 4 {
                 let elsewhere = !self.path;
                 let path = std::mem::replace(&mut self.path, elsewhere);

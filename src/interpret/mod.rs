@@ -24,6 +24,9 @@ mod outside;
 mod path;
 mod questions;
 mod record;
+mod repeats;
+mod shape;
+mod shared;
 mod snapshot;
 mod statements;
 mod trace;
@@ -46,6 +49,8 @@ use self::record::Recorder;
 pub use self::record::{Place, Recording};
 pub use self::snapshot::Detail;
 pub use self::trace::{Event, Guard, Need, Precedent, Source, Trace, Use, UseKind, Variant};
+use self::repeats::Repeats;
+use self::shared::Shared;
 use self::value::Closure;
 pub use self::value::{Site, Value};
 use crate::source::Text;
@@ -88,9 +93,7 @@ pub struct Interpreter<'a> {
     /// A function in which no test is taken as settled.
     doubted: Option<Site>,
     budget: Budget,
-    /// For each function, the steps that the current root has spent in it. `None` if it has done more
-    /// than give a value.
-    idle_steps: FxHashMap<Site, Option<usize>>,
+    repeats: Repeats,
     /// Counts what the code has done that lasts, to tell whether a branch did anything.
     effects: usize,
     outside_calls: usize,
@@ -124,6 +127,9 @@ struct Frame {
     /// The loops and labelled blocks that are open, innermost last.
     exits: Vec<Exit>,
     open_tries: usize,
+    /// In a loop, the steps that had been taken when the outermost began or last made a request,
+    /// and those of the functions called since.
+    idle_from: Option<usize>,
 }
 
 struct Exit {
@@ -152,7 +158,7 @@ impl<'a> Interpreter<'a> {
             entry,
             doubted: None,
             budget: Budget::default(),
-            idle_steps: FxHashMap::default(),
+            repeats: Repeats::default(),
             effects: 0,
             outside_calls: 0,
             last_id: 0,

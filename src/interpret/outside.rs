@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::hole::derived;
 use super::operators::identity;
-use super::{Arguments, Facts, Hole, Interpreter, Selector, Site, UseKind, Value};
+use super::{Arguments, Facts, Hole, Interpreter, Selector, Shared, Site, UseKind, Value};
 
 /// An unknown value remembers this many of the values that it was worked out from, and of the
 /// functions that it was made of.
@@ -44,27 +44,33 @@ impl Interpreter<'_> {
     }
 
     /// The inputs and the parts of results that some values depend on.
-    pub(super) fn bases_of(&mut self, values: &[Value]) -> Vec<Rc<Hole>> {
-        let mut bases = Vec::<Rc<Hole>>::new();
+    pub(super) fn bases_of(&mut self, values: &[Value]) -> Shared<Rc<Hole>> {
+        let mut bases = Shared::<Rc<Hole>>::default();
+        let mut more = Vec::<Rc<Hole>>::new();
         self.visit(values, &mut |this, value| {
-            let own = match value {
-                Value::Unknown(hole) => hole.bases().to_vec(),
+            let tested;
+            let (own, takes_results) = match value {
+                Value::Unknown(hole) if bases.is_empty() && more.is_empty() => {
+                    return bases = hole.shared_bases();
+                }
+                Value::Unknown(hole) if std::ptr::eq(hole.bases(), &*bases) => return,
+                Value::Unknown(hole) => (hole.bases(), true),
                 Value::Either(it) => {
-                    let test = this.simplified(it.test);
-                    this.bases_of_condition(test).into_iter().filter(|it| !it.is_result()).collect()
+                    tested = this.bases_of_condition(it.test);
+                    (&*tested, false)
                 }
                 _ => return,
             };
-            for base in own {
-                if bases.iter().any(|it| it.id == base.id) {
-                } else if bases.len() < MAX_INPUTS {
-                    bases.push(base);
+            for base in own.iter().filter(|it| takes_results || !it.is_result()) {
+                if bases.iter().chain(&more).any(|it| it.id == base.id) {
+                } else if bases.len() + more.len() < MAX_INPUTS {
+                    more.push(Rc::clone(base));
                 } else {
-                    this.note_use(&base, UseKind::Escaped);
+                    this.note_use(base, UseKind::Escaped);
                 }
             }
         });
-        bases
+        if more.is_empty() { bases } else { [&bases[..], &more].concat().into() }
     }
 
     /// Goes through some values, and all the data that they hold.
@@ -79,9 +85,13 @@ impl Interpreter<'_> {
         wants_fields: bool,
         see: &mut dyn FnMut(&mut Self, &Value),
     ) {
-        let (mut pending, mut seen) = (values.to_vec(), FxHashSet::default());
-        while let Some(value) = pending.pop().filter(|_| self.spend(1)) {
+        let (mut given, mut pending) = (values.iter().rev().cloned(), Vec::new());
+        let (mut seen, mut seen_choices) = (FxHashSet::default(), FxHashSet::default());
+        while let Some(value) = pending.pop().or_else(|| given.next()).filter(|_| self.spend(1)) {
             match &value {
+                Value::Either(it) if !seen_choices.insert(Rc::as_ptr(it)) => continue,
+                // To ask about each choice deep inside a value would take longer than all the rest.
+                Value::Either(it) if seen.len() > 1 => pending.extend([it.yes.clone(), it.no.clone()]),
                 Value::Either(it) => match self.simplified(it.test).known() {
                     Some(holds) => pending.push(if holds { &it.yes } else { &it.no }.clone()),
                     None => pending.extend([it.yes.clone(), it.no.clone()]),
@@ -130,7 +140,7 @@ impl Interpreter<'_> {
     pub(super) fn note_all(&mut self, values: &[Value], kind: UseKind) {
         self.visit(values, &mut |this, value| match value {
             Value::Unknown(hole) => hole.bases().iter().for_each(|it| this.note_use(it, kind)),
-            Value::Either(it) => this.note_decided(it.test),
+            Value::Either(it) => this.note_tested(it.test, UseKind::Decides),
             _ => {}
         });
     }
@@ -144,7 +154,7 @@ impl Interpreter<'_> {
     /// One unknown value in place of some that are too many, or too large, to follow.
     pub(super) fn blurred(&mut self, values: &[Value]) -> Value {
         let hole = self.computed_hole(values);
-        Hole { holds: self.hand_over(values, true), ..hole }.into()
+        Hole { holds: self.hand_over(values, true).into(), ..hole }.into()
     }
 
     /// Gives the functions among some values, which the receiver may call.
@@ -158,7 +168,7 @@ impl Interpreter<'_> {
                 });
                 held.extend(hole.holds.iter().cloned());
             }
-            Value::Either(it) => this.note_decided(it.test),
+            Value::Either(it) => this.note_tested(it.test, UseKind::Decides),
             Value::Object(id) if may_change && !this.heap.get(*id).is_exposed => {
                 // A library has no reason to add to an inner list, or to an instance of the project's class.
                 let is_open = this.is_map(value)
@@ -188,7 +198,7 @@ impl Interpreter<'_> {
             functions.iter().filter(|_| self.is_in_function()).cloned().collect::<Vec<_>>()
         {
             let Value::Function(closure) = &function else { continue };
-            if self.times_running(closure) == 0 {
+            if self.times_running(closure) == 0 && self.is_new_callback(closure) {
                 let arguments = Arguments {
                     rest: Some(self.computed(given)),
                     ..Arguments::new([], closure.site())
@@ -224,7 +234,7 @@ impl Interpreter<'_> {
         }
         let mut holds = self.hand_over(&operands, true);
         let wrapped = match callee {
-            Value::Unknown(hole) => hole.holds.clone(),
+            Value::Unknown(hole) => hole.holds.to_vec(),
             Value::Native(_) | Value::Function(_) => Vec::new(),
             other => self.hand_over(std::slice::from_ref(other), true),
         };
@@ -233,7 +243,7 @@ impl Interpreter<'_> {
         operands.extend(results);
         holds.extend(wrapped);
         holds.truncate(MAX_HELD);
-        Hole { holds, name: Default::default(), ..self.computed_hole(&operands) }
+        Hole { holds: holds.into(), name: Default::default(), ..self.computed_hole(&operands) }
     }
 
     pub(super) fn call_hole(&mut self, hole: &Rc<Hole>, arguments: &Arguments) -> Value {

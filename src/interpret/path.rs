@@ -10,6 +10,9 @@ const MAX_CASES: usize = 24;
 pub(super) const MAX_WEIGHT: usize = 2000;
 /// And so is any choice, in a statement that has taken this many steps by itself.
 const STATEMENT_STEPS: usize = 1000;
+const HURRIED_STATEMENT_STEPS: usize = 50;
+/// The most unknown values and numbers that are told apart in one value.
+const MAX_VAGUE_CASES: usize = 6;
 
 impl Interpreter<'_> {
     pub fn all(&mut self, conditions: impl IntoIterator<Item = Condition>) -> Condition {
@@ -54,7 +57,7 @@ impl Interpreter<'_> {
     /// Whether each run that took an earlier path comes here, unless it throws on the way.
     pub fn always_follows(&mut self, earlier: Condition) -> bool {
         let accounted = self.logic.or(self.path, self.thrown);
-        self.logic.and(earlier, !accounted) == Condition::FALSE
+        self.logic.excludes(earlier, !accounted)
     }
 
     pub(super) fn is_dead(&self) -> bool {
@@ -154,7 +157,27 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn bounded(&mut self, value: Value) -> Value {
-        if value.weight() > MAX_WEIGHT { self.blurred(&[value]) } else { value }
+        if value.weight() > MAX_WEIGHT { self.blurred(&[value]) } else { self.coarsened(value) }
+    }
+
+    /// Makes one unknown value of many, and of numbers. To keep them apart would tell nothing.
+    pub(super) fn coarsened(&mut self, value: Value) -> Value {
+        let is_vague = |it: &&Value| match it {
+            Value::Unknown(hole) => !hole.is_setting() && hole.qualified().is_none(),
+            other => other.as_number().is_some(),
+        };
+        if value.weight() <= MAX_VAGUE_CASES || !matches!(value, Value::Either(_)) {
+            return value;
+        }
+        let mut vague = Vec::<Value>::new();
+        for leaf in value.leaves().filter(is_vague) {
+            vague.extend((!vague.iter().take(MAX_VAGUE_CASES).any(|it| it.is_same(leaf))).then(|| leaf.clone()));
+        }
+        if vague.len() <= MAX_VAGUE_CASES {
+            return value;
+        }
+        let any = self.blurred(&vague);
+        value.map_leaves(&mut |it| if is_vague(&it) { &any } else { it }.clone())
     }
 
     /// A value, less what the current path rules out.
@@ -204,7 +227,8 @@ impl Interpreter<'_> {
 
     fn is_statement_long(&mut self) -> bool {
         self.spend(1);
-        self.budget.spent - self.budget.before_statement > STATEMENT_STEPS
+        let limit = if self.is_hurried() { HURRIED_STATEMENT_STEPS } else { STATEMENT_STEPS };
+        self.budget.spent - self.budget.before_statement > limit
     }
 
     /// One of some values, by a test that is not understood. It is unknown if there are none.

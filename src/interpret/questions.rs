@@ -2,17 +2,17 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hole::{Origin, derived};
 use super::logic::Variable;
-use super::{Condition, Guard, Hole, Interpreter, Kind, UseKind, Value};
+use super::{Condition, Guard, Hole, Interpreter, Kind, Shared, UseKind, Value};
 
-/// Each is independent of the others: a value is true only if it is neither missing nor null, and
-/// `Truthy` holds.
 /// A test with more nodes than this makes every later one slow.
 const MAX_NODES: usize = 12;
 
+/// Each is independent of the others: a value is true only if it is neither missing nor null, and
+/// `Truthy` holds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
     Missing,
@@ -30,7 +30,7 @@ struct Asked {
     /// The unknown value that it is about.
     subject: Option<Rc<Hole>>,
     /// The inputs and the parts of results on which the answer depends.
-    bases: Vec<Rc<Hole>>,
+    bases: Shared<Rc<Hole>>,
     /// Whether the caller can make the answer either yes or no.
     is_free: bool,
 }
@@ -40,6 +40,7 @@ pub(super) struct Questions {
     asked: FxHashMap<Variable, Asked>,
     by_subject: FxHashMap<(u64, Question), Condition>,
     summaries: FxHashMap<Condition, Condition>,
+    bases: FxHashMap<Condition, Shared<Rc<Hole>>>,
     /// For each unknown value, the condition that it is one of the literals asked about so far.
     is_listed: FxHashMap<u64, Condition>,
 }
@@ -60,7 +61,7 @@ impl Interpreter<'_> {
         let asked = Asked {
             question,
             subject: Some(Rc::clone(hole)),
-            bases: hole.bases().to_vec(),
+            bases: hole.shared_bases(),
             is_free,
         };
         let holds = self.variable(asked);
@@ -134,10 +135,12 @@ impl Interpreter<'_> {
         equals
     }
 
-    /// The inputs and the parts of results that a condition depends on.
     /// The test itself or, if it is too involved to carry along, one that is not understood. The
     /// same test always gets the same one.
     pub(super) fn manageable(&mut self, it: Condition) -> Condition {
+        if !self.logic.has_more_nodes_than(it, 1) {
+            return it;
+        }
         let plain = it.min(!it);
         let summary = match self.questions.summaries.get(&plain) {
             Some(known) => *known,
@@ -152,27 +155,27 @@ impl Interpreter<'_> {
     }
 
     fn summarized(&mut self, it: Condition) -> Condition {
-        let mut bases = self.bases_of_condition(it);
-        bases.sort_unstable_by_key(|it| it.id);
-        bases.dedup_by_key(|it| it.id);
+        let bases = self.bases_of_condition(it);
         self.variable(Asked { question: Question::Other, subject: None, bases, is_free: false })
     }
 
-    pub(super) fn bases_of_condition(&mut self, it: Condition) -> Vec<Rc<Hole>> {
-        let variables = self.logic.support(it);
-        variables
-            .iter()
-            .filter_map(|it| self.questions.asked.get(it))
-            .flat_map(|it| it.bases.clone())
-            .collect()
+    /// The inputs and the parts of results that a condition depends on.
+    pub(super) fn bases_of_condition(&mut self, it: Condition) -> Shared<Rc<Hole>> {
+        let Questions { asked, bases, .. } = &mut self.questions;
+        let gather = || {
+            let (variables, mut seen) = (self.logic.support(it), FxHashSet::default());
+            match &variables.iter().filter_map(|it| asked.get(it)).collect::<Vec<_>>()[..] {
+                [only] => only.bases.clone(),
+                all => {
+                    let all = all.iter().flat_map(|it| it.bases.iter());
+                    all.filter(|it| seen.insert(it.id)).cloned().collect::<Vec<_>>().into()
+                }
+            }
+        };
+        bases.entry(it.min(!it)).or_insert_with(gather).clone()
     }
 
-    /// Notes that the results which a condition depends on have decided something.
-    pub(super) fn note_decided(&mut self, it: Condition) {
-        let it = self.simplified(it);
-        self.note_tested(it, UseKind::Decides);
-    }
-
+    /// Notes a use of the results that a condition depends on.
     pub(super) fn note_tested(&mut self, it: Condition, kind: UseKind) {
         if it.known().is_none() && self.recorder.has_events() {
             self.bases_of_condition(it).iter().for_each(|hole| self.note_use(hole, kind));
@@ -261,30 +264,30 @@ impl Interpreter<'_> {
         }
         let alike = [true, false].map(|holds| self.all(open.iter().map(|it| it.is(holds))));
         open.iter().flat_map(|it| [*it, !*it]).chain(alike).any(|it| {
-            self.logic.and(it, before) != Condition::FALSE
-                && self.logic.and(it, self.path) == Condition::FALSE
+            self.logic.excludes(it, self.path) && !self.logic.excludes(it, before)
         })
     }
 
     /// The parts of results that the current path depends on.
     pub(super) fn guards(&mut self) -> Vec<Guard> {
-        let mut guards = Vec::new();
+        let mut guards = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
         for variable in self.logic.support(self.path) {
             let Some(asked) = self.questions.asked.get(&variable) else { continue };
             let (question, subject) =
                 (asked.question, asked.subject.clone().filter(|it| it.is_result()));
             for source in asked.bases.iter().filter_map(|it| it.source()).collect::<Vec<_>>() {
-                // A call that only some runs make decides nothing in the others.
-                let path = self.path;
-                self.assume(self.recorder.path_of(source.event));
-                let tested = subject.as_ref().filter(|_| !self.is_dead());
-                let is_present = tested.and_then(|it| self.presence(it, question, variable));
-                self.path = path;
-                let guard = Guard { source, is_present };
-                guards.extend((!guards.contains(&guard)).then_some(guard));
+                let is_present = subject.as_ref().and_then(|it| {
+                    // A call that only some runs make decides nothing in the others.
+                    let path = self.path;
+                    self.assume(self.recorder.path_of(source.event));
+                    let is_present = (!self.is_dead()).then(|| self.presence(it, question, variable));
+                    self.path = path;
+                    is_present.flatten()
+                });
+                guards.insert(Guard { source, is_present });
             }
         }
-        guards
+        guards.into_iter().collect()
     }
 
     fn presence(

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::hole::Origin;
+use super::shape::Shape;
 use super::{
     Condition, Detail, Event, Hole, Interpreter, Precedent, Site, Source, Trace, Use, UseKind,
     Value,
@@ -44,6 +45,8 @@ pub(super) struct Recorder {
     pub calls: usize,
     /// The events of the current root, by the hash of their place and outline.
     alike: FxHashMap<u64, Vec<usize>>,
+    /// For the places and shapes of arguments that have all their repeats, the last of those.
+    exhausted: FxHashMap<u64, usize>,
     /// The events of the current root, each with the condition on which it is made.
     paths: Vec<(usize, Condition)>,
     uses: FxHashSet<(Source, UseKind, Site)>,
@@ -63,6 +66,7 @@ impl Recorder {
     pub fn next_root(&mut self) {
         self.root += 1;
         self.alike.clear();
+        self.exhausted.clear();
         self.paths.clear();
     }
 }
@@ -128,10 +132,21 @@ impl Interpreter<'_> {
     fn add_event(&mut self, it: Recording<'_>, has_history: bool) -> Value {
         self.effects += 1;
         self.recorder.calls += 1;
-        let variants = self.variants(it.argument, it.detail_of);
+        self.end_idling();
         self.note_all(std::slice::from_ref(it.argument), UseKind::Sent);
         let mut hasher = FxHasher::default();
         (it.place.site, it.made_at, it.operation).hash(&mut hasher);
+        let mut shape = Shape::new(self, false);
+        shape.add(hasher.finish());
+        let shape = shape.finish([it.argument]);
+        let known = shape.and_then(|it| self.recorder.exhausted.get(&it)).copied();
+        let position = known.unwrap_or_else(|| self.add_event(it, hasher, shape));
+        Hole { id: self.new_id(), origin: Origin::Result(position), ..Hole::default() }.into()
+    }
+
+    /// Gives the event's position, or that of the last one like it if there are enough of those.
+    fn add_event(&mut self, it: Recording<'_>, mut hasher: FxHasher, shape: Option<u64>) -> usize {
+        let variants = self.variants(it.argument, it.detail_of);
         variants.iter().for_each(|it| it.argument.hash_outline(&mut hasher));
         let (alike, next) = (
             self.recorder.alike.entry(hasher.finish()).or_default(),
@@ -139,6 +154,9 @@ impl Interpreter<'_> {
         );
         alike.extend((alike.len() < MAX_REPEATS).then_some(next));
         let position = alike.last().copied().unwrap_or(next);
+        if alike.len() == MAX_REPEATS {
+            self.recorder.exhausted.extend(shape.zip(Some(position)));
+        }
         if position == next {
             let event = Event {
                 operation: it.operation.into(),
@@ -157,18 +175,17 @@ impl Interpreter<'_> {
             self.recorder.trace.events.push(event);
             self.recorder.paths.push((position, self.path));
         }
-        Hole { id: self.new_id(), origin: Origin::Result(position), ..Hole::default() }.into()
+        position
     }
 
     fn precedents(&mut self) -> Vec<Precedent> {
         let (logic, path) = (&mut self.logic, self.path);
         let recent = self.recorder.paths.iter().rev().take(MAX_PRECEDENTS);
         let compare = |&(event, earlier): &(usize, Condition)| {
-            let both = logic.and(path, earlier);
-            (both != Condition::FALSE).then_some(Precedent {
+            (!logic.excludes(path, earlier)).then(|| Precedent {
                 event,
-                is_needed: both == path,
-                is_enough: both == earlier,
+                is_needed: logic.excludes(path, !earlier),
+                is_enough: logic.excludes(earlier, !path),
             })
         };
         recent.filter_map(compare).collect()
@@ -181,7 +198,16 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn note_use(&mut self, hole: &Hole, kind: UseKind) {
-        self.note_use_at(hole, kind, Site::default());
+        let bit = match kind {
+            UseKind::Decides => 1,
+            UseKind::Sent => 2,
+            UseKind::Escaped => 4,
+            UseKind::Exposed => 8,
+            _ => 0,
+        };
+        if hole.is_result() && hole.noted.replace(hole.noted.get() | bit) & bit == 0 {
+            self.note_use_at(hole, kind, Site::default());
+        }
     }
 
     pub(super) fn note_read(&mut self, hole: &Hole, is_required: bool, site: Site) {

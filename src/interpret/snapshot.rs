@@ -14,6 +14,10 @@ use crate::source::{Partial, Piece, Text};
 
 /// Past this many variants, one more stands for the rest, in which all that varies is unknown.
 const MAX_VARIANTS: usize = 24;
+/// So it does once the variants have taken this many steps.
+const MAX_STEPS: usize = 12_000;
+/// Choices inside choices multiply, so a choice inside this many others is unknown.
+const MAX_OPEN_CHOICES: usize = 2;
 /// What lies deeper in an argument is unknown.
 const MAX_DEPTH: usize = 24;
 
@@ -33,6 +37,7 @@ struct Snapshot<'r, 'a> {
     planned: &'r [bool],
     answers: Vec<(Condition, bool)>,
     depth: usize,
+    open_choices: usize,
 }
 
 impl Interpreter<'_> {
@@ -42,11 +47,12 @@ impl Interpreter<'_> {
         detail_of: fn(&str) -> Detail,
     ) -> Vec<Variant> {
         let (path, mut tests, mut variants) = (self.path, indexmap::IndexSet::new(), Vec::new());
+        let start = self.budget.spent;
         let mut untried = VecDeque::from([Vec::new()]);
         while let Some(planned) = untried.pop_front() {
-            let is_last = variants.len() == MAX_VARIANTS || !self.spend(1);
+            let is_last = variants.len() == MAX_VARIANTS || !self.spend(1) || self.budget.spent > start + MAX_STEPS;
             let mut snapshot =
-                Snapshot { run: self, detail_of, planned: &planned, answers: Vec::new(), depth: 0 };
+                Snapshot { run: self, detail_of, planned: &planned, answers: Vec::new(), depth: 0, open_choices: 0 };
             let argument = snapshot.data(
                 value,
                 Site::default(),
@@ -130,13 +136,17 @@ impl Snapshot<'_, '_> {
                 Some(id) => self.map(&self.run.heap.get(id).clone(), detail),
                 None => DataKind::Unknown(unknown(hole)),
             },
+            Value::Either(_) if self.open_choices >= MAX_OPEN_CHOICES => {
+                let any = self.run.computed_hole(std::slice::from_ref(&value));
+                DataKind::Unknown(unknown(&Rc::new(any)))
+            }
             Value::Either(_) => {
+                self.open_choices += 1;
                 let cases = self.run.cases(&value).into_iter();
-                DataKind::OneOf(
-                    cases
-                        .map(|(when, it)| self.assuming(when, |this| this.data(&it, site, detail)))
-                        .collect(),
-                )
+                let each = |(when, it)| self.assuming(when, |this| this.data(&it, site, detail));
+                let options = cases.map(each).collect();
+                self.open_choices -= 1;
+                DataKind::OneOf(options)
             }
             Value::Object(_)
                 if let extended @ Value::Native(native) = &self.run.extended(&value)

@@ -74,7 +74,7 @@ pub struct Source {
 }
 
 /// A part of an earlier result that decided whether an event happened.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Guard {
     pub source: Source,
     /// Whether it had to be there and not empty, or had to be missing or empty. `None` for any other test.

@@ -117,7 +117,8 @@ pub(super) fn filtered(
     let results = apply(run, list, function, site);
     let keep = |(value, result): (Value, Element)| {
         let passes = run.truth(&result.value).is(wanted);
-        run.note_decided(passes);
+        let passes = run.simplified(passes);
+        run.note_tested(passes, crate::interpret::UseKind::Decides);
         Element { value, when: run.all([result.when, passes]), count: result.count }
     };
     let kept = results.into_iter().map(keep).filter(|it| it.when != Condition::FALSE).collect();

@@ -40,7 +40,13 @@ clients! {
 pub fn may_make_requests(text: &str) -> bool {
     static FINDER: LazyLock<Option<AhoCorasick>> =
         LazyLock::new(|| AhoCorasick::new(SIGNS.concat()).ok());
-    FINDER.as_ref().is_none_or(|it| it.is_match(text))
+    let is_in_comment = |at: usize| {
+        let near = &text[text.floor_char_boundary(at.saturating_sub(400))..at];
+        let line = near.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start();
+        ["//", "* ", "# "].iter().any(|it| line.starts_with(it))
+            || (line.starts_with("/*") && !line.contains("*/"))
+    };
+    FINDER.as_ref().is_none_or(|it| it.find_iter(text).any(|it| !is_in_comment(it.start())))
 }
 
 /// A request that is ready to go.

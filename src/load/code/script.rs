@@ -40,8 +40,8 @@ const TEST_AND_BUILD_DIRECTORIES: [&str; 24] = [
     "boto3",
     "botocore",
 ];
-const TEST_AND_BUILD_NAMES: [&str; 8] =
-    [".test.", ".spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
+const TEST_AND_BUILD_NAMES: [&str; 9] =
+    [".test.", ".spec.", "-spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
 
 /// Libraries whose calls are not followed.
 const MAPPERS: [&str; 6] = [
