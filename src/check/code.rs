@@ -10,7 +10,7 @@ use super::unit::{Loaded, Unit, Units};
 use crate::link::{Linked, Linker, link_calls};
 use crate::load::code::{Application, deployed_files, is_application_code};
 use crate::model::{Definition, Deployment, Design, Gap};
-use crate::source::{Problem, directory_of};
+use crate::source::{Files, Problem, directory_of};
 use crate::syntax::BUILD_DIRECTORIES;
 
 /// Adds the calls on each table to its design, and gives what could not be added.
@@ -19,6 +19,7 @@ pub(super) fn describe(
     definitions: &[&Definition],
     designs: &mut [Design],
     units: &mut Units,
+    files: &dyn Files,
 ) -> (Linked, Vec<Problem>) {
     let scripts: Vec<_> = project.iter().filter_map(|(_, it, _)| it.script.clone()).collect();
     let roots = || project.iter().flat_map(|(_, it, _)| &it.deployments);
@@ -28,8 +29,9 @@ pub(super) fn describe(
         .flat_map(|it| it.functions.iter().map(|function| (&it.stack, function)))
         .collect();
     let manifests = project.iter().filter_map(|(_, it, _)| it.manifest.clone()).collect();
-    let mut analysis = Application { scripts: scripts.clone(), manifests, functions: &functions }
-        .analyse(&mut units.runs);
+    let mut analysis =
+        Application { scripts: scripts.clone(), manifests, functions: &functions, files }
+            .analyse(&mut units.resolutions, &mut units.runs);
     let unread = deployments.iter().flat_map(|it| &it.unread_requests);
     analysis.gaps.extend(unread.map(|it| Gap::in_code(it, "requests of this kind are not read")));
     if analysis.runs.is_empty() && analysis.gaps.is_empty() && scripts.is_empty() {

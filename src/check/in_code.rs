@@ -22,8 +22,13 @@ pub(super) fn load(
     let modules: Vec<_> = scripts.map(|it| Arc::clone(&it.module)).collect();
     let manifests: Vec<_> = all().filter_map(|it| it.manifest.clone()).collect();
     let context = Context::new(files, inputs, &units.syntax);
-    let (deployments, problems) =
-        in_code::deployments(&modules, &manifests, &context, &mut units.stack_runs);
+    let (deployments, problems) = in_code::deployments(
+        &modules,
+        &manifests,
+        &context,
+        &mut units.resolutions,
+        &mut units.stack_runs,
+    );
     let seen = context.finish();
 
     let mut by_file = IndexMap::<Unit, Loaded>::new();

@@ -97,7 +97,7 @@ impl Project {
         let mut bound =
             patterns::bind(&tables, &sections.iter().map(|it| it.0).collect::<Vec<_>>());
         let (Linked { mut gaps, unbound }, panics) =
-            code::describe(&alone, &tables, &mut bound.designs, units);
+            code::describe(&alone, &tables, &mut bound.designs, units, files);
         let is_asked_for =
             |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
         gaps.retain(|it| is_asked_for(&it.span));

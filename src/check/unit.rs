@@ -13,7 +13,7 @@ use crate::load::unread::{self, Sighting};
 use crate::load::{self, Context, Inputs, Unchecked, map_in_parallel};
 use crate::model::{Definition, Deployment, History};
 use crate::source::{Files, Problem, SourceFile, Span, directory_of};
-use crate::syntax::Program;
+use crate::syntax::{Program, Resolutions};
 
 /// What is loaded in one go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +57,7 @@ pub(super) struct Loaded {
 pub(super) struct Units {
     loaded: FxHashMap<Unit, Arc<Loaded>>,
     pub syntax: SyntaxCache,
+    pub resolutions: Resolutions,
     pub runs: code::Cache,
     pub stack_runs: load::in_code::Cache,
 }

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::discover::{Omission, Reason};
 use super::git::Tracked;
 use crate::config::{self, Config};
-use crate::source::{Problem, repository_root};
+use crate::source::{Problem, repository_root, start_threads};
 
 const SKIPPED_DIRECTORIES: [&str; 15] = [
     ".aws-sam",
@@ -192,6 +192,7 @@ impl Walker<'_> {
         };
         let mut found: Vec<_> = influences.collect();
         if candidates.iter().filter(|entry| entry.file_type().is_dir()).count() > 1 {
+            start_threads();
             found.par_extend(candidates.into_par_iter().flat_map_iter(visit_entry));
         } else {
             found.extend(candidates.into_iter().flat_map(visit_entry));

@@ -160,8 +160,12 @@ impl Logic {
                 (a, b) = (a_yes, b_yes);
             } else if let Some(known) = self.conjunctions.get(a.min(b), a.max(b)) {
                 return known == Condition::FALSE;
-            } else if self.visit().is_some() && self.are_apart(a_yes, b_yes) && self.are_apart(a_no, b_no) {
-                *self.conjunctions.slot(a.min(b), a.max(b)) = [a.min(b), a.max(b), Condition::FALSE];
+            } else if self.visit().is_some()
+                && self.are_apart(a_yes, b_yes)
+                && self.are_apart(a_no, b_no)
+            {
+                *self.conjunctions.slot(a.min(b), a.max(b)) =
+                    [a.min(b), a.max(b), Condition::FALSE];
                 break;
             } else {
                 return false;
@@ -187,7 +191,9 @@ impl Logic {
         std::iter::from_fn(move || {
             loop {
                 let at = next.0 as usize >> 1;
-                if at > 0 && std::mem::replace(&mut self.walks[at], self.last_walk) != self.last_walk {
+                if at > 0
+                    && std::mem::replace(&mut self.walks[at], self.last_walk) != self.last_walk
+                {
                     let node = self.nodes[at];
                     pending.extend(node.no.known().is_none().then_some(node.no));
                     next = node.yes;

@@ -91,7 +91,9 @@ impl Interpreter<'_> {
             match &value {
                 Value::Either(it) if !seen_choices.insert(Rc::as_ptr(it)) => continue,
                 // To ask about each choice deep inside a value would take longer than all the rest.
-                Value::Either(it) if seen.len() > 1 => pending.extend([it.yes.clone(), it.no.clone()]),
+                Value::Either(it) if seen.len() > 1 => {
+                    pending.extend([it.yes.clone(), it.no.clone()])
+                }
                 Value::Either(it) => match self.simplified(it.test).known() {
                     Some(holds) => pending.push(if holds { &it.yes } else { &it.no }.clone()),
                     None => pending.extend([it.yes.clone(), it.no.clone()]),

@@ -171,7 +171,10 @@ impl Interpreter<'_> {
         }
         let mut vague = Vec::<Value>::new();
         for leaf in value.leaves().filter(is_vague) {
-            vague.extend((!vague.iter().take(MAX_VAGUE_CASES).any(|it| it.is_same(leaf))).then(|| leaf.clone()));
+            vague.extend(
+                (!vague.iter().take(MAX_VAGUE_CASES).any(|it| it.is_same(leaf)))
+                    .then(|| leaf.clone()),
+            );
         }
         if vague.len() <= MAX_VAGUE_CASES {
             return value;

@@ -58,12 +58,8 @@ impl Interpreter<'_> {
         }
         // An empty list is an input that code is seldom written for.
         let is_free = matches!(hole.origin, Origin::Input) && question != Question::HasElements;
-        let asked = Asked {
-            question,
-            subject: Some(Rc::clone(hole)),
-            bases: hole.shared_bases(),
-            is_free,
-        };
+        let asked =
+            Asked { question, subject: Some(Rc::clone(hole)), bases: hole.shared_bases(), is_free };
         let holds = self.variable(asked);
         self.questions.by_subject.insert((hole.id, question), holds);
         holds
@@ -263,9 +259,10 @@ impl Interpreter<'_> {
             );
         }
         let alike = [true, false].map(|holds| self.all(open.iter().map(|it| it.is(holds))));
-        open.iter().flat_map(|it| [*it, !*it]).chain(alike).any(|it| {
-            self.logic.excludes(it, self.path) && !self.logic.excludes(it, before)
-        })
+        open.iter()
+            .flat_map(|it| [*it, !*it])
+            .chain(alike)
+            .any(|it| self.logic.excludes(it, self.path) && !self.logic.excludes(it, before))
     }
 
     /// The parts of results that the current path depends on.
@@ -280,7 +277,8 @@ impl Interpreter<'_> {
                     // A call that only some runs make decides nothing in the others.
                     let path = self.path;
                     self.assume(self.recorder.path_of(source.event));
-                    let is_present = (!self.is_dead()).then(|| self.presence(it, question, variable));
+                    let is_present =
+                        (!self.is_dead()).then(|| self.presence(it, question, variable));
                     self.path = path;
                     is_present.flatten()
                 });

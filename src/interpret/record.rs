@@ -121,31 +121,31 @@ impl Interpreter<'_> {
 
     /// Adds an event to the trace, and gives its result.
     pub fn record(&mut self, it: Recording<'_>) -> Value {
-        self.add_event(it, true)
+        self.result_of(it, true)
     }
 
     /// The same, without the tests and the events that led to it, which are slow to work out.
     pub fn record_alone(&mut self, it: Recording<'_>) -> Value {
-        self.add_event(it, false)
+        self.result_of(it, false)
     }
 
-    fn add_event(&mut self, it: Recording<'_>, has_history: bool) -> Value {
+    fn result_of(&mut self, it: Recording<'_>, has_history: bool) -> Value {
         self.effects += 1;
         self.recorder.calls += 1;
         self.end_idling();
         self.note_all(std::slice::from_ref(it.argument), UseKind::Sent);
-        let mut hasher = FxHasher::default();
-        (it.place.site, it.made_at, it.operation).hash(&mut hasher);
         let mut shape = Shape::new(self, false);
-        shape.add(hasher.finish());
-        let shape = shape.finish([it.argument]);
+        shape.add((it.place.site, it.made_at, it.operation));
+        let shape = has_history.then(|| shape.finish([it.argument])).flatten();
         let known = shape.and_then(|it| self.recorder.exhausted.get(&it)).copied();
-        let position = known.unwrap_or_else(|| self.add_event(it, hasher, shape));
+        let position = known.unwrap_or_else(|| self.add_event(it, shape, has_history));
         Hole { id: self.new_id(), origin: Origin::Result(position), ..Hole::default() }.into()
     }
 
     /// Gives the event's position, or that of the last one like it if there are enough of those.
-    fn add_event(&mut self, it: Recording<'_>, mut hasher: FxHasher, shape: Option<u64>) -> usize {
+    fn add_event(&mut self, it: Recording<'_>, shape: Option<u64>, has_history: bool) -> usize {
+        let mut hasher = FxHasher::default();
+        (it.place.site, it.made_at, it.operation).hash(&mut hasher);
         let variants = self.variants(it.argument, it.detail_of);
         variants.iter().for_each(|it| it.argument.hash_outline(&mut hasher));
         let (alike, next) = (

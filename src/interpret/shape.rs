@@ -25,7 +25,8 @@ pub(super) struct Shape<'r, 'a> {
 
 impl<'r, 'a> Shape<'r, 'a> {
     pub fn new(run: &'r Interpreter<'a>, is_shallow: bool) -> Self {
-        let mut shape = Self { run, hasher: FxHasher::default(), is_shallow, open: Vec::new(), parts: 0 };
+        let mut shape =
+            Self { run, hasher: FxHasher::default(), is_shallow, open: Vec::new(), parts: 0 };
         shape.add(is_shallow);
         shape
     }
@@ -54,14 +55,18 @@ impl<'r, 'a> Shape<'r, 'a> {
     fn add_value(&mut self, value: &Value) -> Option<()> {
         self.add(std::mem::discriminant(value))?;
         match value {
-            Value::Object(_) | Value::Function(_) if self.is_shallow && !self.open.is_empty() => Some(()),
+            Value::Object(_) | Value::Function(_) if self.is_shallow && !self.open.is_empty() => {
+                Some(())
+            }
             Value::Absent | Value::Undefined | Value::Null | Value::Import(_) => Some(()),
             Value::Bool(flag) => self.add(flag),
             Value::Number(it) => self.add((it.value.to_bits(), it.is_float)),
             Value::Text(text, _) => self.add(text),
             Value::Function(closure) => self.add_closure(closure),
             Value::Object(id) => self.add_object(*id),
-            Value::Either(it) => [&it.yes, &it.no].into_iter().try_for_each(|it| self.add_value(it)),
+            Value::Either(it) => {
+                [&it.yes, &it.no].into_iter().try_for_each(|it| self.add_value(it))
+            }
             Value::Template(it) => it.text.pieces().iter().try_for_each(|piece| match piece {
                 Piece::Literal(text) => self.add(text),
                 Piece::Hole(value) => self.add_value(value),
@@ -86,19 +91,27 @@ impl<'r, 'a> Shape<'r, 'a> {
             _ if self.open.contains(&id) || !object.is_data() => return self.add_identity(id),
             ObjectKind::Instance(class) => {
                 // Its identity stands for the clients that it holds.
-                let is_alike = self.is_shallow && !object.entries.values().any(|it| holds_client(&it.value));
+                let is_alike =
+                    self.is_shallow && !object.entries.values().any(|it| holds_client(&it.value));
                 self.add_identity(if is_alike { class } else { id }).is_some()
             }
             _ => false,
         };
         self.add((object.entries.len(), object.elements.len(), object.is_open()))?;
         self.open.push(id);
-        for (name, slot) in object.entries.iter().filter(|(_, it)| !is_instance || !holds_client(&it.value)) {
+        for (name, slot) in
+            object.entries.iter().filter(|(_, it)| !is_instance || !holds_client(&it.value))
+        {
             self.add(name)?;
             self.add_value(&slot.value)?;
         }
         let computed = object.computed.iter().flat_map(|(key, value, _)| [key, value]);
-        object.elements.iter().map(|it| &it.value).chain(computed).try_for_each(|it| self.add_value(it))?;
+        object
+            .elements
+            .iter()
+            .map(|it| &it.value)
+            .chain(computed)
+            .try_for_each(|it| self.add_value(it))?;
         self.open.pop().map(drop)
     }
 }

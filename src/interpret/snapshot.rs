@@ -50,9 +50,17 @@ impl Interpreter<'_> {
         let start = self.budget.spent;
         let mut untried = VecDeque::from([Vec::new()]);
         while let Some(planned) = untried.pop_front() {
-            let is_last = variants.len() == MAX_VARIANTS || !self.spend(1) || self.budget.spent > start + MAX_STEPS;
-            let mut snapshot =
-                Snapshot { run: self, detail_of, planned: &planned, answers: Vec::new(), depth: 0, open_choices: 0 };
+            let is_last = variants.len() == MAX_VARIANTS
+                || !self.spend(1)
+                || self.budget.spent > start + MAX_STEPS;
+            let mut snapshot = Snapshot {
+                run: self,
+                detail_of,
+                planned: &planned,
+                answers: Vec::new(),
+                depth: 0,
+                open_choices: 0,
+            };
             let argument = snapshot.data(
                 value,
                 Site::default(),

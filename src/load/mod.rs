@@ -4,14 +4,13 @@ pub mod clients;
 pub mod code;
 mod context;
 mod panics;
-mod parallel;
 pub mod patterns;
 mod stacks;
 pub mod unread;
 
+pub use crate::source::map_in_parallel;
 pub use context::{Context, Inputs, Unchecked};
 pub use panics::catch_panic;
-pub use parallel::map_in_parallel;
 pub use stacks::{deployments, has_own_syntax, in_code, may_define_tables, terraform};
 
 fn mentions(text: &str, word: &str) -> bool {

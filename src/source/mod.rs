@@ -4,6 +4,7 @@ mod file;
 mod files;
 mod json;
 mod nearest;
+mod parallel;
 mod partial;
 mod paths;
 mod problem;
@@ -18,6 +19,7 @@ pub use file::{Position, SourceFile};
 pub use files::{Files, Overlay, read_limited};
 pub use json::{parse_json, parse_json_keeping};
 pub use nearest::{did_you_mean, nearest};
+pub use parallel::{map_in_parallel, start_threads};
 pub use partial::{Partial, Piece};
 pub use paths::{
     boundary_of, directory_of, display_path, distance, is_inside, leads_out, normalize,

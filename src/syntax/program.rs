@@ -1,14 +1,13 @@
 //! A project's modules, and which of them import which.
 
-use std::sync::Arc;
+use std::ffi::OsStr;
+use std::sync::{Arc, LazyLock};
 
-use rayon::prelude::*;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{Language, Module, Paths, javascript, python};
-use crate::source::{SourceFile, Text};
-
-/// Below this many modules, starting threads takes longer than the work.
-const MODULES_PER_THREAD: usize = 32;
+use crate::source::{SourceFile, Text, map_in_parallel};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ModuleId(u32);
@@ -16,8 +15,35 @@ pub struct ModuleId(u32);
 pub struct Program<'a> {
     modules: &'a [Arc<Module>],
     pub paths: Paths,
-    /// For each module, the one that each of its imports names.
-    imports: Vec<Vec<(&'a Text, ModuleId)>>,
+    imports: Vec<Imports>,
+}
+
+/// The module that each of a module's imports names.
+type Imports = Arc<IndexMap<Text, ModuleId, FxBuildHasher>>;
+
+/// What the imports of the last program named. That holds until a module's own imports change, or
+/// the paths of the modules, or a manifest.
+#[derive(Clone, Default)]
+pub struct Resolutions {
+    modules: Vec<(Arc<Module>, Imports)>,
+    manifests: Vec<Arc<SourceFile>>,
+}
+
+impl Resolutions {
+    fn hold_for(&self, modules: &[Arc<Module>], manifests: &[Arc<SourceFile>]) -> bool {
+        fn place((at, it): (usize, &Arc<Module>)) -> Option<(usize, &OsStr)> {
+            (it.is_file() && Language::of(it.path()).is_some()).then(|| (at, it.path().as_os_str()))
+        }
+        let earlier = self.modules.iter().map(|(it, _)| it).enumerate().filter_map(place);
+        self.manifests.iter().map(Arc::as_ptr).eq(manifests.iter().map(Arc::as_ptr))
+            && earlier.eq(modules.iter().enumerate().filter_map(place))
+    }
+
+    fn of(&self, at: usize, module: &Arc<Module>) -> Option<Imports> {
+        let (old, imports) = self.modules.get(at)?;
+        let is_alike = || old.path() == module.path() && old.imports == module.imports;
+        (Arc::ptr_eq(old, module) || is_alike()).then(|| Arc::clone(imports))
+    }
 }
 
 impl ModuleId {
@@ -36,29 +62,30 @@ impl<'a> Program<'a> {
         javascript::is_manifest(file.path())
     }
 
-    pub fn new(modules: &'a [Arc<Module>], manifests: &[Arc<SourceFile>]) -> Self {
+    pub fn new(
+        modules: &'a [Arc<Module>],
+        manifests: &[Arc<SourceFile>],
+        known: &mut Resolutions,
+    ) -> Self {
+        if !known.hold_for(modules, manifests) {
+            *known = Resolutions { modules: Vec::new(), manifests: manifests.to_vec() };
+        }
         let paths = Paths::new(modules);
-        let packages = javascript::Resolver::new(modules, manifests);
-        let imports_of = |(at, module): (usize, &'a Arc<Module>)| {
+        let packages = LazyLock::new(|| javascript::Resolver::new(modules, manifests));
+        let imports_of = |&(at, module): &(usize, &'a Arc<Module>)| {
             let resolve = |name: &'a Text| {
                 let found = match module.language {
                     Language::Python => python::resolve(&paths, module.path(), name),
                     _ => packages.resolve(&paths, module.path(), name),
                 };
-                Some((name, found.filter(|it| it.index() != at)?))
+                Some((name.clone(), found.filter(|it| it.index() != at)?))
             };
-            module.imports.iter().filter_map(resolve).collect()
+            let resolved = || Arc::new(module.imports.iter().filter_map(resolve).collect());
+            known.of(at, module).unwrap_or_else(resolved)
         };
-        let imports = if modules.len() < MODULES_PER_THREAD {
-            modules.iter().enumerate().map(imports_of).collect()
-        } else {
-            modules
-                .par_iter()
-                .enumerate()
-                .with_min_len(MODULES_PER_THREAD)
-                .map(imports_of)
-                .collect()
-        };
+        let imports: Vec<Imports> =
+            map_in_parallel(&Vec::from_iter(modules.iter().enumerate()), imports_of);
+        known.modules = modules.iter().cloned().zip(imports.iter().cloned()).collect();
         Self { modules, paths, imports }
     }
 
@@ -71,11 +98,10 @@ impl<'a> Program<'a> {
     }
 
     pub fn imports(&self, id: ModuleId) -> impl Iterator<Item = ModuleId> {
-        self.imports[id.index()].iter().map(|(_, imported)| *imported)
+        self.imports[id.index()].values().copied()
     }
 
     pub fn resolve(&self, importer: ModuleId, name: &str) -> Option<ModuleId> {
-        let imports = &self.imports[importer.index()];
-        imports.iter().find(|(known, _)| *known == name).map(|(_, imported)| *imported)
+        self.imports[importer.index()].get(name).copied()
     }
 }

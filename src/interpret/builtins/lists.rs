@@ -1,7 +1,7 @@
 //! What lists and maps do in every language.
 
 use crate::interpret::{
-    Arguments, Condition, Count, Element, Facts, Interpreter, Kind, Site, Value,
+    Arguments, Condition, Count, Element, Facts, Interpreter, Kind, Site, UseKind, Value,
 };
 use crate::syntax::Lookup;
 
@@ -117,8 +117,8 @@ pub(super) fn filtered(
     let results = apply(run, list, function, site);
     let keep = |(value, result): (Value, Element)| {
         let passes = run.truth(&result.value).is(wanted);
-        let passes = run.simplified(passes);
-        run.note_tested(passes, crate::interpret::UseKind::Decides);
+        let tested = run.simplified(passes);
+        run.note_tested(tested, UseKind::Decides);
         Element { value, when: run.all([result.when, passes]), count: result.count }
     };
     let kept = results.into_iter().map(keep).filter(|it| it.when != Condition::FALSE).collect();

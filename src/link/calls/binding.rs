@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +46,8 @@ pub(super) struct Binder<'a> {
     by_setting: FxHashMap<&'a str, Vec<usize>>,
     without_code: FxHashSet<usize>,
     is_one_application: bool,
+    /// For each table, the words of its names.
+    words: Vec<OnceLock<FxHashSet<String>>>,
 }
 
 /// Each of some tables, if they are few.
@@ -88,6 +91,7 @@ impl<'a> Binder<'a> {
             by_setting: FxHashMap::default(),
             without_code: without_code.iter().copied().collect(),
             is_one_application,
+            words: vec![OnceLock::new(); definitions.len()],
         };
         for (at, definition) in definitions.iter().enumerate() {
             let table = &definition.table;
@@ -304,7 +308,8 @@ impl<'a> Binder<'a> {
                 .file_name()
                 .and_then(|it| it.to_str())
                 .filter(|_| !self.is_one_application);
-            let own: FxHashSet<_> = table.names().chain(service).flat_map(words).collect();
+            let own = self.words[at]
+                .get_or_init(|| table.names().chain(service).flat_map(words).collect());
             let shared = hint.iter().filter(|it| own.contains(*it)).count();
             let is_named = shared > 0 && shared == hint.len();
             (fit == Fit::Yes || is_named || tables.len() == 1)

@@ -72,6 +72,10 @@ impl Cache {
         self.outcomes = outcomes.into_iter().collect();
     }
 
+    pub(super) fn add_outcomes(&mut self, outcomes: Vec<(Entry, Arc<Remembered>)>) {
+        self.outcomes.extend(outcomes);
+    }
+
     pub(super) fn script_of(&self, module: &Arc<Module>) -> Arc<Script> {
         let known = self.inline.get(&Arc::as_ptr(module).addr()).cloned();
         known.unwrap_or_else(|| Arc::new(Script::new(Arc::clone(module), true)))

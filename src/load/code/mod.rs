@@ -16,8 +16,8 @@ pub use self::script::{Format, Script, is_application_code};
 pub use self::states::has_tasks;
 use crate::interpret::Trace;
 use crate::model::{Code, Function, Gap};
-use crate::source::{Problem, SourceFile, Stack};
-use crate::syntax::Program;
+use crate::source::{Files, Problem, SourceFile, Stack};
+use crate::syntax::{Program, Resolutions};
 
 /// A project's code, and the functions that its stacks deploy.
 pub struct Application<'a> {
@@ -25,6 +25,8 @@ pub struct Application<'a> {
     /// The files that say how modules are found.
     pub manifests: Vec<Arc<SourceFile>>,
     pub functions: &'a [(&'a Stack, &'a Function)],
+    /// No more is run once these are out of date.
+    pub files: &'a dyn Files,
 }
 
 #[derive(Default)]
@@ -45,7 +47,9 @@ pub struct Run {
 }
 
 impl Application<'_> {
-    pub fn analyse(mut self, cache: &mut Cache) -> Analysis {
+    pub fn analyse(mut self, resolutions: &mut Resolutions, cache: &mut Cache) -> Analysis {
+        // In the order in which stacks were read from them, so that their imports are known.
+        self.scripts.sort_by_key(|it| !it.is_read);
         let files = self.scripts.len();
         self.scripts.extend(self.functions.iter().filter_map(
             |(_, function)| match &function.code {
@@ -57,10 +61,10 @@ impl Application<'_> {
         if self.scripts.iter().any(|it| it.may_make_requests) {
             let start = std::time::Instant::now();
             let modules: Vec<_> = self.scripts.iter().map(|it| Arc::clone(&it.module)).collect();
-            let program = Program::new(&modules, &self.manifests);
+            let program = Program::new(&modules, &self.manifests, resolutions);
             let handlers = handlers::find(&program, self.functions, files);
             log::info!("resolving {} modules took {:.1?}", modules.len(), start.elapsed());
-            analysis = runs::analyse(&program, &self.scripts, &handlers, cache);
+            analysis = runs::analyse(&program, &self.scripts, &handlers, self.files, cache);
         }
         analysis.gaps.extend(
             self.scripts

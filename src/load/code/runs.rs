@@ -13,11 +13,13 @@ use super::{Analysis, Cache, Run, Script};
 use crate::interpret::{Entry, Roots, Site, World};
 use crate::load::{catch_panic, clients, map_in_parallel};
 use crate::model::Gap;
+use crate::source::Files;
 use crate::syntax::{ModuleId, Program};
 
 struct Runner<'a> {
     world: World<'a>,
     scripts: &'a [Arc<Script>],
+    files: &'a dyn Files,
     cache: &'a Cache,
     done: Vec<(Entry, Arc<Remembered>)>,
     /// For each module, the functions in it that were run.
@@ -31,6 +33,7 @@ pub(super) fn analyse(
     program: &Program<'_>,
     scripts: &[Arc<Script>],
     handlers: &[Handler<'_>],
+    files: &dyn Files,
     cache: &mut Cache,
 ) -> Analysis {
     let start = std::time::Instant::now();
@@ -61,6 +64,7 @@ pub(super) fn analyse(
     let mut runner = Runner {
         world,
         scripts,
+        files,
         cache,
         done: Vec::new(),
         entered: FxHashMap::default(),
@@ -88,6 +92,10 @@ pub(super) fn analyse(
     waves.iter().flatten().for_each(|it| runner.note_gaps(*it));
 
     let Runner { done, mut analysis, .. } = runner;
+    if files.is_outdated() {
+        cache.add_outcomes(done);
+        return Analysis::default();
+    }
     let visitors = Visitors::new(handlers);
     for (entry, known) in &done {
         let cuts = known.outcome.cuts.iter();
@@ -113,9 +121,11 @@ pub(super) fn analyse(
 
 impl Runner<'_> {
     fn run(&mut self, entries: Vec<Entry>) {
-        let outcomes =
-            map_in_parallel(&entries, |it| catch_panic(|| self.cache.run(self.world, it)));
+        let outcomes = map_in_parallel(&entries, |it| {
+            (!self.files.is_outdated()).then(|| catch_panic(|| self.cache.run(self.world, it)))
+        });
         for (entry, known) in entries.into_iter().zip(outcomes) {
+            let Some(known) = known else { continue };
             match known {
                 Ok(known) => {
                     let outcome = &known.outcome;

@@ -16,7 +16,7 @@ use self::sources::Sources;
 use crate::load::{Context, catch_panic};
 use crate::model::Deployment;
 use crate::source::{Problem, SourceFile};
-use crate::syntax::{Module, Program};
+use crate::syntax::{Module, Program, Resolutions};
 
 const FRAMEWORKS: &[Framework] = &[
     cdk::FRAMEWORK,
@@ -39,13 +39,14 @@ pub fn deployments(
     modules: &[Arc<Module>],
     manifests: &[Arc<SourceFile>],
     context: &Context<'_>,
+    resolutions: &mut Resolutions,
     cache: &mut Cache,
 ) -> (Vec<Deployment>, Vec<Problem>) {
     let (program, earlier) = (std::cell::OnceCell::new(), std::mem::take(cache));
     let (mut deployments, mut problems) = (Vec::new(), Vec::new());
     for (position, framework) in FRAMEWORKS.iter().enumerate() {
         let Some(first) = modules.iter().find(|it| (framework.claims)(it)) else { continue };
-        let program = program.get_or_init(|| Program::new(modules, manifests));
+        let program = program.get_or_init(|| Program::new(modules, manifests, resolutions));
         let mut sources = Sources::new(program, position, framework.claims, context, &earlier);
         match catch_panic(|| (framework.read)(&mut sources)) {
             Ok(found) => deployments.extend(found),

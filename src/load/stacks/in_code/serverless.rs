@@ -48,7 +48,8 @@ pub(in crate::load::stacks) fn export_of(
     let script =
         crate::load::code::Script::of_file(file, crate::load::code::Format::of(file.path())?)?;
     let modules = [Some(Arc::clone(&script.module)).filter(|_| script.is_read)?];
-    let (program, watched) = (Program::new(&modules, &[]), FxHashSet::default());
+    let (program, watched) =
+        (Program::new(&modules, &[], &mut Default::default()), FxHashSet::default());
     let world =
         World { program: &program, libraries: &[&Exports], relevant: &[true], watched: &watched };
     let entry = Entry { module: ModuleId::new(0), roots: Roots::Export(name.map(Into::into)) };
