@@ -15,7 +15,7 @@ pub use language::Language;
 pub use module::{Flaw, Module};
 pub use nesting::Nesting;
 pub use paths::{BUILD_DIRECTORIES, Paths};
-pub use program::{ModuleId, Program, Resolutions};
+pub use program::{Imports, ModuleId, Program, Resolutions};
 pub use python::submodule;
 pub use tree::*;
 pub use walk::{WrittenCall, for_each_call};

@@ -19,7 +19,7 @@ pub struct Program<'a> {
 }
 
 /// The module that each of a module's imports names.
-type Imports = Arc<IndexMap<Text, ModuleId, FxBuildHasher>>;
+pub type Imports = Arc<IndexMap<Text, ModuleId, FxBuildHasher>>;
 
 /// What the imports of the last program named. That holds until a module's own imports change, or
 /// the paths of the modules, or a manifest.
@@ -99,6 +99,10 @@ impl<'a> Program<'a> {
 
     pub fn imports(&self, id: ModuleId) -> impl Iterator<Item = ModuleId> {
         self.imports[id.index()].values().copied()
+    }
+
+    pub fn named_imports(&self, id: ModuleId) -> &Imports {
+        &self.imports[id.index()]
     }
 
     pub fn resolve(&self, importer: ModuleId, name: &str) -> Option<ModuleId> {

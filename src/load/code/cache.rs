@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Script;
 use crate::interpret::{self, Entry, Outcome, World};
-use crate::syntax::{Module, ModuleId};
+use crate::syntax::{Imports, Module, ModuleId};
 
 #[derive(Clone, Default)]
 pub struct Cache {
@@ -24,6 +24,7 @@ pub struct Remembered {
 struct Input {
     id: ModuleId,
     module: Arc<Module>,
+    imports: Imports,
     is_relevant: bool,
 }
 
@@ -37,12 +38,13 @@ fn inputs<'a>(world: World<'a>, loaded: &'a [ModuleId]) -> impl Iterator<Item = 
 
 impl Remembered {
     fn holds_in(&self, world: World<'_>) -> bool {
+        let is_same_list = |a: &Imports, b: &Imports| Arc::ptr_eq(a, b) || a == b;
         let is_same = |it: &Input| {
             world.relevant.get(it.id.index()) == Some(&it.is_relevant)
                 && Arc::ptr_eq(world.program.module(it.id), &it.module)
+                && is_same_list(world.program.named_imports(it.id), &it.imports)
         };
         self.inputs.iter().all(is_same)
-            && inputs(world, &self.outcome.loaded).eq(self.inputs.iter().map(|it| it.id))
             && self.outcome.has_same_implementations(world)
     }
 }
@@ -62,6 +64,7 @@ impl Cache {
         let input = |id: ModuleId| Input {
             id,
             module: Arc::clone(world.program.module(id)),
+            imports: Arc::clone(world.program.named_imports(id)),
             is_relevant: world.relevant[id.index()],
         };
         let inputs = inputs(world, &outcome.loaded).map(input).collect();

@@ -152,6 +152,7 @@ proptest! {
                 client.notify("textDocument/didSave", json!({ "textDocument": { "uri": client.uri(name) } }));
                 client.ask("codeAction", name, &json!({ "line": 0, "character": 0 }));
                 let expected = cold_check(&texts);
+                println!("after an edit of {name}: {expected:#?}");
                 for File { name, .. } in FILES {
                     let expected = expected.get(name).map_or(&[][..], Vec::as_slice);
                     client.wait_for(name, |found| found.iter().map(spelt).eq(expected.iter().cloned()));
