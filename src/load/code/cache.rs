@@ -44,8 +44,7 @@ impl Remembered {
                 && Arc::ptr_eq(world.program.module(it.id), &it.module)
                 && is_same_list(world.program.named_imports(it.id), &it.imports)
         };
-        self.inputs.iter().all(is_same)
-            && self.outcome.has_same_implementations(world)
+        self.inputs.iter().all(is_same) && self.outcome.has_same_implementations(world)
     }
 }
 
