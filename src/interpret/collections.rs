@@ -148,6 +148,18 @@ impl Interpreter<'_> {
             };
             self.spend(object.entries.len() + object.computed.len());
             let mut own = Vec::new();
+            // JavaScript gives a list's positions as its keys.
+            if object.is_list() && !self.is_python() {
+                self.spend(object.elements.len());
+                let is_counted = object.elements.iter().all(Element::is_sure);
+                for (at, element) in object.elements.iter().enumerate() {
+                    let key = match is_counted {
+                        true => Value::text(at.to_string()),
+                        false => self.computed_as(&[], Facts::of(Kind::Text)),
+                    };
+                    own.push((key, element.clone()));
+                }
+            }
             for (name, slot) in &object.entries {
                 let mut cases = self.cases(&slot.value);
                 cases.retain(|(_, it)| !matches!(it, Value::Absent));

@@ -11,8 +11,8 @@ use self::functions::Service;
 use self::stages::Stage;
 use self::variables::{Files, Resolver};
 use super::{Claim, Context, Format, cloudformation, mentions, mentions_tables};
-use crate::model::{Choice, Deployment, Environment};
-use crate::source::{Node, Problem, Stack};
+use crate::model::{Choice, Deployment, Environment, Setting};
+use crate::source::{Node, Partial, Problem, Reference, Stack};
 
 pub(super) const FORMAT: Format = Format { claim, read };
 
@@ -28,6 +28,17 @@ fn claim(text: &str) -> Claim {
     } else {
         Claim::No
     }
+}
+
+/// The name by which other services reach its outputs, with `${cf:...}`.
+fn stack_name(resolver: &mut Resolver<'_>, stage: &Node) -> Option<Partial<Reference>> {
+    let root = resolver.root;
+    if root.get("provider").is_some_and(|it| it.get("stackName").is_some()) {
+        return resolver.descend(root, "provider.stackName")?.as_partial();
+    }
+    let service = root.get("service")?;
+    let service = service.get("name").unwrap_or(service).as_str()?;
+    Some(Partial::join([Partial::literal(service), stage.as_partial()?], "-"))
 }
 
 pub(super) fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
@@ -48,6 +59,13 @@ pub(super) fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Pro
     let (service, own_stage) = (Service::new(&mut resolver), resolver.stage(&root.span));
     let mut deployment =
         cloudformation::evaluate(&template, &stack, context, &mut |it| service.functions(it))?;
+    if let Some(name) = stack_name(&mut resolver, &own_stage) {
+        let export = |it: &Setting| {
+            let address = Partial::join([name.clone(), Partial::literal(it.name.clone())], ".");
+            (Reference::Import(address), it.value.clone())
+        };
+        deployment.exports.extend(deployment.outputs.iter().map(export));
+    }
     // A service whose files are named after a stage that has no default is never deployed without one.
     let needs_stage = resolver.lacks_stage_for_file && !stages.is_empty();
     resolver.finish(!needs_stage)?;

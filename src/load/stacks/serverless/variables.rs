@@ -229,8 +229,9 @@ impl<'a> Resolver<'a> {
         if let Some((before, after)) = around_stage(&text).filter(|_| self.stage == Stage::Open) {
             self.find_stages_in(before, after);
         }
-        let reference = match text.split_once("ssm:") {
-            Some((before, name)) if before.pieces().is_empty() => Reference::Stored(name),
+        let reference = match text.split_once(":") {
+            Some((source, name)) if source.as_literal() == Some("ssm") => Reference::Stored(name),
+            Some((source, name)) if source.as_literal() == Some("cf") => Reference::Import(name),
             _ => Reference::Opaque(text.to_string().into()),
         };
         Node::reference(
@@ -284,6 +285,8 @@ impl<'a> Resolver<'a> {
             Some((name, rest)) if !rest.starts_with(':') => {
                 let reference = match name {
                     "ssm" => Reference::Stored(Partial::literal(rest)),
+                    // No export's name has a dot, so `stack.Output` is told from them all.
+                    "cf" => Reference::Import(Partial::literal(rest)),
                     _ => Reference::Opaque(text.into()),
                 };
                 Some(Node::reference(
