@@ -31,7 +31,7 @@ pub use fact::{Fact, Listing, State, Unknown};
 pub use filter::FilterKind;
 pub use flow::{Found, Sent, is_same_value};
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
-pub use request::{Action, Expressions, Placeholder, Request, Written, plain};
+pub use request::{Action, Expressions, Placeholder, Request, Written, member_lists, plain};
 pub use stored::Given;
 pub use table::{
     AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table,

@@ -3,7 +3,7 @@
 use super::{AttributeKind, Operation};
 use crate::engine::parse::Fault;
 use crate::engine::{Condition, Operand, Path, Scalar, SetValue, UpdateAction, UpdateOperand};
-use crate::interpret::{Count, Data};
+use crate::interpret::{Count, Data, DataElement};
 use crate::source::{Located, Text};
 
 const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS", "BS"];
@@ -163,6 +163,15 @@ impl Expressions {
     pub fn is_named(path: &Path) -> bool {
         !path.attribute.starts_with('#')
     }
+}
+
+/// The members of a batch or a transaction, in a list for each table of a batch.
+pub fn member_lists(argument: &Data) -> Vec<&[DataElement]> {
+    let tables = argument.get("RequestItems").and_then(Data::as_map);
+    let named = tables.iter().flat_map(|it| &it.entries).map(|it| &it.1);
+    let computed = tables.iter().flat_map(|it| &it.computed).map(|it| &it.1);
+    let lists = named.chain(computed).map(|it| it.get("Keys").unwrap_or(it));
+    lists.chain(argument.get("TransactItems")).filter_map(Data::elements).collect()
 }
 
 /// A value without its type code, if it has one.

@@ -2,7 +2,7 @@
 
 use super::names;
 use crate::interpret::{Data, Meaning, Unknown};
-use crate::model::{Design, Fact, Request, Step};
+use crate::model::{Design, Entity, Fact, Request};
 use crate::source::{Piece, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,8 @@ fn mentions(value: &Data, test: fn(&str) -> bool) -> bool {
     })
 }
 
-pub(super) fn of_query(design: &Design, step: &Step, query: &Request) -> Extent {
+/// `entities` are those that it is known to meet.
+pub(super) fn of_query(design: &Design, query: &Request, entities: &[&Entity]) -> Extent {
     let has_few_values = |it: &Unknown| {
         it.setting.is_some()
             || !it.facts.values.is_empty()
@@ -42,12 +43,12 @@ pub(super) fn of_query(design: &Design, step: &Step, query: &Request) -> Extent 
     let is_whole_kind = asked().all(|(name, value)| {
         names::suggests_few_values(name) || value.unknowns().into_iter().all(has_few_values)
     });
-    let key = design.table.key_of(step.index_name());
+    let key = design.table.key_of(query.index_name());
     let sort = key.into_iter().flat_map(|it| it.sort()).filter_map(Fact::value);
     let open: Vec<_> =
         sort.chain(&query.ranged).filter(|it| query.value_of(it).is_none()).collect();
     let is_log = open.iter().any(|it| names::suggests_time(it) || names::suggests_day(it))
-        || design.entities_of(step).iter().any(|entity| {
+        || entities.iter().any(|entity| {
             entity
                 .fields_of(open.iter().copied())
                 .iter()

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
+use super::growth::{self, Extent};
 use super::{Basis, Context, Finding, Label};
 use crate::config::Severity;
 use crate::engine::{Condition, Operand, Scalar, SetValue, UpdateAction, UpdateOperand, Value};
 use crate::interpret::{Count, Data, DataElement, DataKind, Guard, Kind, Selector};
 use crate::model::{
-    Api, Found, Occurrence, Operation, Reach, Remedy, Request, Sent, Table, is_same_value, plain,
-    tag,
+    Api, Design, Found, Occurrence, Operation, Reach, Remedy, Request, Sent, Table, is_same_value,
+    member_lists, plain, tag,
 };
 use crate::proof::witness::{Misuse, Misused};
 use crate::proof::{Candidate, Fix};
@@ -36,13 +37,13 @@ type Suspicion = (Misuse, bool);
 pub(super) fn check(context: &mut Context<'_>) {
     let (design, mut tried) = (context.design, FxHashSet::default());
     for sent in design.sent().filter(|it| !it.occurrence.has_tag(tag::MAPPED)) {
-        let (it, table) = (sent.occurrence, &design.table);
-        let Some((misuse, is_sure)) = suspect(sent.call.api, it, &it.request, table) else {
+        let it = sent.occurrence;
+        let Some((misuse, is_sure)) = suspect(sent.call.api, it, &it.request, design) else {
             continue;
         };
         let has_fault = |variant| {
             let mut own = it.requests[it.at].iter().filter(|it| it.variant == variant);
-            own.any(|request| suspect(sent.call.api, it, request, table).is_some())
+            own.any(|request| suspect(sent.call.api, it, request, design).is_some())
         };
         let severity = match it.reach(has_fault) {
             Reach::Unknown => continue,
@@ -55,14 +56,15 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
-fn suspect(api: Api, it: &Occurrence, request: &Request, table: &Table) -> Option<Suspicion> {
+fn suspect(api: Api, it: &Occurrence, request: &Request, design: &Design) -> Option<Suspicion> {
+    let table = &design.table;
     let argument = &it.event().variants.get(request.variant)?.argument;
     let sure = |misuse| (misuse, true);
     parameters(request)
         .or_else(|| same_item_twice(api, it, request, argument, table))
         .or_else(|| float(it, request))
         .map(sure)
-        .or_else(|| too_many(api, it, argument))
+        .or_else(|| too_many(api, it, argument, design))
         .or_else(|| key_value(it, request, table))
 }
 
@@ -115,13 +117,14 @@ fn same_item_twice(
         .then_some(Misuse::SameItemTwice)
 }
 
-/// Whether a member is one of those made for each item of a page that nothing limits or measures.
-fn is_for_whole_page(it: &Occurrence, member: &DataElement) -> bool {
+/// Whether a member is one of those made for each item of a page that may be long, and that nothing
+/// limits or measures.
+fn is_for_whole_page(it: &Occurrence, member: &DataElement, design: &Design) -> bool {
     let is_unlimited = |at: usize| {
         let is_page = |read: &Request| {
             matches!(read.operation(), Some(Operation::Query | Operation::Scan))
-                && !read.may_have(&["Limit"])
-                && !read.may_have(&["FilterExpression"])
+                && !read.may_have(&["Limit", "FilterExpression"])
+                && growth::of_query(design, read, &[]) > Extent::Parts
         };
         let is_length = |it: &Guard| {
             it.source.event == at && it.is_present.is_none() && Found::at(&it.source.path).is_none()
@@ -138,16 +141,9 @@ fn is_for_whole_page(it: &Occurrence, member: &DataElement) -> bool {
         })
 }
 
-fn too_many(api: Api, it: &Occurrence, argument: &Data) -> Option<Suspicion> {
-    let lists: Vec<_> = match argument.get("RequestItems").and_then(Data::as_map) {
-        Some(tables) => {
-            let lists =
-                tables.entries.iter().map(|it| &it.1).chain(tables.computed.iter().map(|it| &it.1));
-            lists.map(|it| it.get("Keys").unwrap_or(it)).collect()
-        }
-        None => vec![argument.get("TransactItems")?],
-    };
-    let elements = || lists.iter().filter_map(|it| it.elements()).flatten();
+fn too_many(api: Api, it: &Occurrence, argument: &Data, design: &Design) -> Option<Suspicion> {
+    let lists = member_lists(argument);
+    let elements = || lists.iter().copied().flatten();
     let listed = elements().filter(|it| is_sure(it)).count();
     // Several elements may stand for the members of one slice, so their bounds are not added.
     let bounds = elements().filter_map(|it| match it.count {
@@ -160,7 +156,7 @@ fn too_many(api: Api, it: &Occurrence, argument: &Data) -> Option<Suspicion> {
         return Some((Misuse::TooMany { members: Some(members), limit }, listed > limit));
     }
     elements()
-        .any(|member| is_for_whole_page(it, member))
+        .any(|member| is_for_whole_page(it, member, design))
         .then_some((Misuse::TooMany { members: None, limit }, false))
 }
 

@@ -78,11 +78,30 @@ pub fn suggests_id(name: &str) -> bool {
 
 /// Whether it stands for a person, a body or a device, whose items pile up for as long as it lasts.
 pub fn suggests_owner(name: &str) -> bool {
-    const OWNERS: [&str; 14] = [
-        "user", "owner", "author", "customer", "tenant", "account", "org", "company", "member",
-        "client", "device", "sensor", "email", "player",
+    const OWNERS: [&str; 17] = [
+        "user",
+        "sub",
+        "owner",
+        "author",
+        "customer",
+        "tenant",
+        "account",
+        "org",
+        "organization",
+        "organisation",
+        "company",
+        "member",
+        "client",
+        "device",
+        "sensor",
+        "email",
+        "player",
     ];
-    words(name).iter().any(|word| word == "sub" || OWNERS.iter().any(|it| word.starts_with(it)))
+    let is_owner = |word: &String| {
+        let mut rests = OWNERS.iter().filter_map(|it| word.strip_prefix(it));
+        rests.any(|it| matches!(it, "" | "s" | "id" | "name"))
+    };
+    words(name).iter().any(is_owner)
 }
 
 /// Whether the value is likely to be long: free text, or a whole document.

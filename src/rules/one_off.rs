@@ -17,6 +17,8 @@ const MIGRATION_DIRECTORIES: [&str; 3] = ["migrations", "migration", "seeds"];
 /// A function that is deployed from one of these is no script.
 const SCRIPT_DIRECTORIES: [&str; 3] = ["scripts", "tools", "bin"];
 
+const MAX_DEPTH_IN_CUSTOM_RESOURCE: usize = 4;
+
 /// Whether only a migration or a script makes a call.
 pub(super) fn makes(call: &Call) -> bool {
     call.occurrences.iter().all(is_one_off)
@@ -26,7 +28,12 @@ fn is_one_off(it: &Occurrence) -> bool {
     let is_in_job = |span: &Span| {
         let directory = directory_of(span.path()).file_name().unwrap_or_default();
         let is_in = |names: &[&str]| names.iter().any(|it| directory == *it);
-        span.path().file_stem().is_some_and(|it| names::suggests_migration(&it.to_string_lossy()))
+        let mut nearby = span.path().iter().rev().take(MAX_DEPTH_IN_CUSTOM_RESOURCE);
+        nearby.any(|it| it == "custom-resource" || it == "custom_resource")
+            || span
+                .path()
+                .file_stem()
+                .is_some_and(|it| names::suggests_migration(&it.to_string_lossy()))
             || is_in(&MIGRATION_DIRECTORIES)
             || (is_in(&SCRIPT_DIRECTORIES) && !it.is_from_handler)
     };

@@ -224,8 +224,10 @@ impl Excess {
         let limits = [
             (!sparse.conditions.is_empty())
                 .then(|| format!("only while {}", savings::conditions(&sparse.conditions))),
-            (!sparse.unwanted.is_empty())
-                .then(|| format!("on no {}", sparse.unwanted.join(" or "))),
+            (!sparse.unwanted.is_empty()).then(|| match &sparse.unwanted[..] {
+                [only] => format!("on no {only}"),
+                all => format!("on none of {}", words::list(all)),
+            }),
         ];
         let limits = words::list(limits.into_iter().flatten());
         let cure = match &sparse.replaces {

@@ -1,5 +1,7 @@
 //! Code that reads only the first page of a Query or a Scan.
 
+use rustc_hash::FxHashSet;
+
 use super::growth::{self, Extent};
 use super::words::{self, counted, figure};
 use super::{Basis, Context, Finding, Label, advice};
@@ -10,6 +12,7 @@ use crate::proof::witness::Pages;
 use crate::proof::{Amendment, Candidate, Fix, STAND_IN_ITEM_BYTES};
 
 const MARKER: &str = "LastEvaluatedKey";
+const MAX_ATTRIBUTES_SEARCHED: usize = 2;
 const FILTERS: [&str; 3] = ["FilterExpression", "QueryFilter", "ScanFilter"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -197,9 +200,19 @@ fn judge(
     fault: Fault,
     uses_declared_sizes: bool,
 ) -> bool {
-    let extent = growth::of_query(context.design, step, &call.request);
-    let signs = || call.occurrences.iter().filter_map(sign_of_wanting_all);
-    let is_idle = fault == Fault::FirstPage && extent == Extent::Parts && signs().next().is_none();
+    let extent = growth::of_query(context.design, &call.request, &context.design.entities_of(step));
+    // A test among many other uses of the items is no search.
+    let is_telling = |read: &Occurrence| match sign_of_wanting_all(read) {
+        None | Some(Sign::ReadsEach) => false,
+        Some(Sign::Searches) => {
+            let read: FxHashSet<_> = read.attributes_read().into_iter().map(|it| it.0).collect();
+            read.len() <= MAX_ATTRIBUTES_SEARCHED
+        }
+        Some(_) => true,
+    };
+    let is_idle = fault == Fault::FirstPage
+        && extent == Extent::Parts
+        && !call.occurrences.iter().any(is_telling);
     if is_idle && !uses_declared_sizes {
         return false;
     }
@@ -214,7 +227,8 @@ fn judge(
     let (got, wanted) = (figure(tally.got as f64), counted(tally.wanted as f64, "item"));
     let page =
         format!("1 MB ({got} items, if they are of {})", words::bytes(STAND_IN_ITEM_BYTES as f64));
-    let sign = signs().find(|it| it.needs() <= extent);
+    let sign =
+        call.occurrences.iter().filter_map(sign_of_wanting_all).find(|it| it.needs() <= extent);
     let (severity, message) = match fault {
         Fault::Stuck => (
             Severity::Warning,

@@ -7,7 +7,9 @@ use super::filtered::padded;
 use super::{Witness, sealed::Sealed};
 use crate::engine::{Focus, Gauge, Read, Request};
 use crate::interpret::Count;
-use crate::model::{Attribute, AttributeKind, Design, Occurrence, Operation, Step, StepId};
+use crate::model::{
+    Attribute, AttributeKind, Design, Occurrence, Operation, Step, StepId, member_lists,
+};
 
 use crate::proof::run::{Run, fitted};
 use crate::proof::satisfy::in_range_of;
@@ -175,6 +177,11 @@ fn batch_size(batch: &Occurrence) -> u64 {
         Count::Each => BATCH_ITEMS,
         Count::Many { at_most } => at_most.map_or(BATCH_ITEMS, |it| it as u64),
     };
+    // A member that a callback adds is seen once, however often that is called.
+    let variants = batch.event().variants.iter().flat_map(|it| member_lists(&it.argument));
+    if variants.flatten().any(|it| it.count == Count::One && it.data.is_optional) {
+        return BATCH_ITEMS;
+    }
     batch.members().map(most).fold(0, u64::saturating_add).clamp(1, BATCH_ITEMS)
 }
 

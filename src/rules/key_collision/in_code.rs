@@ -38,7 +38,10 @@ fn template(request: &Request, table: &Table) -> Option<Vec<String>> {
         }
     };
     let spell = |name: &Text| request.value_of(name)?.spelt().into_iter().map(part).collect();
-    table.key.names().map(spell).collect()
+    let template: Vec<String> = table.key.names().map(spell).collect::<Option<_>>()?;
+    // A table that is keyed on one bare id holds one kind of thing, in whatever state.
+    let is_bare = matches!(&template[..], [only] if only.starts_with('{') && only.ends_with('}'));
+    (!is_bare).then_some(template)
 }
 
 /// Whether two puts name different kinds and each has an attribute of its own, or have several
@@ -56,7 +59,7 @@ fn are_different_kinds<'a>(a: &'a Request, b: &'a Request, table: &Table) -> boo
     let shared = ours.iter().filter(|(name, _)| b.value_of(name).is_some()).count();
     let names_other_kind = |(name, value): &&(Text, Data)| {
         let words = value.as_str().zip(b.value_of(name).and_then(Data::as_str));
-        names::suggests_kind(name) && words.is_some_and(|(a, b)| a != b)
+        names::suggests_kind(name) && words.is_some_and(|(a, b)| !a.contains(b) && !b.contains(a))
     };
     let fewest = ours.len().min(theirs.len());
     (shared == 0 && fewest > 1) || (fewest > shared && ours.iter().any(names_other_kind))
