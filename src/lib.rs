@@ -22,5 +22,6 @@ mod syntax;
 /// What the targets in `tests/fuzz` drive.
 #[cfg(feature = "internals")]
 pub mod internals {
+    pub use crate::load::data::Data;
     pub use crate::{check::*, report::*, source::*};
 }

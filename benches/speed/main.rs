@@ -6,6 +6,7 @@
 #[path = "../../tests/it/editor/client.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod client;
+mod export;
 mod inputs;
 mod timing;
 
@@ -24,7 +25,7 @@ type Build = fn(&Path, usize);
 type Group = (&'static str, fn(&Path));
 
 fn main() {
-    let groups: [Group; 9] = [
+    let groups: [Group; 10] = [
         ("templates", templates),
         ("terraform", terraform),
         ("cdk", cdk),
@@ -32,6 +33,7 @@ fn main() {
         ("base", base),
         ("scaling", scaling),
         ("commands", commands),
+        ("export", export),
         ("editor", editor),
         // Last, since a process starts out with the peak memory of this one.
         ("plan", plan),
@@ -217,6 +219,21 @@ fn plan(root: &Path) {
         dynalint(root, &["check"]),
         "`rg --count-matches`",
         ripgrep,
+    );
+}
+
+fn export(root: &Path) {
+    let [small, large] = [200_000, 2_000_000].map(|items| {
+        let root = root.join(items.to_string());
+        export::make(&root, items);
+        let ours = dynalint(&root, &["measure", "export"]);
+        let theirs = time("duckdb", &root, &["-c", export::QUERY], &[0]);
+        faster(&format!("`measure`, an export of {items} items"), ours, "DuckDB", theirs);
+        ours
+    });
+    println!(
+        "| Ten times the items | {large} | {small} | {:.2}x the memory |",
+        large.megabytes / small.megabytes
     );
 }
 

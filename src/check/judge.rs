@@ -78,6 +78,7 @@ impl Remembered {
             && same(&old.entities, &new.entities)
             && same(&old.patterns, &new.patterns)
             && old.maybe_read == new.maybe_read
+            && old.measured == new.measured
             && (old.complete, old.horizon_seconds) == (new.complete, new.horizon_seconds)
     }
 }

@@ -119,3 +119,30 @@ pub(super) fn drop_local_copies(definitions: &mut Vec<(&Definition, &Standing)>)
                 && !keys.contains(&it.table.key.names().next().cloned()))
     });
 }
+
+/// The description of a table that the project also defines was fetched to be measured. It counts as
+/// a table only if it was named.
+pub(super) fn drop_described_copies(
+    definitions: &mut Vec<(&Definition, &Standing)>,
+    named: &FxHashSet<PathBuf>,
+) {
+    let is_description = |it: &Definition| !it.table.described_bytes.is_empty();
+    if !definitions.iter().any(|(it, _)| is_description(it)) {
+        return;
+    }
+    let defined: Vec<_> =
+        definitions.iter().map(|it| it.0).filter(|it| !is_description(it)).collect();
+    definitions.retain(|(it, _)| {
+        let name = it.table.id.as_str();
+        let is_original = |table: &Arc<Table>| {
+            // A generated name has the table's id in it.
+            let may_have_name = table.full_name().map_or(name.contains(table.id.as_str()), |it| {
+                it.may_equal(&Partial::<()>::literal(name))
+            });
+            may_have_name && table.key.names().eq(it.table.key.names())
+        };
+        !is_description(it)
+            || named.contains(it.table.span.path())
+            || !defined.iter().flat_map(|it| it.branches()).any(is_original)
+    });
+}

@@ -88,6 +88,7 @@ impl Project {
             .flat_map(|(it, standing)| it.definitions.iter().map(move |it| (it, *standing)))
             .collect();
         once::drop_exported_copies(&mut definitions, &discovery.named);
+        once::drop_described_copies(&mut definitions, &discovery.named);
         once::drop_local_copies(&mut definitions);
         let sections: Vec<_> = loaded
             .iter()
@@ -98,11 +99,13 @@ impl Project {
             patterns::bind(&tables, &sections.iter().map(|it| it.0).collect::<Vec<_>>());
         let (Linked { mut gaps, unbound }, panics) =
             code::describe(&alone, &tables, &mut bound.designs, units, files);
+        bound.designs.iter_mut().for_each(Design::take_in_measured);
         let is_asked_for =
             |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
         gaps.retain(|it| is_asked_for(&it.span));
         let mut named_at = vec![Vec::new(); definitions.len()];
         for ((section, _), owner) in sections.iter().zip(&bound.owners) {
+            let owner = owner.filter(|_| section.measured.is_none());
             owner.iter().for_each(|owner| named_at[*owner].push(section.table.span.clone()));
         }
 

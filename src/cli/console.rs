@@ -33,6 +33,15 @@ impl Console {
         self.progress.set(self.progress.take().or_else(start).inspect(|it| it.begin(stage)));
     }
 
+    /// The same, for work that says what percentage of it is done. Drop the result before any output.
+    pub fn begin_counted(&self, stage: &'static str) -> impl Fn(u64) + Sync + use<> {
+        self.begin(stage);
+        let progress = self.progress.take();
+        let stages = progress.as_ref().and_then(Progress::stages);
+        self.progress.set(progress);
+        move |percent| stages.iter().for_each(|it| _ = it.send(format!("{stage}, {percent}%")))
+    }
+
     pub fn absolute(&self, path: &Path) -> PathBuf {
         normalize(&self.working_directory.join(path))
     }

@@ -8,6 +8,7 @@ mod init;
 mod listing;
 mod logging;
 mod lsp;
+mod measure;
 mod progress;
 mod prove;
 mod scope;
@@ -46,6 +47,8 @@ enum Command {
     Prove(prove::Arguments),
     /// Show the load and the monthly cost of each table, index and pattern
     Cost(cost::Arguments),
+    /// Take sizes, skew and rates from a table's own data and metrics, and keep them beside its definition
+    Measure(measure::Arguments),
     /// Write a starter access-pattern file
     Init(init::Arguments),
     /// Describe a rule, or list them all
@@ -96,6 +99,7 @@ fn dispatch(command: Command, console: &Console) -> io::Result<Status> {
         }
         Command::Prove(arguments) => prove::run(arguments, console),
         Command::Cost(arguments) => cost::run(arguments, console),
+        Command::Measure(arguments) => measure::run(arguments, console),
         Command::Init(arguments) => init::run(arguments, console),
         Command::Explain(arguments) => explain::run(&arguments, console),
         Command::Lsp { .. } => lsp::run(),

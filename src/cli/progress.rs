@@ -9,13 +9,13 @@ const TICK: Duration = Duration::from_millis(250);
 const WIDTH: usize = 40;
 
 /// Takes its line away when it is dropped.
-pub(super) struct Progress(Option<(Sender<&'static str>, JoinHandle<()>)>);
+pub(super) struct Progress(Option<(Sender<String>, JoinHandle<()>)>);
 
 impl Progress {
     pub fn after(delay: Duration, mut out: impl Write + Send + 'static) -> Self {
         let (sender, stages) = mpsc::channel();
         let show = move || {
-            let (start, mut stage, mut is_shown) = (Instant::now(), "", false);
+            let (start, mut stage, mut is_shown) = (Instant::now(), String::new(), false);
             loop {
                 match stages.recv_timeout(TICK) {
                     Ok(next) => stage = next,
@@ -34,8 +34,13 @@ impl Progress {
         Self(thread::Builder::new().spawn(show).ok().map(|thread| (sender, thread)))
     }
 
-    pub fn begin(&self, stage: &'static str) {
-        self.0.iter().for_each(|(sender, _)| _ = sender.send(stage));
+    pub fn begin(&self, stage: &str) {
+        self.stages().iter().for_each(|it| _ = it.send(stage.to_owned()));
+    }
+
+    /// Takes the text of the line from any thread. It must be dropped first.
+    pub fn stages(&self) -> Option<Sender<String>> {
+        self.0.as_ref().map(|(sender, _)| sender.clone())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::config::{Dollars, PriceOverrides};
 use crate::engine::Access;
-use crate::model::{Fact, Index, Table};
+use crate::model::{Fact, Index, Metered, Table};
 
 pub const PRICES_AS_OF: &str = "2026-10-28";
 
@@ -56,10 +56,14 @@ impl Tariff {
     /// A table whose billing mode is unknown gets the lower, provisioned, prices, so that no
     /// saving is overstated.
     pub fn of(table: &Table, overrides: &PriceOverrides) -> Self {
+        Self::billed(table, overrides, table.is_on_demand())
+    }
+
+    fn billed(table: &Table, overrides: &PriceOverrides, is_on_demand: bool) -> Self {
         let list =
             if table.is_infrequent_access() { INFREQUENT_ACCESS_PRICES } else { STANDARD_PRICES };
         let price = |set: Option<Dollars>, listed: f64| set.map_or(listed, |dollars| dollars.0);
-        let (write_hour, read_hour) = if table.is_on_demand() {
+        let (write_hour, read_hour) = if is_on_demand {
             let millions_an_hour = 3600.0 / 1e6;
             (
                 price(overrides.million_write_units, list.million_write_units) * millions_an_hour,
@@ -88,6 +92,38 @@ impl Tariff {
             usage.read_units_per_second * self.per_read_unit_a_second,
             usage.stored_bytes / GIGABYTE * self.per_gigabyte,
         ]
+    }
+}
+
+/// What a metered load's units cost a month under each way of paying.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Billing {
+    pub on_demand: f64,
+    /// Provisioned, with each hour's peak at autoscaling's target.
+    pub autoscaled: f64,
+    /// Provisioned for the highest peak.
+    pub fixed: f64,
+}
+
+impl Billing {
+    /// `loads` are of the table and its GSIs.
+    pub fn of(table: &Table, overrides: &PriceOverrides, loads: &[(Access, Metered)]) -> Self {
+        let cost = |is_on_demand, units: fn(&Metered) -> f64| {
+            let sum =
+                |access| loads.iter().filter(|it| it.0 == access).map(|it| units(&it.1)).sum();
+            let usage = Usage {
+                write_units_per_second: sum(Access::Write),
+                read_units_per_second: sum(Access::Read),
+                stored_bytes: 0.0,
+            };
+            Tariff::billed(table, overrides, is_on_demand).monthly_usd(&usage)
+        };
+        // No capacity is under one unit.
+        Self {
+            on_demand: cost(true, |it| it.average),
+            autoscaled: cost(false, |it| (it.hourly_peak / AUTOSCALING_TARGET).max(1.0)),
+            fixed: cost(false, |it| it.peak.ceil().max(1.0)),
+        }
     }
 }
 

@@ -71,6 +71,6 @@ impl Consistency {
     }
 }
 
-pub(super) fn write_units(bytes: u64) -> f64 {
+pub fn write_units(bytes: u64) -> f64 {
     bytes.div_ceil(WRITE_UNIT_BYTES).max(1) as f64
 }

@@ -10,13 +10,13 @@ pub const START_SECOND: u64 = 1_767_268_800;
 /// How long an expired item stays. AWS says only "within a few days".
 pub const EXPIRY_DELAY: Duration = Duration::from_secs(2 * 86_400);
 /// A time that lies further back than this is ignored.
-const MAX_AGE_SECONDS: u64 = 5 * 365 * 86_400;
+pub const MAX_EXPIRY_AGE_SECONDS: u64 = 5 * 365 * 86_400;
 
 impl Table {
     /// The deletes that are made while the clock goes from one time to another.
     pub fn expiring(&self, attribute: &str, from: Duration, to: Duration) -> Vec<Write> {
         let second = |time: Duration| START_SECOND.saturating_add(time.as_secs());
-        let due = Number::from(second(from) - MAX_AGE_SECONDS)
+        let due = Number::from(second(from) - MAX_EXPIRY_AGE_SECONDS)
             ..=Number::from(second(to) - EXPIRY_DELAY.as_secs());
         let items = self.rows.scan(None).map(|(.., row)| &row.item);
         items

@@ -36,17 +36,17 @@ pub mod wire;
 mod write;
 
 pub use alter::{BACKFILL_TIME, IndexUpdate, UpdateTable};
-pub use capacity::{Access, Charge, Consumed, Partition};
+pub use capacity::{Access, Charge, Consumed, Partition, write_units};
 pub use database::{Database, Loaded, Offered};
 pub use definition::{
     AttributeDefinition, CreateTable, IndexDefinition, IndexKind, KeyElement, Throughput,
 };
 pub use error::{Error, ErrorKind, Invalid};
-pub use expiry::{EXPIRY_DELAY, START_SECOND};
+pub use expiry::{EXPIRY_DELAY, MAX_EXPIRY_AGE_SECONDS, START_SECOND};
 pub use expression::{
     Comparator, Condition, Operand, Path, Segment, SetValue, UpdateAction, UpdateOperand,
 };
-pub use limits::Limits;
+pub use limits::{Limits, STORAGE_OVERHEAD_BYTES, VALUE_NESTING};
 pub use number::Number;
 pub use parse::is_reserved;
 pub use permission::Permission;

@@ -51,9 +51,34 @@ impl Number {
         }
         let lowest = -self.0.fractional_digit_count();
         let highest = lowest + self.0.digits() as i64 - 1;
-        let pairs = highest.div_euclid(2) - lowest.div_euclid(2) + 1;
-        1 + pairs as usize + usize::from(self.0.sign() == Sign::Minus)
+        size_between(highest, lowest, self.0.sign() == Sign::Minus)
     }
+
+    /// The size of the number that some text spells. A plain decimal needs no parsing.
+    pub fn size_of(text: &[u8]) -> Option<usize> {
+        let digits = text.strip_prefix(b"-").unwrap_or(text);
+        let point = digits.iter().position(|it| !it.is_ascii_digit()).unwrap_or(digits.len());
+        let is_plain = digits[point..]
+            .iter()
+            .enumerate()
+            .all(|(at, it)| if at == 0 { *it == b'.' } else { it.is_ascii_digit() });
+        if !is_plain || point == 0 || digits.len() > MAX_DIGITS as usize {
+            return Some(str::from_utf8(text).ok()?.parse::<Self>().ok()?.size());
+        }
+        let is_significant = |it: &u8| (b'1'..=b'9').contains(it);
+        let power = |at: usize| point as i64 - at as i64 - i64::from(at < point);
+        let ends =
+            digits.iter().position(is_significant).zip(digits.iter().rposition(is_significant));
+        Some(ends.map_or(1, |(first, last)| {
+            size_between(power(first), power(last), digits.len() < text.len())
+        }))
+    }
+}
+
+/// The size of a number whose first and last digits stand for these powers of ten.
+fn size_between(highest: i64, lowest: i64, is_negative: bool) -> usize {
+    let pairs = highest.div_euclid(2) - lowest.div_euclid(2) + 1;
+    1 + pairs as usize + usize::from(is_negative)
 }
 
 impl From<u64> for Number {

@@ -98,10 +98,17 @@ impl Value {
         match self {
             Self::Scalar(scalar) => scalar.size(),
             Self::Bool(_) | Self::Null => 1,
-            Self::List(values) => 3 + values.len() + values.iter().map(Self::size).sum::<usize>(),
-            Self::Map(entries) => 3 + entries.len() + item_size(entries),
+            Self::List(values) => {
+                Self::document_size(values.len(), values.iter().map(Self::size).sum())
+            }
+            Self::Map(entries) => Self::document_size(entries.len(), item_size(entries)),
             Self::Set(members) => members.iter().map(Scalar::size).sum(),
         }
+    }
+
+    /// The size of a list or a map, from the number of its members and the sum of their sizes.
+    pub fn document_size(members: usize, bytes: usize) -> usize {
+        3 + members + bytes
     }
 
     /// The type as the wire format and `attribute_type` spell it.

@@ -3,6 +3,7 @@
 pub mod clients;
 pub mod code;
 mod context;
+pub mod data;
 mod panics;
 pub mod patterns;
 mod stacks;

@@ -1,11 +1,12 @@
-//! On a finding, its proof. On a table or an index, its load and cost.
+//! On a finding, its proof. On a table or an index, its load and cost. On a call or a pattern, its
+//! index and key condition. On an entity, its keys.
 
 use super::workspace::Checked;
 use crate::check::Subject;
 use crate::proof::Estimate;
-use crate::report::escape_markdown;
+use crate::report::{design, escape_markdown};
 use crate::rules::{Finding, words};
-use crate::source::{SourceFile, Span};
+use crate::source::{SourceFile, Span, Text};
 
 /// As Markdown.
 pub(super) fn at(checked: &Checked, file: &SourceFile, offset: usize) -> Option<String> {
@@ -38,7 +39,10 @@ pub(super) fn at(checked: &Checked, file: &SourceFile, offset: usize) -> Option<
             }
             None => {}
         }
+        sections.extend(uses(subject, &is_here));
     }
+    let mut seen = rustc_hash::FxHashSet::default();
+    sections.retain(|it| seen.insert(it.clone()));
     // One block with `for_each` may stand for many tables.
     sections.truncate(8);
     Some(sections.join("\n\n---\n\n")).filter(|text| !text.is_empty())
@@ -49,6 +53,50 @@ fn proof(finding: &Finding) -> String {
     lines.extend(finding.notes().map(|note| format!("- {}", escape_markdown(&note))));
     lines.extend(finding.proof().map(|proof| format!("- {}", words::measurement(proof))));
     lines.join("\n")
+}
+
+/// The calls, patterns and entities at a place.
+fn uses(subject: &Subject, is_here: &dyn Fn(&Span) -> bool) -> Vec<String> {
+    let design = &subject.design;
+    // A write that follows a read in code is a pattern of its own too.
+    let steps = design.every_step().filter(|(_, it)| it.call.is_none() || it.depends_on.is_none());
+    let steps: Vec<_> =
+        steps.filter(|(pattern, step)| is_here(&step.span) || is_here(&pattern.span)).collect();
+    let estimate = steps
+        .iter()
+        .any(|(it, _)| it.rate.is_some())
+        .then(|| Estimate::of(design, &subject.config));
+    let of_steps = steps.iter().map(|(pattern, step)| {
+        let (title, mut lines) = design::of_step(design, pattern, step);
+        let own = estimate.iter().flat_map(|it| &it.patterns).find(|it| it.name == pattern.name);
+        lines.extend(own.and_then(|it| it.runs_per_second.zip(it.figures.monthly_usd)).map(
+            |(rate, usd)| {
+                format!(
+                    "cost of the pattern on this table: {} a month at {}/s",
+                    words::dollars(usd),
+                    words::figure(rate)
+                )
+            },
+        ));
+        section(&title, &lines)
+    });
+    let is_named_here = |name: &Text| {
+        let spans = design.measured.iter().flat_map(|it| &it.entity_spans);
+        spans.filter(|it| it.value == *name).any(|it| is_here(&it.span))
+    };
+    let entities = design
+        .entities
+        .iter()
+        .filter(|it| is_here(&it.span) || it.measured_as.iter().any(is_named_here));
+    let of_entities = entities
+        .map(|it| design::of_entity(design, it))
+        .map(|(title, lines)| section(&title, &lines));
+    of_steps.chain(of_entities).collect()
+}
+
+fn section(title: &str, lines: &[String]) -> String {
+    let list: Vec<_> = lines.iter().map(|line| format!("- {}", escape_markdown(line))).collect();
+    format!("**{}**\n\n{}", escape_markdown(title), list.join("\n"))
 }
 
 fn load(subject: &Subject, index: Option<&str>) -> Option<String> {
@@ -77,17 +125,18 @@ fn load(subject: &Subject, index: Option<&str>) -> Option<String> {
             words::percent(it.share_of_limit)
         )
     }));
-    lines.extend(
-        subject
-            .design
-            .patterns
-            .is_empty()
-            .then(|| "an access-pattern file would give these figures".to_owned()),
-    );
+    match &subject.design.measured {
+        Some(it) => {
+            lines.extend(it.figures.inputs.iter().map(|input| words::provenance(it, input)))
+        }
+        None if subject.design.patterns.is_empty() => lines.push(
+            "an access-pattern file, or `dynalint measure`, would give these figures".to_owned(),
+        ),
+        None => {}
+    }
     let title = index.map_or_else(
         || format!("table {}", subject.design.table.id),
         |name| format!("index {name}"),
     );
-    let list: Vec<_> = lines.iter().map(|line| format!("- {}", escape_markdown(line))).collect();
-    Some(format!("**{}**\n\n{}", escape_markdown(&title), list.join("\n")))
+    Some(section(&title, &lines))
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Call, Change, Entity, Occurrence, Pattern, Request, Step, StepId, StreamReader, Table,
+    Call, Change, Entity, Measurement, Occurrence, Pattern, Request, Step, StepId, StreamReader,
+    Table,
 };
 use crate::engine::Violation;
 use crate::source::Text;
@@ -24,6 +25,7 @@ pub struct Design {
     pub maybe_read: Vec<Text>,
     pub stream_readers: Vec<StreamReader>,
     pub horizon_seconds: f64,
+    pub measured: Option<Arc<Measurement>>,
     /// A fault of the definition that is to be taken as mended.
     pub repaired: Option<Violation>,
     /// How the table differs from the one that is deployed, if that is what is to be judged.
@@ -42,6 +44,7 @@ impl Design {
             maybe_read: Vec::new(),
             stream_readers: Vec::new(),
             horizon_seconds: Self::DEFAULT_HORIZON_SECONDS,
+            measured: None,
             repaired: None,
             change: None,
         }
@@ -148,9 +151,7 @@ impl Design {
     /// The design with each entity's `count` as it will be at the horizon.
     pub fn at_horizon(&self) -> Self {
         let grown = |entity: &Arc<Entity>| {
-            let writes = self.steps().filter(|(_, step)| step.touches(&entity.name));
-            let per_second: f64 =
-                writes.filter_map(|(it, step)| Some(it.rate? * step.items_created())).sum();
+            let per_second = self.created_per_second(entity).unwrap_or(0.0);
             let kept_for = entity.retention_seconds.unwrap_or(f64::INFINITY);
             let added = per_second.max(0.0) * self.horizon_seconds.min(kept_for);
             let fields = entity.fields_of(self.table.key.names());
@@ -162,6 +163,25 @@ impl Design {
             Arc::new(Entity { count, ..Entity::clone(entity) })
         };
         Self { entities: self.entities.iter().map(grown).collect(), ..self.clone() }
+    }
+
+    /// The design with a count for each entity that has none, but has a rate and a retention.
+    pub fn with_retained_counts(&self) -> Self {
+        let counted = |entity: &Arc<Entity>| {
+            let count =
+                entity.retention_seconds.zip(self.created_per_second(entity)).map(|(a, b)| a * b);
+            match count.filter(|it| entity.count.is_none() && *it > 0.0) {
+                None => Arc::clone(entity),
+                count => Arc::new(Entity { count, ..Entity::clone(entity) }),
+            }
+        };
+        Self { entities: self.entities.iter().map(counted).collect(), ..self.clone() }
+    }
+
+    /// Creating puts less deletes, if any has a rate.
+    fn created_per_second(&self, entity: &Entity) -> Option<f64> {
+        let writes = self.steps().filter(|(_, step)| step.touches(&entity.name));
+        writes.filter_map(|(it, step)| Some(it.rate? * step.items_created())).reduce(|a, b| a + b)
     }
 
     pub fn edit_entities(&mut self, which: &[Text], edit: impl FnMut(&mut Entity)) {

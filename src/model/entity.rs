@@ -16,8 +16,10 @@ pub struct Entity {
     pub retention_seconds: Option<f64>,
     pub keys: Vec<KeyRule>,
     pub attributes: Vec<Attribute>,
-    /// Whether it was worked out from code, and so has no sizes.
+    /// Whether it was worked out from code or from items, and not declared.
     pub is_inferred: bool,
+    /// The entities of the measured file that it stands for.
+    pub measured_as: Vec<Text>,
 }
 
 /// A key attribute that is built from other attributes.
@@ -49,8 +51,10 @@ pub struct Attribute {
     pub format: Option<Text>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum AttributeKind {
+    #[default]
     String,
     Id,
     Number,
@@ -105,6 +109,7 @@ impl Entity {
             keys: Vec::new(),
             attributes: Vec::new(),
             is_inferred: false,
+            measured_as: Vec::new(),
         }
     }
 

@@ -10,12 +10,14 @@ mod environment;
 mod fact;
 mod filter;
 mod flow;
+mod measured;
 mod pattern;
 mod reads;
 mod request;
 mod stored;
 mod table;
 mod template;
+mod with_measured;
 
 pub use api::Api;
 pub use call::{Call, Certainty, Gap, Occurrence, Reach, Remedy, pattern_name, tag};
@@ -30,8 +32,12 @@ pub use environment::{Assumption, Choice, Environment};
 pub use fact::{Fact, Listing, State, Unknown};
 pub use filter::FilterKind;
 pub use flow::{Found, Sent, is_same_value};
+pub use measured::{
+    Burst, HottestKey, Input, InputKind, Measured, MeasuredAttribute, MeasuredCollection,
+    MeasuredEntity, MeasuredStore, Measurement, Metered, NeverExpiring,
+};
 pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
-pub use request::{Action, Expressions, Placeholder, Request, Written, member_lists, plain};
+pub use request::{Action, Expressions, Placeholder, Request, Written, member_lists, plain, spelt};
 pub use stored::Given;
 pub use table::{
     AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table,

@@ -1,10 +1,12 @@
 //! A request as code makes it.
 
+use std::sync::Arc;
+
 use super::{AttributeKind, Operation};
 use crate::engine::parse::Fault;
 use crate::engine::{Condition, Operand, Path, Scalar, SetValue, UpdateAction, UpdateOperand};
-use crate::interpret::{Count, Data, DataElement};
-use crate::source::{Located, Text};
+use crate::interpret::{Count, Data, DataElement, Unknown};
+use crate::source::{Located, Piece, Text};
 
 const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS", "BS"];
 
@@ -172,6 +174,17 @@ pub fn member_lists(argument: &Data) -> Vec<&[DataElement]> {
     let computed = tables.iter().flat_map(|it| &it.computed).map(|it| &it.1);
     let lists = named.chain(computed).map(|it| it.get("Keys").unwrap_or(it));
     lists.chain(argument.get("TransactItems")).filter_map(Data::elements).collect()
+}
+
+/// A value as a key template would give it, as in `USER#{id}`.
+pub fn spelt(value: &Data) -> String {
+    let spell = |piece: &Piece<Arc<Unknown>>| match piece {
+        Piece::Literal(text) => text.to_string(),
+        Piece::Hole(it) => {
+            format!("{{{}}}", it.names.first().map_or("?", Text::as_str))
+        }
+    };
+    plain(value).spelt().pieces().iter().map(spell).collect()
 }
 
 /// A value without its type code, if it has one.

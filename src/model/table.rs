@@ -54,6 +54,8 @@ pub struct Table {
     pub stream_view: Fact<Text>,
     /// Whether a policy on the table may grant what a role does not.
     pub has_resource_policy: bool,
+    /// The bytes that it and each index hold, if its definition is the description of a deployed table.
+    pub described_bytes: Vec<(Option<Text>, f64)>,
     /// How many Regions hold a copy.
     pub regions: usize,
     pub lifecycle: Lifecycle,
@@ -213,6 +215,7 @@ impl Table {
             time_to_live: Fact::unset(span),
             stream_view: Fact::unset(span),
             has_resource_policy: false,
+            described_bytes: Vec::new(),
             regions: 1,
             lifecycle: Lifecycle::unguarded(span),
             unknowns: Vec::new(),

@@ -10,6 +10,7 @@ mod estimate;
 mod fix;
 mod item_group;
 mod ledger;
+mod measured;
 mod repair;
 mod rollout;
 mod run;
@@ -30,8 +31,9 @@ use serde::Serialize;
 pub use create_request::{defects, is_certain};
 pub use difference::{Cause, Difference, keys_differ, uncompared};
 pub use equivalence::PLAINLY_WORSE;
-pub use estimate::{Estimate, Figures, Hottest, PatternEstimate, StoreEstimate};
+pub use estimate::{Estimate, Figures, Hottest, Load, PatternEstimate, StoreEstimate};
 pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS, Redeploy, Source, Sparse};
+pub use measured::{with_collection, with_item_of, with_key_load, with_measured_writes};
 pub use rollout::{Deploy, deploys};
 pub use stand_in::{
     STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,
@@ -41,7 +43,7 @@ pub use witness::Growth;
 
 use self::witness::Witness;
 use crate::config::Config;
-use crate::engine::Limits;
+use crate::engine::{Access, Limits};
 use crate::model::Design;
 
 /// A fault that a rule suspects.
@@ -161,6 +163,15 @@ impl<'a> Prover<'a> {
     /// With `records`, each proof keeps the requests that it ran.
     pub fn new(config: &'a Config, records: bool) -> Self {
         Self { config, records, tally: Tally::default(), ledger: ledger::Memo::default() }
+    }
+
+    pub fn records(&self) -> bool {
+        self.records
+    }
+
+    /// The units a second that the declared rates take from the table and its LSIs.
+    pub fn declared_units(&self, design: &Design, access: Access) -> Option<f64> {
+        Estimate::declared_units(design, &ReplayContext::new(self.config), access)
     }
 
     pub fn tally(&self) -> Tally {

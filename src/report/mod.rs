@@ -2,6 +2,7 @@
 
 mod causes;
 pub mod cost;
+pub mod design;
 mod excerpt;
 mod full;
 mod functions;
@@ -11,6 +12,7 @@ mod grid;
 mod json;
 mod junit;
 mod markdown;
+pub mod measure;
 pub mod patterns;
 mod printable;
 mod problems;

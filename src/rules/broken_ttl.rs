@@ -1,5 +1,7 @@
 //! An expiry time that DynamoDB will never act on.
 
+mod measured;
+
 use std::sync::Arc;
 
 use super::words::days;
@@ -53,6 +55,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         let entities = design.members_of(None).filter(|_| design.table.time_to_live.is_unset());
         return entities.for_each(|it| judge_retention(context, it));
     };
+    measured::check(context);
     let requests = || design.occurrences().filter(|(.., it)| !it.has_tag(tag::MAPPED));
     let is_ever_written = design.occurrences().any(|(.., it)| it.request.may_write(attribute));
     for (pattern, step, occurrence) in requests() {

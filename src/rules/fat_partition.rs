@@ -1,5 +1,7 @@
 //! One partition key value that takes more traffic than a partition can.
 
+mod measured;
+
 use super::words::{self, counted, figure, percent};
 use super::{Basis, Context, Finding, Label, advice, names, one_off};
 use crate::config::Severity;
@@ -38,8 +40,12 @@ pub(super) fn check(context: &mut Context<'_>) {
                 .filter(|(_, it)| it.operation.is_write() && it.touches(&entity.name));
             writes.any(|(_, it)| !it.call.as_deref().is_some_and(one_off::makes))
         };
-        let is_known = |entity: &Entity| !entity.is_inferred || is_written(entity);
-        if design.entities.iter().all(|it| it.is_inferred)
+        let is_known = |entity: &Entity| {
+            !entity.is_inferred || !entity.measured_as.is_empty() || is_written(entity)
+        };
+        let is_measured = measured::check(context, store);
+        if !is_measured
+            && design.entities.iter().all(|it| it.is_inferred)
             && !design.members_of(store.name().map(Text::as_str)).any(is_known)
         {
             guess_from_names(context, store);
@@ -49,6 +55,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             let writes_are_hot = judge(context, store, &group, Access::Write);
             judge(context, store, &group, Access::Read);
             if !writes_are_hot
+                && !is_measured
                 && group.iter().any(|it| is_known(it))
                 && !is_incidental(design, store, &group)
             {
@@ -208,7 +215,7 @@ fn judge(context: &mut Context<'_>, store: Store<'_>, group: &[&Entity], access:
         (Fix::Shard { .. }, _) => finding
             .help(format!("{} with {parts} shards: {rest} units/s each, none throttled; a read of the key then takes {parts} requests", shard_advice(design, store, group[0])))
             .help(rollout(design, store, group[0]))
-            .help(format!("in the access-pattern file, add `shard: {{ type: number, distinct: {} }}` to the attributes, and `across: shard` with `requests: {0}` to each read of the key", proved.parameter)),
+            .help_if(!group[0].is_inferred, format!("in the access-pattern file, add `shard: {{ type: number, distinct: {} }}` to the attributes, and `across: shard` with `requests: {0}` to each read of the key", proved.parameter)),
         (_, Access::Read) => finding.help(format!("cache these reads, in the application or with DAX, so that at most 1 in {parts} reaches DynamoDB: {rest} units/s")),
         (_, Access::Write) => finding.help(format!("queue and merge these writes, so that at most 1 in {parts} reaches DynamoDB: {rest} units/s")),
     };

@@ -34,6 +34,8 @@ pub struct Finding {
     pub drops_index: bool,
     /// Whether the call that it rests on may be for another table.
     is_doubtful: bool,
+    /// Whether its message says which measurement it rests on.
+    pub(super) is_dated: bool,
     /// The step that it is about, if its pattern's name does not say.
     pub(super) step: Option<StepId>,
     /// If not, it is a fault of a call on any table.
@@ -51,6 +53,7 @@ pub struct Finding {
 pub enum Basis {
     Schema,
     Declared,
+    Measured,
     Code,
     Assumed,
 }
@@ -117,6 +120,7 @@ impl Finding {
             subject: String::new(),
             drops_index: false,
             is_doubtful: false,
+            is_dated: false,
             step: None,
             needs_table: true,
             candidate_tables: 1,
@@ -257,6 +261,10 @@ impl Finding {
     pub(super) fn help(mut self, paragraph: impl Into<String>) -> Self {
         self.help.push(paragraph.into());
         self
+    }
+
+    pub(super) fn help_if(self, applies: bool, paragraph: impl Into<String>) -> Self {
+        if applies { self.help(paragraph) } else { self }
     }
 
     pub fn related(mut self, labels: impl IntoIterator<Item = Label>) -> Self {

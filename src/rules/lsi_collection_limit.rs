@@ -1,5 +1,7 @@
 //! An item collection that outgrows the 10 GB to which an LSI limits it.
 
+mod measured;
+
 use super::words::{self, bytes, counted, days, figure, percent};
 use super::{Basis, Context, Finding, Label, advice, growth, names, one_off};
 use crate::config::Severity;
@@ -18,8 +20,10 @@ const ALARM: &str =
 pub(super) fn check(context: &mut Context<'_>) {
     let design = context.design;
     let Some(index) = design.table.indexes_of(IndexKind::Local).next() else { return };
-    let mut has_figures = false;
-    for group in design.collections_of(None) {
+    let mut has_figures = measured::check(context, index);
+    for group in
+        design.collections_of(None).into_iter().filter(|it| !design.has_only_measured_volume(it))
+    {
         let is_spread_known = group[0]
             .fields_of(partition_key(design))
             .iter()
@@ -133,6 +137,7 @@ fn judge(context: &mut Context<'_>, index: &Index, group: &[&Entity]) {
     let ttl = &design.table.time_to_live;
     let may_expire = |entity: &&Entity| {
         entity.retention_seconds.is_none()
+            && entity.measured_as.is_empty()
             && (ttl.is_unknown() || ttl.as_str().is_some_and(|it| entity.attribute(it).is_some()))
     };
     let is_guess = size.grows && size.full_on_day != Some(0) && group.iter().any(may_expire);

@@ -6,6 +6,7 @@ mod advice;
 mod finding;
 mod follow_up;
 mod growth;
+mod measured;
 mod migration;
 mod misused_request;
 mod names;
@@ -90,6 +91,7 @@ rules! {
     Design "lsi-fetch" => lsi_fetch,
     Design "query-fan-out" => query_fan_out,
     Design "frequent-scan" => frequent_scan,
+    Design "outdated-figure" => outdated_figure,
     Change "table-replacement" => table_replacement,
     Change "undeployable-change" => undeployable_change,
     Change "index-rebuild" => index_rebuild,
@@ -163,6 +165,10 @@ pub fn check(
     enabled: impl Fn(&Rule) -> bool,
 ) -> Verdict {
     let mut verdict = run(design, config, records, &enabled);
+    if let Some((measurement, unmeasured)) = design.measured.as_ref().zip(design.unmeasured()) {
+        let otherwise = run(&unmeasured, config, false, &enabled).findings;
+        verdict.findings = measured::mark(verdict.findings, &otherwise, measurement);
+    }
     follow_up::complete(&mut verdict.findings, design, |it| {
         run(it, config, false, &enabled).findings
     });

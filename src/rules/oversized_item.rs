@@ -1,5 +1,7 @@
 //! An item over 400 KB.
 
+mod measured;
+
 use super::words::{self, bytes};
 use super::{Basis, Context, Finding, Label};
 use crate::config::Severity;
@@ -15,10 +17,13 @@ const MANY_ATTRIBUTES: usize = 50;
 pub(super) fn check(context: &mut Context<'_>) {
     check_entities(context);
     check_lists(context);
+    measured::check(context);
 }
 
 pub(super) fn check_entities(context: &mut Context<'_>) {
-    let design = context.design;
+    // Mean sizes may add up to more than any stored item has.
+    let unmeasured = context.design.unmeasured();
+    let design = unmeasured.as_ref().unwrap_or(context.design);
     for entity in design.members_of(None) {
         let by_size = entity.movable_attributes(&design.table);
         let Some(largest) = by_size

@@ -8,7 +8,8 @@ use crate::config::Severity;
 use crate::model::{Attribute, AttributeKind, Design, Entity, Fact, Index, Pattern, Step};
 use crate::proof::witness::{Goal, Measure, Saving};
 use crate::proof::{
-    Candidate, Fix, STAND_IN_ITEM_BYTES, Sparse, with_stand_in_entity, with_stand_in_writes,
+    Candidate, Fix, STAND_IN_ITEM_BYTES, Sparse, with_measured_writes, with_stand_in_entity,
+    with_stand_in_writes,
 };
 use crate::source::Text;
 
@@ -28,7 +29,13 @@ pub(super) fn check(context: &mut Context<'_>) {
         if let Some(name) =
             index.name.value().filter(|it| !context.has_condemned(it) && design.knows_reads_of(it))
         {
-            judge(context, index, name);
+            match with_measured_writes(design, context.config, name) {
+                Some(loaded) => {
+                    let findings = context.judge_on(&loaded, |it| judge(it, index, name));
+                    context.findings.extend(findings);
+                }
+                None => judge(context, index, name),
+            }
         }
     }
     let is_described = design.patterns.iter().any(|it| it.rate.is_some())
@@ -55,7 +62,7 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
     let is_guess = writes().next().is_some() && writes().all(|(pattern, _)| pattern.rate.is_none());
     let mut replayed = design.clone();
     // Code gives no sizes. What it stores matters only if a name or a type suggests that it is large.
-    let is_sized_by_guess = members.iter().all(|it| it.is_inferred);
+    let is_sized_by_guess = members.iter().all(|it| it.is_inferred && it.measured_as.is_empty());
     if is_sized_by_guess {
         let Some(Fix::Project { attributes: Some(kept), .. }) = narrower.first() else { return };
         let is_unused = |it: &Text| projected.contains(it) && !kept.contains(it);

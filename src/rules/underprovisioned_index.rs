@@ -1,5 +1,7 @@
 //! A GSI with less write capacity than it is sent.
 
+mod measured;
+
 use super::words::{counted, figure, percent};
 use super::{Basis, Context, Edit, Finding, Label, advice};
 use crate::config::Severity;
@@ -29,6 +31,9 @@ fn judge(context: &mut Context<'_>, index: &Index, ceiling: &Fact<f64>) {
             && step.operation.is_write()
             && members.iter().any(|entity| step.touches(&entity.name))
     });
+    if !has_rates && measured::check(context, index, ceiling).is_some() {
+        return;
+    }
     let table_units = table
         .write_ceiling(None)
         .and_then(Fact::value)

@@ -1,24 +1,28 @@
 //! An index that nothing reads.
 
+mod measured;
+
+use self::measured::Use;
 use super::words::{counted, figure};
 use super::{Basis, Context, Finding, Label, advice, redundant_index};
 use crate::config::Severity;
 use crate::proof::witness::{Goal, Measure, Saving};
-use crate::proof::{Candidate, Fix, with_small_stand_in_writes};
+use crate::proof::{Candidate, Fix, with_measured_writes, with_small_stand_in_writes};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (design, table) = (context.design, &context.design.table);
     // A read of an index that does not exist is likely to be meant for one that does.
     let has_stray_read = design.steps().any(|(_, step)| table.key_of(step.index_name()).is_none());
-    if (design.patterns.is_empty() && !design.complete) || has_stray_read {
-        return;
-    }
+    let knows_patterns = (!design.patterns.is_empty() || design.complete) && !has_stray_read;
     for index in table.indexes.iter().filter(|it| table.is_addressable(it) && it.key.is_known()) {
-        let Some(name) = index.name.value().filter(|name| {
-            design.is_unread(name) && !redundant_index::is_spare_copy(design, index)
-        }) else {
-            continue;
+        let Some(name) = index.name.value() else { continue };
+        let is_unread = || design.is_unread(name) && !redundant_index::is_spare_copy(design, index);
+        let idle = match measured::use_of(context, index, name) {
+            Use::Idle(idle) => Some(idle),
+            Use::Unknown if knows_patterns && is_unread() => None,
+            Use::Read | Use::Unknown => continue,
         };
+        let loaded = with_measured_writes(design, context.config, name);
         let mut prove = |design| {
             let witness = Saving {
                 stores: vec![Some(name.clone())],
@@ -34,8 +38,10 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let has_figures = design.patterns.iter().any(|it| it.rate.is_some())
             || design.entities.iter().any(|it| it.count.is_some());
-        let (stand_in, declared) =
-            (with_small_stand_in_writes(design), has_figures.then(|| prove(design)).flatten());
+        let (stand_in, declared) = (
+            with_small_stand_in_writes(design),
+            has_figures.then(|| prove(loaded.as_ref().unwrap_or(design))).flatten(),
+        );
         let cost = declared
             .as_ref()
             .map_or("yet every write that reaches it is paid for".to_owned(), |it| {
@@ -57,16 +63,21 @@ pub(super) fn check(context: &mut Context<'_>) {
             true => (Severity::Note, "nothing", "if it is worth a new table, "),
             false => (Severity::Note, "no known pattern", "if nothing else does, "),
         };
-        let finding = Finding::new(
-            proved.proof,
-            severity,
-            Basis::Declared,
-            format!("{subject} reads index {name}, {cost}"),
-            Label::new(&index.name.span, "never read"),
-        )
-        .against_index(name)
-        .story(story)
-        .help(format!("{caution}{}", advice::drop_index(table, index)));
-        context.findings.push(finding);
+        let (severity, message, label, caution) = match &idle {
+            Some(it) if it.is_empty => (it.severity, it.fault.clone(), "holds nothing", it.caution),
+            Some(it) => (it.severity, format!("{}, {cost}", it.fault), "never read", it.caution),
+            None => {
+                (severity, format!("{subject} reads index {name}, {cost}"), "never read", caution)
+            }
+        };
+        let primary = Label::new(&index.name.span, label);
+        let finding = Finding::new(proved.proof, severity, Basis::Declared, message, primary)
+            .against_index(name)
+            .story(story)
+            .help(format!("{caution}{}", advice::drop_index(table, index)));
+        context.findings.push(match idle.zip(design.measured.as_ref()) {
+            Some((idle, measurement)) => finding.measured_from(measurement, idle.input),
+            None => finding,
+        });
     }
 }

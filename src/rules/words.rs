@@ -3,10 +3,11 @@
 use std::fmt::Display;
 
 use crate::engine::Access;
-use crate::model::Table;
+use crate::model::{Input, Measurement, Table};
 use crate::proof::Proof;
 
 const MAX_LISTED: usize = 20;
+const OLD_DAYS: f64 = 90.0;
 
 /// A figure with thousands separators, and decimals only where it is small.
 pub fn figure(value: f64) -> String {
@@ -76,6 +77,17 @@ pub fn measurement(proof: &Proof) -> String {
         "and no fix worked".to_owned()
     };
     format!("{}: {} now, {after}", proof.measure(), figure(proof.before()))
+}
+
+pub fn is_old(measurement: &Measurement, input: &Input) -> bool {
+    measurement.age_in_days(input) > OLD_DAYS
+}
+
+/// As in "measured from an export of 2026-11-06". An old one says its age too.
+pub fn provenance(measurement: &Measurement, input: &Input) -> String {
+    let age = is_old(measurement, input)
+        .then(|| format!(", {} ago", days(measurement.age_in_days(input))));
+    format!("measured from {} of {}{}", input.kind.noun(), input.date, age.unwrap_or_default())
 }
 
 /// Names in backticks, as in "`a`, `b` and `c`".

@@ -129,7 +129,8 @@ fn names_stay_text_in_every_format() {
     assert_contains(&output("markdown"), "\\<script\\>alert(1)\\</script\\>\\|");
     let page = output("html");
     assert_contains(&page, "replaying &lt;script&gt;alert(1)");
-    assert!(["<script", "src=", "href=", "url("].iter().all(|it| !page.contains(it)));
+    assert!(["<script", "src=", "url("].iter().all(|it| !page.contains(it)));
+    assert_eq!(page.matches("href=").count(), page.matches("href=\"#").count());
 }
 
 #[test]

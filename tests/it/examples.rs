@@ -90,7 +90,11 @@ fn every_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
             write(heading);
             project.check_with(&["--base", "HEAD"])
         };
-        assert!(check_after("Bad").severity(rule).is_some_and(|it| it != "note"), "{rule}");
+        let is_only_note = page.contains("It is always a note.");
+        assert!(
+            check_after("Bad").severity(rule).is_some_and(|it| (it == "note") == is_only_note),
+            "{rule}"
+        );
         let good = check_after("Good");
         assert_eq!((good.severity(rule), good.status), (None, 0), "{rule}: {:?}", good.headlines());
     }

@@ -15,6 +15,7 @@ mod examples;
 mod formats;
 mod guide;
 mod init;
+mod measure;
 mod one_design;
 mod pattern_files;
 mod prove;

@@ -19,13 +19,14 @@ use crate::source::{Overlay, SourceFile};
 const DESIGNS: usize = 60;
 /// `DYNALINT_DESIGNS` gives another count.
 const DESIGNS_TO_MEND: usize = 15;
-/// No random design is invalid, or has shards or twin keys. Only code can have the other faults.
-const OUT_OF_REACH: [&str; 12] = [
+/// No random design is invalid, measured, or has shards or twin keys. Only code can have the other faults.
+const OUT_OF_REACH: [&str; 13] = [
     "expired-item-read",
     "missing-permission",
     "missing-stream-image",
     "wrong-key-range",
     "key-collision",
+    "outdated-figure",
     "invalid-table",
     "unpaginated-read",
     "limit-before-filter",

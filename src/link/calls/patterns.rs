@@ -225,7 +225,11 @@ impl Group<'_> {
         }
         // A projection that is worked out from the entities would leave out what only the code knows of.
         let is_unlisted = |used: &Located<Text>| {
-            design.members_of(step.index_name()).all(|it| it.template_of(&used.value).is_none())
+            // Measured entities are added later, and then held to the same test.
+            design.measured.is_none()
+                && design
+                    .members_of(step.index_name())
+                    .all(|it| it.template_of(&used.value).is_none())
         };
         let has_unlisted = used.values().chain(step.returns.iter().flatten()).any(is_unlisted);
         design

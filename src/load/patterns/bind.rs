@@ -64,6 +64,14 @@ fn add_entities(
     design: &mut Design,
     problems: &mut Vec<Problem>,
 ) {
+    if let Some(measurement) = &section.measured {
+        if design.measured.replace(Arc::clone(measurement)).is_some() {
+            let message = format!("{} has another measured file", design.table.id);
+            problems
+                .push(Problem::new(message, &section.table.span).with_help("delete the older one"));
+        }
+        return;
+    }
     let is_first = design.entities.is_empty();
     design.horizon_seconds = if is_first {
         section.horizon_seconds

@@ -17,7 +17,7 @@ pub use lookup::{Named, names_at};
 pub use schema::SCHEMA;
 
 use self::fields::Fields;
-use crate::model::{Design, Entity, Pattern};
+use crate::model::{Design, Entity, Measurement, Pattern};
 use crate::source::{
     Entry, Located, Node, Problem, SourceFile, Text, directory_of, normalize, parse_documents,
 };
@@ -35,6 +35,8 @@ pub struct Section {
     pub horizon_seconds: f64,
     pub entities: Vec<Arc<Entity>>,
     pub patterns: Vec<Arc<Pattern>>,
+    /// If set, the file is a measured one, and says nothing else.
+    pub measured: Option<Arc<Measurement>>,
 }
 
 /// Whether a name or a directory suggests access patterns, as `dynalint.yaml` does. It takes the
@@ -78,6 +80,10 @@ pub fn read(file: &Arc<SourceFile>) -> Result<Vec<Section>, Vec<Problem>> {
     let mut sections = Vec::new();
     let mut problems = Vec::new();
     for root in parse_documents(file).map_err(|problem| vec![problem])? {
+        if super::data::file::is_measured_file(file.path()) && root.get("tables").is_none() {
+            sections.push(measured_section(&root).map_err(|problem| vec![problem])?);
+            continue;
+        }
         let mistakes = schema::validate(&root);
         if !mistakes.is_empty() {
             problems.extend(mistakes);
@@ -91,12 +97,27 @@ pub fn read(file: &Arc<SourceFile>) -> Result<Vec<Section>, Vec<Problem>> {
     if problems.is_empty() { Ok(sections) } else { Err(problems) }
 }
 
+fn source_of(node: &Node) -> Option<Located<PathBuf>> {
+    let source = node.get("source")?;
+    let path = directory_of(source.span.path()).join(source.as_str()?.replace('\\', "/"));
+    Some(Located::new(normalize(&path), &source.span))
+}
+
+fn measured_section(root: &Node) -> Result<Section, Problem> {
+    let (table, measurement) = super::data::file::read(root)?;
+    Ok(Section {
+        table,
+        source: source_of(root),
+        complete: false,
+        horizon_seconds: Design::DEFAULT_HORIZON_SECONDS,
+        entities: Vec::new(),
+        patterns: Vec::new(),
+        measured: Some(Arc::new(measurement)),
+    })
+}
+
 fn section(entry: &Entry, horizon_seconds: f64, problems: &mut Vec<Problem>) -> Section {
     let node = &entry.value;
-    let source = |source: &Node| {
-        let path = directory_of(source.span.path()).join(source.as_str()?.replace('\\', "/"));
-        Some(Located::new(normalize(&path), &source.span))
-    };
     let shared = entity::attributes(node, &[], problems);
     let entities = node.entries_at("entities").iter();
     let entities = entities.map(|it| Arc::new(entity::read(it, &shared, problems))).collect();
@@ -106,10 +127,11 @@ fn section(entry: &Entry, horizon_seconds: f64, problems: &mut Vec<Problem>) -> 
         .map(|it| Arc::new(pattern::read(it, &entry.key.value, problems)));
     Section {
         table: entry.key.clone(),
-        source: node.get("source").and_then(source),
+        source: source_of(node),
         complete: node.get("complete").and_then(Node::as_bool).unwrap_or(false),
         horizon_seconds,
         entities,
         patterns: patterns.collect(),
+        measured: None,
     }
 }

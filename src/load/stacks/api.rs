@@ -2,9 +2,9 @@
 
 use super::reader::{Place, Reader};
 use super::{Claim, Context, Format, api_shape, mentions, only_tables};
-use crate::engine::CreateTable;
+use crate::engine::{CreateTable, STORAGE_OVERHEAD_BYTES};
 use crate::model::{Definition, Deployer, Deployment, Fact, Table};
-use crate::source::{Node, Problem};
+use crate::source::{Node, Problem, Text};
 
 pub(super) const FORMAT: Format = Format { claim, read };
 
@@ -45,9 +45,22 @@ fn table(node: &Node) -> Option<Table> {
     table.is_provisional = name.is_none();
     if ["TableStatus", "TableArn", "BillingModeSummary"].iter().any(|it| node.get(it).is_some()) {
         read_description(&mut reader, place, &mut table);
+        table.described_bytes = stored_bytes(node);
     }
     table.unknowns = reader.unknowns;
     Some(table)
+}
+
+/// What the table and each index hold, with the overhead of each item.
+fn stored_bytes(table: &Node) -> Vec<(Option<Text>, f64)> {
+    let indexes = ["GlobalSecondaryIndexes", "LocalSecondaryIndexes"].map(|it| table.items_at(it));
+    let of = |store: &Node| {
+        let bytes = store.get("TableSizeBytes").or(store.get("IndexSizeBytes"))?.as_number()?;
+        let items = store.get("ItemCount").and_then(Node::as_number).unwrap_or(0.0);
+        let stored = bytes + items * STORAGE_OVERHEAD_BYTES as f64;
+        (stored >= 0.0).then(|| (store.get_str("IndexName").map(Text::from), stored))
+    };
+    std::iter::once(table).chain(indexes.into_iter().flatten()).filter_map(of).collect()
 }
 
 fn read_description(reader: &mut Reader, place: Place<'_>, table: &mut Table) {

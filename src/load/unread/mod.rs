@@ -118,6 +118,13 @@ pub fn misunderstood(file: &Arc<SourceFile>, must_have_tables: bool) -> Option<P
     if !speaks_of_table && !must_have_tables {
         return None;
     }
+    if !speaks_of_table && super::data::is_data(text) {
+        let problem =
+            Problem::in_file("this file holds a table's data, and defines no table", file.path());
+        return Some(problem.with_help(
+            "give it to `dynalint measure`, which keeps its figures for every command",
+        ));
+    }
     // Parsing a plan whole would take many times its size in memory.
     if text.trim_start().starts_with('{') && mentions(text, "\"terraform_version\"") {
         return None;

@@ -132,6 +132,10 @@ pub enum Fix {
         attribute: Text,
         template: Template,
     },
+    /// Puts an entity in the place of the one of its name.
+    Restate(Arc<crate::model::Entity>),
+    /// Multiplies every rate.
+    ScaleRates(f64),
     /// Deploys a change one index at a time.
     InSteps,
     /// Leaves the table as it is deployed.
@@ -177,11 +181,10 @@ impl Fix {
             Self::Shard { index, entities } => {
                 keys::shard(&mut design, index.as_deref(), entities, parameter as f64)?
             }
-            Self::ShedLoad => {
-                for pattern in design.patterns.iter_mut().map(Arc::make_mut) {
-                    let shed = |rate: Option<f64>| Some(rate? / parameter as f64);
-                    (pattern.rate, pattern.peak) = (shed(pattern.rate), shed(pattern.peak));
-                }
+            Self::ShedLoad => scale_rates(&mut design, |rate| rate / parameter as f64),
+            Self::ScaleRates(factor) => scale_rates(&mut design, |rate| rate * factor),
+            Self::Restate(entity) => {
+                *design.entities.iter_mut().find(|it| it.name == entity.name)? = Arc::clone(entity)
             }
             Self::Amend { request, amendment } => reads::amend(&mut design, request, amendment),
             Self::SplitTransaction(name) => {
@@ -299,6 +302,12 @@ fn forget_former_keys(table: &mut Table, original: &Table) {
     table.attributes.items.retain(|it| {
         it.name.value().is_none_or(|name| now.contains(name) || !before.contains(name))
     });
+}
+
+fn scale_rates(design: &mut Design, scale: impl Fn(f64) -> f64) {
+    for pattern in design.patterns.iter_mut().map(Arc::make_mut) {
+        (pattern.rate, pattern.peak) = (pattern.rate.map(&scale), pattern.peak.map(&scale));
+    }
 }
 
 /// Defines a new key attribute.

@@ -24,6 +24,11 @@ pub enum Expiring {
     Written(StepId),
     /// An item of a declared entity, which is given the right expiry time if the table has a TTL.
     Entity(Text),
+    /// An item with the value that its entity lists, which stands for so many measured ones.
+    Stored {
+        entity: Text,
+        items: f64,
+    },
 }
 
 pub struct Remains {
@@ -70,12 +75,13 @@ impl Witness for Expiry {
                 sandbox.send(run.storing(request, &item)).ok()?;
                 item
             }
-            Expiring::Entity(name) => {
+            Expiring::Entity(name) | Expiring::Stored { entity: name, .. } => {
                 let entity = design.entity(name)?;
                 let values = ItemGroup::with_key(entity, &table.schema.key).member(|_| 0);
                 let mut item = sample::item(&table, entity, &values, 0);
                 let expiry = Value::number(START_SECOND.saturating_add(self.seconds as u64));
-                item.extend(attribute.map(|it| (it.clone(), expiry)));
+                let is_given = matches!(self.subject, Expiring::Entity(_));
+                item.extend(attribute.filter(|_| is_given).map(|it| (it.clone(), expiry)));
                 sandbox.put(&table, &item).ok()?;
                 item
             }
@@ -92,7 +98,8 @@ impl Witness for Expiry {
     }
 
     fn measure(&self, before: &Remains, after: &Remains) -> (&'static str, [f64; 2]) {
-        ("items that never expire", [before, after].map(|it| f64::from(it.is_there)))
+        let items = if let Expiring::Stored { items, .. } = self.subject { items } else { 1.0 };
+        ("items that never expire", [before, after].map(|it| items * f64::from(it.is_there)))
     }
 }
 

@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 
 use super::sheet::{heat, outlook, store_name};
+use crate::model::{Design, Measured};
 use crate::proof::Estimate;
 use crate::proof::Growth;
-use crate::report::printable;
-use crate::rules::words::{bytes, days, dollars};
+use crate::report::{design, printable};
+use crate::rules::words::{bytes, days, dollars, figure, percent};
 
 const USES: [&str; 3] = ["writes", "reads", "storage"];
 
@@ -57,6 +58,56 @@ pub(super) fn partition_heat(estimate: &Estimate) -> Option<Markup> {
             }
         }
     })
+}
+
+/// A bar for each of some labelled figures.
+fn bars(caption: &str, rows: &[(String, f64, String)]) -> Option<Markup> {
+    let most = rows.iter().map(|it| it.1).reduce(f64::max).filter(|it| *it > 0.0)?;
+    Some(html! {
+        figure {
+            figcaption { (printable(caption)) }
+            .bars {
+                @for (label, value, spelt) in rows {
+                    span { (label) }
+                    .track { i.cool style=(width(*value, most)) {} }
+                    b { (spelt) }
+                }
+            }
+        }
+    })
+}
+
+pub(super) fn item_sizes(measured: &Measured) -> Option<Markup> {
+    let row = |&(size, items): &(u64, u64)| {
+        (format!("up to {}", bytes(size as f64)), items as f64, figure(items as f64))
+    };
+    bars("Items by size", &measured.item_sizes.iter().map(row).collect::<Vec<_>>())
+}
+
+/// For the table and each GSI, the share of its items under each of its largest partition keys.
+pub(super) fn key_skew(design: &Design) -> Vec<Markup> {
+    const KEYS_SHOWN: usize = 5;
+    let chart = |index| {
+        let store = design.measured_store(index)?;
+        let (items, keys) =
+            (store.items.filter(|it| *it > 0)? as f64, store.partition_keys? as f64);
+        let row = |label: String, own: f64| (label, own, percent((own / items).min(1.0)));
+        let largest = store.largest_keys.iter().take(KEYS_SHOWN).enumerate();
+        let mut rows: Vec<_> =
+            largest.map(|(nth, it)| row(format!("key {}", nth + 1), *it as f64)).collect();
+        if !rows.is_empty() && keys > rows.len() as f64 {
+            rows.push(row("average".to_owned(), items / keys));
+        }
+        bars(
+            &format!(
+                "Largest partition keys of {}, of {}",
+                design::store_name(index),
+                figure(keys)
+            ),
+            &rows,
+        )
+    };
+    design::stores(design).filter_map(chart).collect()
 }
 
 pub(super) fn growth(growth: &Growth, largest_today: f64) -> Markup {

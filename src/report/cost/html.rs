@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use rustc_hash::FxHashMap;
 
-use super::charts;
 use super::sheet::{Sheet, conclusion, store_name};
+use super::{charts, design};
 use crate::check::{Costing, Report, TableCost};
+use crate::config::Severity;
 use crate::engine::Access;
 use crate::proof::Estimate;
 use crate::report::grid::Grid;
@@ -16,17 +16,20 @@ use crate::report::{View, printable, summary};
 use crate::rules::Finding;
 use crate::rules::words::{self, figure};
 
+/// Past this many findings, the notes are folded away so that the design stays in sight.
+const MAX_OPEN_FINDINGS: usize = 6;
+
 pub fn write(
     costing: &Costing<'_>,
     report: &Report,
     view: View<'_>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut by_table = FxHashMap::<_, Vec<_>>::default();
-    for finding in &report.findings {
-        by_table.entry((finding.stack.as_ref(), finding.table.as_ref())).or_default().push(finding);
-    }
-    by_table.values_mut().for_each(|findings| findings.sort_by_key(|it| Reverse(it.severity())));
+    let mut findings: Vec<_> = report.findings.iter().collect();
+    findings.sort_by_key(|it| Reverse(it.severity()));
+    let (notes, faults): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|it| it.severity() == Severity::Note);
+    let designs: Vec<_> = costing.tables.iter().map(|it| &it.subject.design).collect();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -39,44 +42,69 @@ pub fn write(
             }
             body {
                 h1 { "DynamoDB design review" }
+                p { (prose(&summary(report))) }
                 @for line in conclusion(costing) { p { (prose(&line)) } }
-                p { (summary(report)) }
+                nav {
+                    a href="#findings" { "Findings" }
+                    @for at in 0..designs.len() { " " (design::link(&designs, at)) }
+                    @if designs.iter().any(|it| it.calls().next().is_some()) { " " a href="#functions" { "Functions" } }
+                }
+                h2 #findings { "Findings" }
                 @for problem in &report.problems {
                     article.error { strong { "Could not be read " } (view.place(&problem.span)) ": " (prose(&problem.message)) }
                 }
-                @for finding in by_table.get(&(None, None)).into_iter().flatten() { (article(finding, view)) }
-                @for cost in &costing.tables {
-                    @let table = &cost.subject.design.table;
-                    @let findings = by_table.get(&(Some(&table.stack), Some(&table.id)));
-                    (section(cost, costing.has_base, findings.map_or(&[], Vec::as_slice), view))
+                @for finding in &faults { (article(finding, view)) }
+                @if notes.len() + faults.len() <= MAX_OPEN_FINDINGS {
+                    @for finding in &notes { (article(finding, view)) }
+                } @else if !notes.is_empty() {
+                    details {
+                        summary { (words::counted(notes.len() as f64, "note")) }
+                        @for finding in &notes { (article(finding, view)) }
+                    }
                 }
+                @if report.findings.is_empty() { p { "None." } }
+                @for (at, cost) in costing.tables.iter().enumerate() { (section(at, cost, costing.has_base, view)) }
+                (design::access(&designs))
             }
         }
     };
     writeln!(out, "{}", page.into_string())
 }
 
-fn section(cost: &TableCost<'_>, has_base: bool, findings: &[&Finding], view: View<'_>) -> Markup {
-    let sheet = Sheet::new(cost, has_base);
+fn section(at: usize, cost: &TableCost<'_>, has_base: bool, view: View<'_>) -> Markup {
+    let (sheet, design) = (Sheet::new(cost, has_base), &cost.subject.design);
     html! {
-        section {
-            h2 { (printable(&sheet.title)) " " small { (sheet.terms) "; " (view.place(&cost.subject.design.table.span)) } }
+        section id={ "table-" (at) } {
+            h2 { (printable(&sheet.title)) " " small { (sheet.terms) "; " (view.place(&design.table.span)) } }
+            @if cost.now.is_some() {
+                (design::keys(design))
+                (design::samples(design))
+                (design::requests(design, view))
+            }
+            h3 { "Load and cost" }
             (table(&sheet.stores))
+            @if let Some(metered) = &sheet.metered { (table(metered)) }
             @for remark in &sheet.remarks { p { (remark) } }
             @if let Some(now) = &cost.now {
                 .charts {
-                    @let drawn = [charts::cost(now), charts::partition_heat(now), now.collection.as_ref().map(|it| charts::growth(it, now.largest_collection_today))];
-                    @for chart in drawn.into_iter().flatten() { (chart) }
+                    @let drawn = [
+                        charts::cost(now),
+                        charts::partition_heat(now),
+                        now.collection.as_ref().map(|it| charts::growth(it, now.largest_collection_today)),
+                        design.measured.as_ref().and_then(|it| charts::item_sizes(&it.figures)),
+                    ];
+                    @for chart in drawn.into_iter().flatten().chain(charts::key_skew(design)) { (chart) }
                 }
                 @if let Some(patterns) = &sheet.patterns {
-                    h3 { "Access patterns" }
-                    (table(patterns))
-                    h3 { "Units that one run reads and writes" }
-                    (table(&usage(now)))
+                    // With no rates and no sizes, these say little.
+                    details open[now.patterns.iter().any(|it| it.runs_per_second.is_some())] {
+                        summary { "What each pattern costs" }
+                        (table(patterns))
+                        h3 { "Units that one run reads and writes" }
+                        (table(&usage(now)))
+                    }
                 }
             }
-            @if !findings.is_empty() { h3 { "Findings" } }
-            @for finding in findings { (article(finding, view)) }
         }
     }
 }
@@ -115,13 +143,13 @@ fn table(grid: &Grid) -> Markup {
 fn article(finding: &Finding, view: View<'_>) -> Markup {
     html! {
         article class=(finding.severity()) {
-            p { strong { (finding.severity()) " " (finding.rule) } " " small { (view.place(&finding.primary.span)) } }
+            p { strong { (finding.severity()) " " (finding.rule) } " " small { @if let Some(table) = &finding.table { (printable(table)) "; " } (view.place(&finding.primary.span)) } }
             p { (prose(&finding.headline())) }
             dl {
                 @if let Some(proof) = finding.proof() {
                     dt { "proof" }
                     dd { (prose(finding.proof_in_words())) }
-                    dt { "measured" }
+                    dt { "figures" }
                     dd { (words::measurement(proof)) }
                 }
                 @for help in &finding.help { dt { "help" } dd { (prose(help)) } }

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::check::{Costing, TableCost};
-use crate::cost::PRICES_AS_OF;
-use crate::proof::{Figures, PatternEstimate, StoreEstimate};
+use crate::cost::{Billing, PRICES_AS_OF};
+use crate::model::Input;
+use crate::proof::{Figures, Load, PatternEstimate, StoreEstimate};
 use crate::report::{Location, View, write_json};
 use crate::rules::words;
 
@@ -30,6 +31,10 @@ struct Table<'a> {
     own: Store,
     write_multiplier: Option<f64>,
     largest_collection: Option<Collection>,
+    /// Where the figures that are not declared come from.
+    measured: Option<&'a [Input]>,
+    metered_usd: Option<Billing>,
+    stored_bytes_at_horizon: Option<f64>,
     indexes: Vec<Named<'a, Store>>,
     removed_indexes: Vec<Removed<'a>>,
     patterns: Vec<Named<'a, Pattern>>,
@@ -46,6 +51,8 @@ struct Named<'a, T> {
 struct Store {
     #[serde(flatten)]
     figures: Figures,
+    writes: Load,
+    reads: Load,
     hottest_partition: Option<Heat>,
     change_usd: Option<f64>,
 }
@@ -96,6 +103,8 @@ fn table<'a>(cost: &'a TableCost<'_>, has_base: bool, view: View<'_>) -> Option<
     let (now, table) = (cost.now.as_ref()?, &cost.subject.design.table);
     let store = |store: &StoreEstimate| Store {
         figures: store.figures,
+        writes: store.writes,
+        reads: store.reads,
         hottest_partition: store
             .hottest
             .map(|it| Heat { access: words::access(it.access), share_of_limit: it.share_of_limit }),
@@ -116,6 +125,9 @@ fn table<'a>(cost: &'a TableCost<'_>, has_base: bool, view: View<'_>) -> Option<
             most_bytes: it.largest(),
             full_in_days: it.full_on_day,
         }),
+        measured: cost.subject.design.measured.as_ref().map(|it| &it.figures.inputs[..]),
+        metered_usd: now.billing,
+        stored_bytes_at_horizon: now.stored_at_horizon,
         indexes: now
             .stores
             .iter()

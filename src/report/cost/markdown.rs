@@ -12,7 +12,7 @@ pub fn write(costing: &Costing<'_>, out: &mut dyn Write) -> io::Result<()> {
     for cost in &costing.tables {
         let sheet = Sheet::new(cost, costing.has_base);
         writeln!(out, "### {} ({})\n", escape_markdown(&sheet.title), sheet.terms)?;
-        for grid in std::iter::once(&sheet.stores).chain(&sheet.patterns) {
+        for grid in std::iter::once(&sheet.stores).chain(&sheet.metered).chain(&sheet.patterns) {
             grid.write_markdown(out)?;
             writeln!(out)?;
         }

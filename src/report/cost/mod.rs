@@ -1,9 +1,11 @@
 //! A design's load and cost: one file for each format, and the sheet that they share.
 
 mod charts;
+mod design;
 mod html;
 mod json;
 mod markdown;
+mod metered;
 mod sheet;
 mod text;
 

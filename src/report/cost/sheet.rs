@@ -1,5 +1,6 @@
 //! The cost of a table in words and figures, before any format.
 
+use super::metered;
 use crate::check::{Costing, TableCost};
 use crate::config::PriceOverrides;
 use crate::cost::PRICES_AS_OF;
@@ -14,6 +15,7 @@ pub(super) struct Sheet {
     /// How the table is billed.
     pub terms: String,
     pub stores: Grid,
+    pub metered: Option<Grid>,
     pub patterns: Option<Grid>,
     pub remarks: Vec<String>,
 }
@@ -29,7 +31,10 @@ impl Sheet {
             terms: if now.is_some() { terms(table) } else { "removed".to_owned() },
             stores: stores(cost, has_base),
             patterns: now.filter(|it| !it.patterns.is_empty()).map(patterns),
-            remarks: now.map(remarks).unwrap_or_default(),
+            metered: now.and_then(metered::beside_model),
+            remarks: now
+                .map(|it| [remarks(it), metered::remarks(&cost.subject.design, it)].concat())
+                .unwrap_or_default(),
         }
     }
 }
@@ -58,9 +63,9 @@ pub(super) fn conclusion(costing: &Costing<'_>) -> Vec<String> {
     let mut lines = vec![format!(
         "Total: {total}{change}. Prices are for us-east-1 on {PRICES_AS_OF}{overrides}."
     )];
-    if costing.estimates().all(|(it, _)| it.sections.is_empty()) {
+    if is_partial && costing.estimates().all(|(it, _)| it.sections.is_empty()) {
         lines.push(
-            "`dynalint init` starts a file for the rates and sizes that are unknown.".to_owned(),
+            "`dynalint init` starts a file for the rates and sizes that are unknown, and `dynalint measure` takes them from a deployed table.".to_owned(),
         );
     } else if is_partial {
         lines.push("A cost with + leaves out what is unknown: a billing mode, a pattern's `rate` or `items`, an entity's `count`, or whether the table is `complete`.".to_owned());
@@ -69,7 +74,7 @@ pub(super) fn conclusion(costing: &Costing<'_>) -> Vec<String> {
 }
 
 pub(super) fn store_name(store: &StoreEstimate) -> String {
-    store.index.as_ref().map_or("table".to_owned(), |name| format!("index {name}"))
+    crate::report::design::store_name(store.index.as_deref())
 }
 
 pub(super) fn heat(hottest: Hottest) -> String {

@@ -11,7 +11,7 @@ pub fn write(costing: &Costing<'_>, view: View<'_>, out: &mut dyn Write) -> io::
         let sheet = Sheet::new(cost, costing.has_base);
         let place = view.place(&cost.subject.design.table.span);
         writeln!(out, "table {} ({})  {place}", printable(&sheet.title), sheet.terms)?;
-        for grid in std::iter::once(&sheet.stores).chain(&sheet.patterns) {
+        for grid in std::iter::once(&sheet.stores).chain(&sheet.metered).chain(&sheet.patterns) {
             grid.write_text(out)?;
             writeln!(out)?;
         }

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use self::yaml::{Yaml, quoted};
+use self::yaml::Yaml;
+pub(super) use self::yaml::quoted;
 use crate::check::Subject;
 use crate::source::display_path;
 

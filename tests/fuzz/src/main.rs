@@ -2,6 +2,7 @@
 
 #![no_main]
 
+mod data;
 mod project;
 mod requests;
 mod tree;
@@ -15,7 +16,8 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("TARGE
     Ok("templates") => |data| project::run(data, "template.yaml"),
     Ok("terraform") => |data| project::run(data, "main.tf"),
     Ok("code") => |data| project::run(data, "app.ts"),
-    _ => panic!("TARGET must be expressions, tree, patterns, templates, terraform or code"),
+    Ok("data") => data::run,
+    _ => panic!("TARGET must be expressions, tree, patterns, templates, terraform, code or data"),
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| TARGET(data));

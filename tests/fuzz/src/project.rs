@@ -48,7 +48,7 @@ fn file_name(line: &[u8]) -> Option<&str> {
     name.split('/').all(|part| !["", ".", ".."].contains(&part)).then_some(name)
 }
 
-fn view() -> View<'static> {
+pub fn view() -> View<'static> {
     View { base: Path::new(ROOT), colour: false }
 }
 

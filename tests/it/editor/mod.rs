@@ -202,6 +202,29 @@ fn actions_are_offered_only_for_the_kinds_that_are_asked_for() {
 }
 
 #[test]
+fn hover_shows_a_calls_key_condition_and_an_entitys_keys() {
+    let code = "const db = new (require('aws-sdk').DynamoDB.DocumentClient)();
+exports.since = (day) => db.query({ TableName: 'events', IndexName: 'Feed',
+  KeyConditionExpression: 'feed = :f AND #a >= :d', ExpressionAttributeNames: { '#a': 'at' },
+  ExpressionAttributeValues: { ':f': 'ALL', ':d': day } }).promise();
+";
+    let table = Table::new("id").gsi("Feed", "feed at", "ALL").set("/TableName", "events".into());
+    let project = Project::of(&table, "").with("app.dynalint.yaml", PATTERNS).with("app.js", code);
+    let mut client = start(&project);
+    for (file, needle, expected) in [
+        ("app.js", "query", "Query on index Feed of table Main"),
+        ("app.js", "query", "key: `feed = ALL` and `at >= {day}`"),
+        ("app.dynalint.yaml", "recent", "key: `feed = ALL`"),
+        ("app.dynalint.yaml", "record", "a month at 100/s"),
+        ("app.dynalint.yaml", "Event", "index Feed: `feed = ALL`, `at = {at}`"),
+        ("app.dynalint.yaml", "Event", "written by: record"),
+    ] {
+        let hover = client.ask("hover", file, &position(&project.read(file), needle));
+        assert_contains(text(&hover["contents"]["value"]), expected);
+    }
+}
+
+#[test]
 fn names_complete_in_a_half_typed_file() {
     let project = feed_project();
     let mut client = start(&project);

@@ -1,0 +1,361 @@
+//! Puts measured figures into a design, wherever it has none of its own.
+
+use std::sync::Arc;
+
+use super::{
+    Attribute, AttributeKind, DAY_SECONDS, Design, Entity, Fact, Measured, MeasuredAttribute,
+    MeasuredEntity, MeasuredStore, Measurement, Part, Template,
+};
+use crate::engine::Limits;
+use crate::source::Text;
+
+/// With fewer items than this, the largest key's share of them says nothing of its traffic.
+const MANY_ITEMS: f64 = 1000.0;
+
+impl Design {
+    /// The measured figures of an index, or of the table for `None`, if its key is still the same.
+    pub fn measured_store(&self, index: Option<&str>) -> Option<&MeasuredStore> {
+        self.measured.as_ref()?.figures.store(index).filter(|it| it.has_key_of(&self.table, index))
+    }
+
+    /// The entity that stands for one of the measured file's.
+    pub fn entity_measured_as(&self, name: &str) -> Option<&Entity> {
+        self.entities.iter().map(Arc::as_ref).find(|it| it.measured_as.iter().any(|it| it == name))
+    }
+
+    /// The measured file's entities that one of the design's stands for.
+    pub fn measured_entities<'a>(
+        &'a self,
+        entity: &'a Entity,
+    ) -> impl Iterator<Item = &'a MeasuredEntity> {
+        entity
+            .measured_as
+            .iter()
+            .filter_map(|it| self.measured.as_ref()?.figures.entities.get(it.as_str()))
+    }
+
+    /// Whether some entities were measured, and none has a declared count or rate of writes.
+    pub fn has_only_measured_volume(&self, group: &[&Entity]) -> bool {
+        let own = || self.measured.iter().flat_map(|it| &it.own_entities);
+        let is_declared = |entity: &&Entity| {
+            own().any(|it| it.name == entity.name && it.count.is_some())
+                || self.has_write_rate(entity)
+        };
+        group.iter().any(|it| !it.measured_as.is_empty()) && !group.iter().any(is_declared)
+    }
+
+    pub fn has_write_rate(&self, entity: &Entity) -> bool {
+        self.steps().any(|(it, step)| {
+            it.rate.is_some() && step.operation.is_write() && step.touches(&entity.name)
+        })
+    }
+
+    /// The design as it would be with no measured file.
+    pub fn unmeasured(&self) -> Option<Self> {
+        Some(Self {
+            entities: self.measured.as_ref()?.own_entities.clone(),
+            measured: None,
+            ..self.clone()
+        })
+    }
+
+    /// The design's own entity that a measured one is: of those whose keys agree, the one that says most.
+    pub fn match_for(&self, name: &str, measured: &MeasuredEntity) -> Option<&Entity> {
+        let ranked = self.entities.iter().rev().filter_map(|entity| {
+            let shared = entity
+                .attributes
+                .iter()
+                .filter(|it| measured.attributes.contains_key(it.name.as_str()));
+            let rank = (
+                self.agreement(entity, measured)?,
+                !entity.is_inferred,
+                entity.name == name,
+                shared.count(),
+            );
+            Some((rank, entity.as_ref()))
+        });
+        ranked.max_by_key(|it| it.0).map(|it| it.1)
+    }
+
+    /// How much fixed text of their keys two entities share. `None` if they cannot be the same.
+    fn agreement(&self, entity: &Entity, measured: &MeasuredEntity) -> Option<usize> {
+        let of = |name: &Text| agreement(&*entity.template_of(name)?, &measured.template_of(name)?);
+        // An entity that only a read shows is known by the key that is read.
+        let is_written =
+            self.steps().any(|(_, it)| it.operation.is_write() && it.touches(&entity.name));
+        let read = self
+            .steps()
+            .filter(|(_, it)| entity.is_inferred && !is_written && it.touches(&entity.name));
+        let mut read_keys =
+            read.filter_map(|(_, it)| self.table.key_of(it.index_name())).flat_map(|it| it.names());
+        read_keys.all(|it| of(it).is_some()).then(|| self.table.key.names().map(of).sum())?
+    }
+
+    /// Must follow the linking of calls, which adds the entities that code shows.
+    pub fn take_in_measured(&mut self) {
+        let Some(measurement) = self.measured.clone() else { return };
+        let mut merged = self.entities.clone();
+        let own = self.measured_store(None).map(|_| &measurement.figures.entities);
+        for (name, measured) in own.into_iter().flatten() {
+            let known = self.match_for(name, measured);
+            match merged.iter_mut().find(|it| known.is_some_and(|known| known.name == it.name)) {
+                Some(entity) => Arc::make_mut(entity).measured_as.push(name.into()),
+                None => {
+                    let numbered = (2..).map(|n| format!("{name}{n}"));
+                    let mut names = std::iter::once(name.clone()).chain(numbered);
+                    let free = names
+                        .find(|it| merged.iter().all(|own| own.name != it))
+                        .unwrap_or_default();
+                    let entity = Entity::new(free, measurement.span_of(name));
+                    merged.push(Arc::new(Entity {
+                        is_inferred: true,
+                        measured_as: vec![name.into()],
+                        ..entity
+                    }));
+                }
+            }
+        }
+        for entity in merged.iter_mut().map(Arc::make_mut) {
+            let mut kinds: Vec<_> = self.measured_entities(entity).cloned().collect();
+            // What only a read shows may be a view of items that are counted elsewhere.
+            if kinds.is_empty() && entity.is_inferred {
+                let agreeing =
+                    own.into_iter().flatten().filter(|it| self.agreement(entity, it.1).is_some());
+                kinds.extend(agreeing.map(|it| it.1.clone()));
+            }
+            Filling { design: self, measurement: &measurement, kinds: &kinds }.fill(entity);
+        }
+        let own_entities = std::mem::replace(&mut self.entities, merged);
+        self.measured =
+            Some(Arc::new(Measurement { own_entities, ..Measurement::clone(&measurement) }));
+        self.doubt_unlisted_reads();
+    }
+
+    /// An entity with the measured figures in place of its own.
+    pub fn as_measured(&self, entity: &Entity) -> Option<Entity> {
+        let measurement = self.measured.as_ref()?;
+        let kinds: Vec<_> = self.measured_entities(entity).cloned().collect();
+        let mut blank = Entity { count: None, retention_seconds: None, ..entity.clone() };
+        for it in &mut blank.attributes {
+            (it.size, it.distinct, it.hottest, it.largest, it.present) =
+                (None, None, None, None, 1.0);
+        }
+        Filling { design: self, measurement, kinds: &kinds }.fill(&mut blank);
+        Some(blank).filter(|_| !kinds.is_empty())
+    }
+
+    /// A projection that is worked out from a call's entities would leave out what they lack.
+    fn doubt_unlisted_reads(&mut self) {
+        let unlisted = self.calls().filter(|(_, step, call)| {
+            let entities = self.entities_of(step);
+            let read = call.occurrences.iter().flat_map(|it| it.attributes_read()).map(|it| it.0);
+            let mut used = read.chain(step.returns.iter().flatten().map(|it| &it.value));
+            used.any(|name| entities.iter().all(|it| it.template_of(name).is_none()))
+        });
+        let indexes: Vec<_> =
+            unlisted.filter_map(|(_, step, _)| step.index_name().map(Text::from)).collect();
+        self.maybe_read.extend(indexes);
+    }
+}
+
+fn agreement(own: &Template, measured: &Template) -> Option<usize> {
+    let literals = |template: &Template| -> Vec<Text> {
+        let parts = template.parts.iter();
+        parts
+            .filter_map(|it| if let Part::Literal(text) = it { Some(text.clone()) } else { None })
+            .collect()
+    };
+    let start = |it: &Template| {
+        if let Some(Part::Literal(text)) = it.parts.first() {
+            text.clone()
+        } else {
+            Text::default()
+        }
+    };
+    let is_open = |it: &Template| it.fields().next().is_some();
+    let (a, b) = (start(own), start(measured));
+    // Text before a separator would have been found in the items.
+    let may_be_unseen =
+        |rest: &str| !b.is_empty() || !is_open(own) || !rest.contains(['#', '|', ':']);
+    let agrees = a == b
+        || (is_open(own) && b.starts_with(a.as_str()))
+        || (is_open(measured) && a.strip_prefix(b.as_str()).is_some_and(may_be_unseen));
+    agrees.then(|| 2 * a.len().min(b.len()) + usize::from(literals(own) == literals(measured)))
+}
+
+/// The measured entities that one of a design's stands for.
+struct Filling<'a> {
+    design: &'a Design,
+    measurement: &'a Measurement,
+    kinds: &'a [MeasuredEntity],
+}
+
+impl Filling<'_> {
+    fn figures(&self) -> &Measured {
+        &self.measurement.figures
+    }
+
+    fn items(&self) -> f64 {
+        self.kinds.iter().map(|it| it.items as f64).sum()
+    }
+
+    fn fill(&self, entity: &mut Entity) {
+        let Some(main) = self.kinds.iter().max_by_key(|it| it.items).filter(|it| it.items > 0)
+        else {
+            return;
+        };
+        let is_counted = self.figures().has_totals() && !entity.measured_as.is_empty();
+        entity.count = entity.count.or(is_counted.then(|| self.items()));
+        let retention = main
+            .retention_days
+            .filter(|it| *it > 0.0 && self.design.table.time_to_live.value().is_some());
+        entity.retention_seconds =
+            entity.retention_seconds.or(retention.map(|it| it * DAY_SECONDS));
+
+        let names: indexmap::IndexSet<_> =
+            self.kinds.iter().flat_map(|it| it.attributes.keys()).collect();
+        let is_measured = |name: &Text| names.iter().any(|it| *it == name);
+        // A declared size of something that no item has stands for the rest of the item.
+        let is_whole = entity
+            .attributes
+            .iter()
+            .any(|it| it.stored && it.size.is_some() && !is_measured(&it.name));
+        for name in &names {
+            let Some(measured) = self.attribute(name) else { continue };
+            if entity.template_of(name).is_none() && !is_whole {
+                self.add(entity, name, &measured);
+            }
+            match entity.key_rule(name).map(|it| it.template.clone()) {
+                Some(template) => {
+                    size_fields(entity, &template, measured.size as usize, &is_measured)
+                }
+                None => fill_attribute(entity, name, &measured),
+            }
+        }
+        if is_counted {
+            self.fill_spread(entity, main);
+        }
+    }
+
+    /// An attribute over all of the kinds.
+    fn attribute(&self, name: &str) -> Option<MeasuredAttribute> {
+        let each = self.kinds.iter().filter_map(|kind| {
+            let attribute = kind.attributes.get(name)?;
+            Some((attribute, kind.items as f64 * attribute.present.unwrap_or(1.0).min(1.0)))
+        });
+        let (main, _) = each.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let items = Some(each.clone().map(|it| it.1).sum::<f64>()).filter(|it| *it > 0.0)?;
+        let size = each.map(|(it, items)| it.size as f64 * items).sum::<f64>() / items;
+        let size = (size.round() as u64).min(Limits::ITEM_BYTES);
+        Some(MeasuredAttribute { size, present: Some(items / self.items()), ..main.clone() })
+    }
+
+    /// Adds an attribute that only the items show, with the fields of its template if it has one.
+    fn add(&self, entity: &mut Entity, name: &str, measured: &MeasuredAttribute) {
+        let span = entity
+            .measured_as
+            .first()
+            .map_or(&self.measurement.span, |it| self.measurement.span_of(it));
+        let present = measured.present.unwrap_or(1.0);
+        let new = |name: &str, kind| Attribute {
+            rising: measured.rising,
+            present,
+            ..Attribute::new(name, kind, span)
+        };
+        let mut templates = self.kinds.iter().filter_map(|it| it.template_of(name));
+        let template = templates.next().filter(|first| templates.all(|it| it == *first));
+        let is_free = |field: &Text| entity.attribute(field).is_none();
+        let template =
+            template.filter(|it| *it != Template::field(name) && it.fields().all(is_free));
+        match (template, entity.attributes.iter_mut().find(|it| it.name == name)) {
+            (_, Some(field)) => field.stored |= entity.is_inferred,
+            (None, _) => entity.attributes.push(new(name, measured.kind)),
+            // A constant that only some items have makes an index sparse.
+            (Some(constant), _) if constant.fields().next().is_none() && present < 1.0 => {
+                let values = vec![(constant.to_string().into(), 1.0)];
+                entity.attributes.push(Attribute { values, ..new(name, AttributeKind::String) });
+            }
+            (Some(template), _) => {
+                for (nth, field) in template.fields().enumerate() {
+                    let kind = if nth == 0 { measured.kind } else { AttributeKind::String };
+                    entity.attributes.push(Attribute { stored: false, ..new(field, kind) });
+                }
+                entity.keys.push(super::KeyRule {
+                    attribute: name.into(),
+                    template,
+                    when: Vec::new(),
+                    span: span.clone(),
+                });
+            }
+        }
+    }
+
+    /// Says how the values of each partition key are spread, where one field makes up that key.
+    fn fill_spread(&self, entity: &mut Entity, main: &MeasuredEntity) {
+        let table = &self.design.table;
+        let indexes = table.indexes.iter().filter_map(|it| it.name.as_str()).map(Some);
+        for index in std::iter::once(None).chain(indexes) {
+            let (Some(store), Some(key)) = (self.design.measured_store(index), table.key_of(index))
+            else {
+                continue;
+            };
+            let names: Vec<_> = key.partition().filter_map(Fact::value).collect();
+            let fields: Vec<_> =
+                entity.fields_of(names.iter().copied()).iter().map(|it| it.name.clone()).collect();
+            let ([name], [field]) = (&names[..], &fields[..]) else { continue };
+            let Some(measured) = main.attributes.get(name.as_str()) else { continue };
+            let is_own = |name: &String| entity.measured_as.iter().any(|it| it == name);
+            let hottest =
+                store.hottest_key.as_ref().filter(|it| it.entity.as_ref().is_some_and(is_own));
+            let Some(field) = entity.attributes.iter_mut().find(|it| it.name == *field) else {
+                continue;
+            };
+            field.hottest = field.hottest.or(hottest.map(|it| it.share.min(1.0)));
+            if !field.values.is_empty() {
+                continue;
+            }
+            let largest = measured.largest.map(|it| it.min(1.0) * main.items as f64 / self.items());
+            field.largest = field.largest.or(largest);
+            if field.period_seconds().is_none() && self.items() >= MANY_ITEMS {
+                field.hottest = field.hottest.or(field.largest);
+            }
+            // Values that are nearly all different are not bounded by how many there are today.
+            let distinct = measured
+                .distinct
+                .filter(|it| *it > 0 && *it < main.items / 2 && self.kinds.len() == 1);
+            field.distinct = field.distinct.or(distinct.map(|it| it as f64));
+        }
+    }
+}
+
+fn fill_attribute(entity: &mut Entity, name: &str, measured: &MeasuredAttribute) {
+    let is_in_template = entity.keys.iter().any(|it| it.template.fields().any(|it| it == name));
+    let Some(attribute) = entity.attributes.iter_mut().find(|it| it.name == name) else { return };
+    attribute.size = attribute.size.or(Some(measured.size as usize));
+    if attribute.present == 1.0 && !is_in_template {
+        attribute.present = measured.present.unwrap_or(1.0);
+    }
+    if entity.is_inferred && attribute.kind == AttributeKind::String && !is_in_template {
+        (attribute.kind, attribute.rising) = (measured.kind, attribute.rising || measured.rising);
+    }
+}
+
+/// Divides a key's size among those of its fields that have no other figure.
+fn size_fields(
+    entity: &mut Entity,
+    template: &Template,
+    size: usize,
+    is_measured: &dyn Fn(&Text) -> bool,
+) {
+    let fixed: usize = template
+        .parts
+        .iter()
+        .map(|it| if let Part::Literal(text) = it { text.len() } else { 0 })
+        .sum();
+    let each = (size.saturating_sub(fixed) / template.fields().count().max(1)).max(1);
+    let own =
+        entity.attributes.iter_mut().filter(|it| template.fields().any(|name| *name == it.name));
+    let is_text = |it: &Attribute| matches!(it.kind, AttributeKind::String | AttributeKind::Id);
+    own.filter(|it| is_text(it) && !is_measured(&it.name))
+        .for_each(|it| it.size = it.size.or(Some(each)));
+}
