@@ -54,7 +54,7 @@ impl Interpreter<'_> {
         self.class_object(id).is_some_and(|it| self.is_relevant(it.module))
     }
 
-    pub(super) fn class(&mut self, syntax: &Arc<Class>) -> Value {
+    pub(super) fn class(&mut self, syntax: &Arc<Class>, site: Site) -> Value {
         let bases: Vec<_> = syntax.bases.iter().map(|it| self.evaluate(it)).collect();
         let is_enum = bases.iter().any(|base| match base {
             Value::Object(id) => matches!(self.heap.get(*id).kind, ObjectKind::Enum),
@@ -92,7 +92,8 @@ impl Interpreter<'_> {
         let class = Value::Object(id);
         if let Some(base) = self.outside_base(id)
             && let Some(base) = base.as_hole().and_then(|it| it.qualified())
-            && let Some(value) = self.libraries().find_map(|it| it.subclass(self, base, &class))
+            && let Some(value) =
+                self.libraries().find_map(|it| it.subclass(self, base, &class, site))
         {
             self.heap.set(id, &EXTENDED, Slot { value, site: Site::default() });
         }
@@ -104,6 +105,31 @@ impl Interpreter<'_> {
         let is_outside = |it: &&Value| it.as_hole().is_some_and(|it| it.qualified().is_some());
         let mut ancestors = self.lineage(class).into_iter().filter_map(|it| self.class_object(it));
         ancestors.find_map(|it| it.bases.iter().find(is_outside).cloned())
+    }
+
+    /// The class of an instance.
+    pub fn class_of(&self, instance: &Value) -> Option<Value> {
+        match self.heap.object(instance)?.kind {
+            ObjectKind::Instance(class) => Some(Value::Object(class)),
+            _ => None,
+        }
+    }
+
+    /// What a class or an instance has or inherits under each name, the oldest names first.
+    pub fn attributes(&self, holder: &Value) -> indexmap::IndexMap<Text, Value> {
+        let Value::Object(id) = holder else { return Default::default() };
+        let entries = self.lineage(*id).into_iter().rev().flat_map(|it| &self.heap.get(it).entries);
+        let own = entries.filter(|(name, _)| **name != EXTENDED);
+        own.map(|(name, slot)| (name.clone(), slot.value.clone())).collect()
+    }
+
+    /// An instance for which no constructor is run. It extends what `extend` gives for it.
+    pub fn bare_instance(&mut self, class: &Value, extend: impl FnOnce(&Value) -> Value) -> Value {
+        let Value::Object(class) = class else { return self.unknown() };
+        let id = self.heap.add(Object::new(ObjectKind::Instance(*class), self.path));
+        let value = extend(&Value::Object(id));
+        self.heap.set(id, &EXTENDED, Slot { value, site: Site::default() });
+        Value::Object(id)
     }
 
     /// An object, its class, and that one's ancestors.
@@ -338,12 +364,41 @@ impl Interpreter<'_> {
     pub(super) fn any_instance(&mut self, class: ObjectId, site: Site) -> Value {
         let rest = Hole { id: self.new_id(), origin: Origin::Computed, ..Hole::default() };
         let (path, thrown) = (self.path, self.thrown);
-        let instance = self
-            .instantiate(class, &Arguments { rest: Some(rest.into()), ..Arguments::new([], site) });
+        let arguments = Arguments { rest: Some(rest.into()), ..Arguments::new([], site) };
+        let made = self.factory(class).map(|it| self.call(&it, &arguments));
+        let made =
+            made.filter(|it| self.class_of(it).is_some_and(|it| it.is_same(&Value::Object(class))));
+        let instance = made.unwrap_or_else(|| {
+            self.path = path;
+            self.instantiate(class, &arguments)
+        });
         // It was made, so its constructor did not throw.
         self.path = if self.is_dead() { path } else { self.path };
         self.thrown = thrown;
         instance
+    }
+
+    /// A class's only static method that makes an instance, and waits for nothing on the way. It
+    /// knows what the constructor is given.
+    fn factory(&mut self, class: ObjectId) -> Option<Value> {
+        let call = format!("new {}(", self.class_object(class)?.syntax.name);
+        let makes_instance = |it: &Closure| {
+            let written = self.world.program.module(it.module).locate(it.function.at);
+            it.function.kind == crate::syntax::FunctionKind::OfClass
+                && written.text().contains(&call)
+                && !["await ", ".then("].iter().any(|it| written.text().contains(it))
+        };
+        let mut factories =
+            self.heap.get(class).entries.iter().filter_map(|(name, slot)| match &slot.value {
+                Value::Function(it) if makes_instance(it) => {
+                    Some((name.clone(), self.times_running(it)))
+                }
+                _ => None,
+            });
+        let (name, 0) = factories.next().filter(|_| factories.next().is_none())? else {
+            return None;
+        };
+        Some(self.member(&Value::Object(class), &name))
     }
 
     /// The one class that implements an interface, among those that may call a library.

@@ -130,6 +130,7 @@ impl Interpreter<'_> {
     /// Runs the functions that the entry's top level made, those that nothing else names first.
     fn each_function(&mut self, is_wanted: &dyn Fn(Site) -> bool, doubts: bool) {
         let mut closures = std::mem::take(&mut self.closures);
+        let top_level = 0..self.heap.next_id();
         // What a class of this module inherits is run as that class's.
         let classes: Vec<_> = (0..self.heap.next_id())
             .filter(|id| matches!(&self.heap.get(*id).kind, ObjectKind::Class(it) if it.module == self.entry))
@@ -163,13 +164,21 @@ impl Interpreter<'_> {
             if doubts || !self.outcome.entered.contains(&closure.site()) {
                 self.doubted = doubts.then(|| closure.site());
                 let class = closure.class.map(|it| heirs.get(&it).copied().unwrap_or(it));
-                self.root(closure.site(), is_wanted, |this| this.with_receiver(&closure, class));
+                self.root(closure.site(), is_wanted, |this| {
+                    this.with_receiver(&closure, class, top_level.clone())
+                });
             }
         }
     }
 
     /// A function as it can be called by itself: a method needs an instance, which a constructor makes.
-    fn with_receiver(&mut self, closure: &Rc<Closure>, class: Option<ObjectId>) -> Value {
+    /// One that is `among` some objects will do. Others may be left from a root that was undone.
+    fn with_receiver(
+        &mut self,
+        closure: &Rc<Closure>,
+        class: Option<ObjectId>,
+        mut among: std::ops::Range<ObjectId>,
+    ) -> Value {
         let Some(class) = class.filter(|_| closure.function.receiver.is_some()) else {
             return Value::Function(Rc::clone(closure));
         };
@@ -179,7 +188,7 @@ impl Interpreter<'_> {
                 return Value::Object(class);
             }
             FunctionKind::OfClass => Value::Object(class),
-            _ => (0..self.heap.next_id())
+            _ => among
                 .find(is_instance)
                 .map_or_else(|| self.any_instance(class, closure.site()), Value::Object),
         };
@@ -203,7 +212,10 @@ impl Interpreter<'_> {
                 && !self.outcome.entered.contains(&closure.site())
                 && tried.insert(closure.site())
             {
-                self.as_root(closure.site(), |this| this.with_receiver(&closure, closure.class));
+                let own = mark.floor..self.heap.next_id();
+                self.as_root(closure.site(), |this| {
+                    this.with_receiver(&closure, closure.class, own)
+                });
             }
         }
         self.heap.undo(mark);

@@ -76,7 +76,7 @@ impl Interpreter<'_> {
             }
             ExprKind::Call(callee, members) => self.evaluate_call(callee, members, site),
             ExprKind::Function(function) => self.closure(function, None),
-            ExprKind::Class(class) => self.class(class),
+            ExprKind::Class(class) => self.class(class, site),
             ExprKind::Unary(operator, operand) => {
                 let operand = self.evaluate(operand);
                 self.unary(*operator, &operand)

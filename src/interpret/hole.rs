@@ -164,6 +164,12 @@ impl Hole {
         Some((holder, name))
     }
 
+    /// The outermost value that it is a part of, or else itself.
+    pub fn whole(self: &Rc<Self>) -> Rc<Self> {
+        let wholes = std::iter::successors(Some(self), |it| Some(&it.parent.as_ref()?.0));
+        Rc::clone(wholes.last().unwrap_or(self))
+    }
+
     pub fn is_result(&self) -> bool {
         matches!(self.origin, Origin::Result(_))
     }

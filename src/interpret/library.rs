@@ -28,7 +28,13 @@ pub trait Library: Sync {
     }
 
     /// Sees a class of the project that extends `base`, and gives what stands for its static members.
-    fn subclass(&self, run: &mut Interpreter<'_>, base: &str, class: &Value) -> Option<Value> {
+    fn subclass(
+        &self,
+        run: &mut Interpreter<'_>,
+        base: &str,
+        class: &Value,
+        site: Site,
+    ) -> Option<Value> {
         None
     }
 

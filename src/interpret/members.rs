@@ -286,6 +286,16 @@ impl Interpreter<'_> {
         });
     }
 
+    /// Gives an object or an unknown value a member on every path, without the code having stored it.
+    pub fn annotate(&mut self, holder: &Value, name: &str, value: Value) {
+        let id = match holder {
+            Value::Object(id) => *id,
+            Value::Unknown(hole) => self.overlay_of(hole),
+            _ => return,
+        };
+        self.heap.set(id, &name.into(), Slot { value, site: Site::default() });
+    }
+
     /// What the code has stored under a name in an unknown value.
     pub fn member_if_stored(&self, unknown: &Value, name: &str) -> Option<&Value> {
         self.heap.get(self.heap.overlay(unknown.as_hole()?)?).value(name)

@@ -175,7 +175,7 @@ impl<'a> Interpreter<'a> {
         self.module().language == Language::Python
     }
 
-    fn is_in_function(&self) -> bool {
+    pub fn is_in_function(&self) -> bool {
         self.frame.closure.is_some()
     }
 

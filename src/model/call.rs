@@ -10,7 +10,7 @@ use crate::source::{Span, Text, directory_of};
 pub mod tag {
     /// The client follows the pages, or sends again what a batch left undone.
     pub const REPEATS: &str = "repeats";
-    /// The client stores attributes under names of its own, and writes the expressions itself.
+    /// The client writes the expressions itself, and gives items back under names of its own.
     pub const MAPPED: &str = "mapped";
     /// The client takes plain values, and not ones such as `{"S": "text"}`.
     pub const PLAIN_VALUES: &str = "plain values";

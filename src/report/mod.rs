@@ -17,6 +17,7 @@ pub mod patterns;
 mod printable;
 mod problems;
 pub mod prove;
+mod request;
 mod sarif;
 mod short;
 pub mod starter;

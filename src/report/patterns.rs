@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::grid::Grid;
+use super::request::Outline;
 use super::{Location, View, write_json};
 use crate::check::{Gap, Project};
 use crate::model::Api;
@@ -31,6 +32,8 @@ struct Row<'a> {
     guessed: bool,
     location: Location,
     unresolved: Option<&'a str>,
+    /// The first of the requests that a call may send.
+    sends: Option<Outline<'a>>,
     #[serde(skip)]
     span: &'a Span,
     #[serde(skip)]
@@ -55,6 +58,7 @@ fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
                 guessed: call.is_some_and(|it| it.is_guess()),
                 location: view.location(&step.span),
                 unresolved: None,
+                sends: call.map(|it| Outline::of(it, &design.table)),
                 span: &step.span,
                 stack: Some(design.table.stack.path()),
             });
@@ -70,6 +74,7 @@ fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
         guessed: false,
         location: view.location(span),
         unresolved: Some(reason),
+        sends: None,
         stack: table.as_ref().map(|it| it.stack.path()),
         span,
     }));

@@ -8,9 +8,7 @@ use super::words::days;
 use super::{Basis, Context, Finding, Label, names};
 use crate::config::Severity;
 use crate::interpret::{Data, DataKind, Facts, Kind, Meaning, Unknown};
-use crate::model::{
-    DAY_SECONDS, Entity, Given, Operation, Pattern, Request, Step, YEAR_SECONDS, tag,
-};
+use crate::model::{DAY_SECONDS, Entity, Given, Operation, Pattern, Request, Step, YEAR_SECONDS};
 use crate::proof::witness::{Expiring, Expiry};
 use crate::proof::{Candidate, Fix, Redeploy};
 use crate::source::Text;
@@ -56,9 +54,8 @@ pub(super) fn check(context: &mut Context<'_>) {
         return entities.for_each(|it| judge_retention(context, it));
     };
     measured::check(context);
-    let requests = || design.occurrences().filter(|(.., it)| !it.has_tag(tag::MAPPED));
     let is_ever_written = design.occurrences().any(|(.., it)| it.request.may_write(attribute));
-    for (pattern, step, occurrence) in requests() {
+    for (pattern, step, occurrence) in design.occurrences() {
         let request = &occurrence.request;
         let values = request.stored_in(attribute);
         // Where only some are wrong, a test that is not understood may keep those out.

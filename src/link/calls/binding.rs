@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::environment::{Environment, Environments};
-use crate::interpret::Unknown;
+use super::environment::{Environment, Environments, values_of};
+use crate::interpret::{ANY_ENDING, Unknown};
 use crate::model::{Certainty, Definition, Operation, Request, Table};
 use crate::source::{Partial, Reference, Stack, TableAttribute, Text, directory_of, distance};
 
@@ -272,13 +272,21 @@ impl<'a> Binder<'a> {
             self.scope(file)?.0,
             unknown.setting.as_ref().map(|it| &it.0).or(unknown.names.first())?,
         );
-        let near: Vec<_> = self
-            .by_setting
-            .get(name.as_str())?
+        let all = || {
+            (0..self.environments.0.len())
+                .filter(|at| !values_of(&self.environments.0[*at].1, name).is_empty())
+        };
+        let functions: Vec<_> = if name.ends_with(ANY_ENDING) {
+            all().collect()
+        } else {
+            self.by_setting.get(name.as_str())?.clone()
+        };
+        let near: Vec<_> = functions
             .iter()
             .filter(|at| self.environments.0[**at].0.root().path().starts_with(scope))
             .collect();
-        let values = near.iter().filter_map(|at| self.environments.0[**at].1.get(name)).flatten();
+        let values =
+            near.iter().flat_map(|at| values_of(&self.environments.0[**at].1, name)).flatten();
         let tables: Option<indexmap::IndexSet<_>> = values.map(|it| self.table_in(it)).collect();
         let fitting: Vec<_> =
             tables?.into_iter().filter(|at| self.fit(*at, request) != Fit::No).collect();

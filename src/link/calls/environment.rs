@@ -50,17 +50,11 @@ impl<'a> Environments<'a> {
             .collect();
         let merged = |functions: &[usize]| {
             let setting = |name: &&Text| {
-                let start = name.strip_suffix(ANY_ENDING);
-                let own = |at: &usize| -> Vec<_> {
-                    let settings = &self.0[*at].1;
-                    let Some(start) = start else {
-                        return settings.get(*name).into_iter().collect();
-                    };
-                    settings.iter().filter(|it| it.0.starts_with(start)).map(|it| it.1).collect()
-                };
-                let given: Vec<_> = functions.iter().flat_map(own).collect();
+                let given: Vec<_> =
+                    functions.iter().flat_map(|at| values_of(&self.0[*at].1, name)).collect();
                 let values: IndexSet<_> = given.iter().copied().flatten().collect();
-                let has_each = start.is_none() && given.iter().all(|it| it.len() == values.len());
+                let has_each =
+                    !name.ends_with(ANY_ENDING) && given.iter().all(|it| it.len() == values.len());
                 let setting = Setting { values: values.into_iter().collect(), has_each };
                 (!setting.values.is_empty()).then(|| (Text::clone(name), setting))
             };
@@ -71,6 +65,19 @@ impl<'a> Environments<'a> {
         } else {
             [merged(&run.functions)].into()
         }
+    }
+}
+
+/// The values of a setting or, where the code spells only the start of its name, of each that it may be.
+pub(super) fn values_of<'s>(
+    settings: &'s Settings,
+    name: &str,
+) -> Vec<&'s Vec<Partial<Reference>>> {
+    match name.strip_suffix(ANY_ENDING) {
+        Some(start) => {
+            settings.iter().filter(|it| it.0.starts_with(start)).map(|it| it.1).collect()
+        }
+        None => settings.get(name).into_iter().collect(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! boto3, and the packages that offer its interface for asyncio.
 
-mod conditions;
+pub(super) mod conditions;
 
 use self::conditions::{Attribute, with_expressions};
 use super::{Outgoing, batch, batch_write, pages};

@@ -2,6 +2,7 @@
 //! shape of DynamoDB's own API, which `request` then reads in one way.
 
 mod expressions;
+pub(super) mod mapping;
 mod request;
 
 use std::sync::LazyLock;
@@ -27,6 +28,9 @@ clients! {
     javascript_sdk,
     boto3,
     electrodb,
+    toolbox,
+    dynamoose,
+    pynamodb,
     architect,
     appsync,
     sst_table,
@@ -35,6 +39,10 @@ clients! {
     streams,
     suspects,
 }
+
+/// The clients whose schemas describe tables.
+pub(super) const MAPPERS: [mapping::Mapper; 4] =
+    [electrodb::MAPPER, toolbox::MAPPER, dynamoose::MAPPER, pynamodb::MAPPER];
 
 /// False only if the text can make no request by itself.
 pub fn may_make_requests(text: &str) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::expressions;
 use crate::interpret::{Count, Data, DataElement, DataKind, Event};
-use crate::model::{Action, Api, Expressions, Operation, Request, plain, tag};
+use crate::model::{Action, Api, Expressions, Operation, Request, plain};
 use crate::source::Text;
 
 /// The requests of all of an event's variants. `setting` gives the text of a setting, if that is known.
@@ -173,9 +173,6 @@ impl Reader<'_> {
             request.key = attributes(&key);
         }
         expressions::read(&mut request, &self.event.span);
-        if self.event.tags.contains(&tag::MAPPED) {
-            request.written = None;
-        }
         request
     }
 }

@@ -144,12 +144,26 @@ impl Runner<'_> {
         }
     }
 
+    fn is_done(&self, module: ModuleId) -> bool {
+        let entered = self.entered.get(&module);
+        let was_run = |at: &_| entered.is_some_and(|it| it.contains(&Site { module, at: *at }));
+        self.scripts[module.index()].outline().functions.iter().all(was_run)
+    }
+
     /// The functions of a module that nothing has run yet.
     fn rest_of(&self, module: ModuleId) -> Option<Entry> {
-        let (entered, outline) =
-            (self.entered.get(&module), self.scripts[module.index()].outline());
-        let is_done = |at| entered.is_some_and(|it| it.contains(&Site { module, at }));
-        if self.loaded.contains(&module) && outline.functions.iter().copied().all(is_done) {
+        let (entered, program) = (self.entered.get(&module), self.world.program);
+        // What a class inherits is best run as that class's, which knows more than its base.
+        let inherits_rest = || {
+            bases_in(program.module(module).text()).any(|base| {
+                program.imports(module).any(|it| {
+                    self.world.relevant[it.index()]
+                        && program.module(it).mentions(&format!("class {base}"))
+                        && !self.is_done(it)
+                })
+            })
+        };
+        if self.loaded.contains(&module) && self.is_done(module) && !inherits_rest() {
             return None;
         }
         let mut done: Vec<_> = entered.into_iter().flatten().copied().collect();
@@ -187,6 +201,14 @@ impl Runner<'_> {
         let flaw = script.module.flaw().filter(|_| !script.may_make_requests);
         self.analysis.gaps.extend(flaw.map(|it| Gap::in_code(&script.module.span, it.to_string())));
     }
+}
+
+/// The names that follow `extends` in a text.
+fn bases_in(text: &str) -> impl Iterator<Item = &str> {
+    let rests = text.split(" extends ").skip(1);
+    rests
+        .filter_map(|it| it.split(|it: char| !it.is_alphanumeric()).next())
+        .filter(|it| !it.is_empty())
 }
 
 /// For each module, those that import it.

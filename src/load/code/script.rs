@@ -44,14 +44,8 @@ const TEST_AND_BUILD_NAMES: [&str; 9] =
     [".test.", ".spec.", "-spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
 
 /// Libraries whose calls are not followed.
-const MAPPERS: [&str; 6] = [
-    "pynamodb",
-    "dynamoose",
-    "dynamodb-toolbox",
-    "dynamodb-onetable",
-    "dynamodb-data-mapper",
-    "@typedorm",
-];
+const MAPPERS: [&str; 4] =
+    ["dynamodb-onetable", "dynamodb-data-mapper", "@typedorm", "nestjs-dynamoose"];
 
 /// What a piece of code is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ fn an_index_is_not_unused_while_anything_may_read_it() {
             "import \"github.com/aws/aws-sdk-go-v2/service/dynamodb\"\nvar q = dynamodb.QueryInput{IndexName: name}\n",
         ),
         ("src/broken.py", "import boto3\nboto3.client('dynamodb').query(IndexName=((\n"),
-        ("src/model.py", "from pynamodb.indexes import GlobalSecondaryIndex\n"),
+        ("src/model.js", "import { Table } from 'dynamodb-onetable';\nnew Table({ indexes });\n"),
         (
             "src/other.py",
             "import boto3\ndef f(name, index):\n    boto3.client('dynamodb').query(TableName=name, IndexName=index, KeyConditionExpression=name)\n",
@@ -46,7 +46,7 @@ fn an_index_is_not_unused_while_anything_may_read_it() {
         let report = writer().with(name, code).check();
         assert_eq!((report.status, report.headlines()), (0, Vec::new()), "{name}");
     }
-    let writes_only = writer().with("src/model.py", "from pynamodb.models import Model\n");
+    let writes_only = writer().with("src/model.js", "import { Table } from 'dynamodb-onetable';\n");
     assert_eq!(writes_only.check().severity("unused-index"), Some("note"));
 }
 

@@ -4,7 +4,8 @@ use crate::interpret::{Arguments, Interpreter, Native, Site, Value};
 use crate::source::Text;
 use crate::syntax::Binary;
 
-const FIELDS: [&str; 3] = ["KeyConditionExpression", "FilterExpression", "ConditionExpression"];
+const FIELDS: [&str; 4] =
+    ["KeyConditionExpression", "FilterExpression", "ConditionExpression", "UpdateExpression"];
 
 #[derive(Clone)]
 pub struct Attribute {
@@ -28,7 +29,11 @@ impl Attribute {
     }
 }
 
-fn test(form: &'static str, operands: Vec<Value>, joins_tests: bool, site: Site) -> Value {
+pub fn is_test(value: &Value) -> bool {
+    value.as_native::<Test>().is_some()
+}
+
+pub fn test(form: &'static str, operands: Vec<Value>, joins_tests: bool, site: Site) -> Value {
     let weight = operands.iter().fold(1, |sum: usize, it| sum.saturating_add(it.weight()));
     Value::native(Test { form, operands, joins_tests, site, weight })
 }
@@ -80,6 +85,12 @@ impl Native for Test {
             Some(Binary::BitOr) => "({} OR {})",
             Some(_) => return None,
         };
+        // PynamoDB lets a condition start from `None`.
+        if let [first, second] = operands
+            && first.is_nothing()
+        {
+            return Some(second.clone());
+        }
         Some(test(form, operands.to_vec(), true, self.site))
     }
 
@@ -100,7 +111,7 @@ pub fn with_expressions(run: &mut Interpreter<'_>, request: &Value) {
             continue;
         }
         let given = run.member(request, field);
-        if given.leaves().any(|it| it.as_native::<Test>().is_some()) {
+        if given.leaves().any(is_test) {
             let writer = writer.get_or_insert_with(|| Writer::new(run, request));
             let text = writer.condition(run, &given);
             run.store(request, &Value::text(field), text, Site::default());

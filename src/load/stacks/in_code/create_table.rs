@@ -52,17 +52,8 @@ fn create(run: &mut Interpreter<'_>, request: Value, arguments: &Arguments) -> O
 }
 
 fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
-    let (program, claimed) = (sources.program, sources.claimed.clone());
-    // Much of an application may import its database module, and few of those say what to create.
-    let is_near = |it: &_| {
-        let module = program.module(*it);
-        claimed.contains(it)
-            || (program.imports(*it).any(|it| claimed.contains(&it))
-                && ["Table(", "Tables(", "_table(", "_tables("]
-                    .iter()
-                    .any(|it| module.mentions(it)))
-    };
-    let modules = sources.importers_first().into_iter().filter(is_near);
+    let program = sources.program;
+    let modules = sources.near_claimed(&["Table(", "Tables(", "_table(", "_tables("], true);
     let made = sources.survey(modules, &[&Sdk], &[]);
     let adds_indexes = !made.is_empty()
         && program.ids().any(|it| program.module(it).mentions("GlobalSecondaryIndexUpdates"));
@@ -71,20 +62,24 @@ fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
         table.indexes.complete &= !adds_indexes;
         by_shape.entry(table.shape()).or_insert(table);
     }
+    by_stack(by_shape.into_values())
+}
+
+pub(super) fn by_stack(tables: impl Iterator<Item = Table>) -> Vec<Deployment> {
     let mut stacks = IndexMap::<_, Vec<_>>::new();
-    by_shape
-        .into_values()
-        .for_each(|it| stacks.entry(it.stack.clone()).or_default().push(it.into()));
+    tables.for_each(|it| stacks.entry(it.stack.clone()).or_default().push(it.into()));
     stacks.into_iter().map(|(stack, tables)| Deployment::new(stack, tables)).collect()
 }
 
-fn table(made: &Made) -> Option<Table> {
+pub(super) fn table(made: &Made) -> Option<Table> {
     let request = sealed(made.argument.get("request")?, &api_shape::PROPERTIES);
     let node = tree::node(&request, &made.span);
     let name = request.get("TableName").map(|it| it.spelt()).unwrap_or_default();
     let setting = name.as_hole().and_then(|it| it.setting.clone());
     let id = match &setting {
-        Some((name, fallback)) => fallback.clone().unwrap_or_else(|| name.clone()),
+        Some((name, fallback)) => {
+            fallback.clone().filter(|it| !it.is_empty()).unwrap_or_else(|| name.clone())
+        }
         None => Text::from(request.get("TableName").map(tree::text)?.to_string()),
     };
     let (mut table, mut reader) = (Table::new(id, &made.span, Deployer::Api), Reader::default());

@@ -3,6 +3,7 @@
 mod amplify;
 mod cdk;
 mod create_table;
+mod mappers;
 mod pulumi;
 pub(super) mod serverless;
 mod sources;
@@ -24,6 +25,7 @@ const FRAMEWORKS: &[Framework] = &[
     pulumi::FRAMEWORK,
     amplify::FRAMEWORK,
     create_table::FRAMEWORK,
+    mappers::FRAMEWORK,
 ];
 
 /// A way of defining stacks in code.

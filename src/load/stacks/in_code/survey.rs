@@ -69,6 +69,20 @@ impl Sources<'_> {
         self.waves(self.claimed.iter().copied()).concat()
     }
 
+    /// The claimed modules and their direct importers that have one of some words, importers first.
+    /// Much of an application may import its database module, and little of it says what to make.
+    pub fn near_claimed(&self, words: &[&str], takes_all_claimed: bool) -> Vec<ModuleId> {
+        let claimed: FxHashSet<_> = self.claimed.iter().copied().collect();
+        let is_near = |id: &ModuleId| match claimed.contains(id) {
+            true if takes_all_claimed => true,
+            is_claimed => {
+                (is_claimed || self.program.imports(*id).any(|it| claimed.contains(&it)))
+                    && words.iter().any(|it| self.program.module(*id).mentions(it))
+            }
+        };
+        self.importers_first().into_iter().filter(is_near).collect()
+    }
+
     fn marker_above(&self, path: &Path, markers: &[&str]) -> Option<Arc<Path>> {
         let directory = directory_of(path);
         let boundary = boundary_of(directory, &self.context.inputs.roots).unwrap_or(directory);
