@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::scope::{Settings, load};
 use super::{Status, TextOrJson};
-use crate::load::data::{Data, Refusal, file};
+use crate::load::data::{Data, Refusal};
+use crate::load::patterns::is_pattern_file;
 use crate::report::measure;
 use crate::source::{Overlay, Problem};
 
@@ -41,9 +42,10 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> io::Result<Status>
     let options = arguments.settings.options(roots.collect(), console)?;
     let files = Overlay { roots: options.inputs.roots.clone(), ..Overlay::default() };
     let (_, mut project, _) = load(options, None, &files)?;
-    // A damaged measured file is about to be replaced, and an excerpt of data would show its values.
+    // A fault of a measured or an access-pattern file may be one that measuring mends. An excerpt of
+    // data would show its values.
     let is_of_project =
-        |it: &Problem| !file::is_measured_file(it.span.path()) && !data.includes(it.span.path());
+        |it: &Problem| !is_pattern_file(it.span.path()) && !data.includes(it.span.path());
     project.problems.retain(is_of_project);
     if project.subjects.is_empty() || !project.problems.is_empty() {
         return console.loading_notes(&project).map(|_| Status::Trouble);

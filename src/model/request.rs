@@ -181,7 +181,14 @@ pub fn spelt(value: &Data) -> String {
     let spell = |piece: &Piece<Arc<Unknown>>| match piece {
         Piece::Literal(text) => text.to_string(),
         Piece::Hole(it) => {
-            format!("{{{}}}", it.names.first().map_or("?", Text::as_str))
+            format!(
+                "{{{}}}",
+                it.names
+                    .iter()
+                    .map(Text::as_str)
+                    .find(|it| !TYPE_CODES.contains(it))
+                    .unwrap_or("value")
+            )
         }
     };
     plain(value).spelt().pieces().iter().map(spell).collect()

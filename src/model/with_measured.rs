@@ -106,12 +106,7 @@ impl Design {
                     let free = names
                         .find(|it| merged.iter().all(|own| own.name != it))
                         .unwrap_or_default();
-                    let entity = Entity::new(free, measurement.span_of(name));
-                    merged.push(Arc::new(Entity {
-                        is_inferred: true,
-                        measured_as: vec![name.into()],
-                        ..entity
-                    }));
+                    merged.push(Arc::new(inferred(&free, name, &measurement)));
                 }
             }
         }
@@ -125,6 +120,14 @@ impl Design {
             }
             Filling { design: self, measurement: &measurement, kinds: &kinds }.fill(entity);
         }
+        // A description counts items, but not by entity.
+        if let [only] = &mut merged[..]
+            && !only.is_inferred
+            && measurement.figures.entities.is_empty()
+        {
+            let items = self.measured_store(None).and_then(|it| it.items);
+            Arc::make_mut(only).count = only.count.or(items.map(|it| it as f64));
+        }
         let own_entities = std::mem::replace(&mut self.entities, merged);
         self.measured =
             Some(Arc::new(Measurement { own_entities, ..Measurement::clone(&measurement) }));
@@ -135,13 +138,27 @@ impl Design {
     pub fn as_measured(&self, entity: &Entity) -> Option<Entity> {
         let measurement = self.measured.as_ref()?;
         let kinds: Vec<_> = self.measured_entities(entity).cloned().collect();
-        let mut blank = Entity { count: None, retention_seconds: None, ..entity.clone() };
-        for it in &mut blank.attributes {
-            (it.size, it.distinct, it.hottest, it.largest, it.present) =
-                (None, None, None, None, 1.0);
-        }
+        let mut blank = without_figures(entity);
         Filling { design: self, measurement, kinds: &kinds }.fill(&mut blank);
         Some(blank).filter(|_| !kinds.is_empty())
+    }
+
+    /// Adds a measured entity's keys and attributes, so that a pattern can name one that is not declared.
+    pub fn adopt_measured(&mut self, name: &str) {
+        let Some(measurement) = self.measured.as_ref().filter(|_| self.entity(name).is_none())
+        else {
+            return;
+        };
+        let Some(measured) =
+            measurement.figures.entities.get(name).filter(|_| self.measured_store(None).is_some())
+        else {
+            return;
+        };
+        let mut entity = inferred(name, name, measurement);
+        Filling { design: self, measurement, kinds: std::slice::from_ref(measured) }
+            .fill(&mut entity);
+        self.entities
+            .push(Arc::new(Entity { measured_as: Vec::new(), ..without_figures(&entity) }));
     }
 
     /// A projection that is worked out from a call's entities would leave out what they lack.
@@ -156,6 +173,22 @@ impl Design {
             unlisted.filter_map(|(_, step, _)| step.index_name().map(Text::from)).collect();
         self.maybe_read.extend(indexes);
     }
+}
+
+/// An entity that only the items show, with nothing in it yet.
+fn inferred(name: &str, measured_as: &str, measurement: &Measurement) -> Entity {
+    let entity = Entity::new(name, measurement.span_of(measured_as));
+    Entity { is_inferred: true, measured_as: vec![measured_as.into()], ..entity }
+}
+
+fn without_figures(entity: &Entity) -> Entity {
+    let mut blank = Entity { count: None, retention_seconds: None, ..entity.clone() };
+    for it in &mut blank.attributes {
+        (it.size, it.distinct, it.hottest, it.largest) = (None, None, None, None);
+        // The share of a key's field is measured only through its key.
+        it.present = if it.stored { 1.0 } else { it.present };
+    }
+    blank
 }
 
 fn agreement(own: &Template, measured: &Template) -> Option<usize> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::ledger::{self, per_second};
 use super::witness::{HotKey, LargestCollection, Witness};
-use super::{ReplayContext, sample};
+use super::{ReplayContext, sample, with_small_stand_in_writes};
 use crate::config::Config;
 use crate::engine::{Access, item_size};
 use crate::model::{
@@ -127,6 +127,22 @@ pub fn with_measured_writes(design: &Design, config: &Config, index: &str) -> Op
         Some(scaled)
     };
     metered().or_else(|| with_created_items(design))
+}
+
+/// A design whose stand-in items cost an index what it was metered and found to hold. It serves where
+/// no items were read.
+pub fn with_index_usage(design: &Design, config: &Config, index: &str) -> Option<Design> {
+    let store = design
+        .measured_store(Some(index))
+        .filter(|it| it.writes.is_some() || it.bytes.is_some())?;
+    let mut probe = with_small_stand_in_writes(design);
+    Arc::make_mut(probe.entities.first_mut()?).count = Some(1.0);
+    let each = ledger::upkeep(&probe, &ReplayContext::new(config), Some(index))?;
+    Arc::make_mut(probe.entities.first_mut()?).count =
+        Some(store.stored_bytes().unwrap_or(0.0) / each.stored_bytes?);
+    let rate = store.writes.map_or(0.0, |it| it.average) / per_second(&each.writes);
+    probe.patterns = vec![Arc::new(Pattern::clone(probe.patterns.first()?).at_rate(rate))];
+    Some(probe).filter(|_| rate.is_finite())
 }
 
 fn with_puts(design: &Design, rate_of: impl Fn(&Entity) -> Option<f64>) -> Option<Design> {

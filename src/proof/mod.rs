@@ -33,7 +33,9 @@ pub use difference::{Cause, Difference, keys_differ, uncompared};
 pub use equivalence::PLAINLY_WORSE;
 pub use estimate::{Estimate, Figures, Hottest, Load, PatternEstimate, StoreEstimate};
 pub use fix::{Amendment, Fix, NewIndex, PADDED_DIGITS, Redeploy, Source, Sparse};
-pub use measured::{with_collection, with_item_of, with_key_load, with_measured_writes};
+pub use measured::{
+    with_collection, with_index_usage, with_item_of, with_key_load, with_measured_writes,
+};
 pub use rollout::{Deploy, deploys};
 pub use stand_in::{
     STAND_IN_ITEM_BYTES, with_small_stand_in_writes, with_stand_in_entity, with_stand_in_writes,

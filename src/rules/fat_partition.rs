@@ -310,7 +310,7 @@ fn guess_from_entities(context: &mut Context<'_>, store: Store<'_>, group: &[&En
         && lacks_figures
         && fields.iter().all(is_suspect)
     {
-        let items = if group[0].is_inferred {
+        let items = if group[0].is_inferred && group[0].measured_as.is_empty() {
             "small items".to_owned()
         } else {
             format!("{} items", group[0].name)

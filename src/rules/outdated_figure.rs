@@ -50,9 +50,17 @@ pub(super) fn check(context: &mut Context<'_>) {
     let of_items = measurement.figures.item_input().filter(|it| it.kind != InputKind::Workbench);
     for own in measurement.own_entities.iter().filter(|it| !it.is_inferred) {
         let measured = design.entity(&own.name).and_then(|it| design.as_measured(it));
-        if let Some((measured, input)) = measured.zip(of_items) {
+        if let Some((mut measured, input)) = measured.zip(of_items) {
+            // A sample of unknown scale may already have more items than are declared.
+            let seen = design.measured_entities(&measured).map(|it| it.items as f64).sum();
+            measured.count = measured.count.or(Some(seen).filter(|it| Some(*it) > own.count));
             compare_entity(context, own, &Arc::new(measured), input);
         }
+    }
+    if let Some(input) =
+        measurement.figures.input(InputKind::Description).filter(|_| of_items.is_none())
+    {
+        compare_total(context, &measurement.own_entities, input);
     }
     if let Some(input) = measurement.figures.input(InputKind::Metrics) {
         [Access::Write, Access::Read]
@@ -72,7 +80,7 @@ fn compare_entity(context: &mut Context<'_>, own: &Entity, measured: &Arc<Entity
     if let Some(pair) = own.count.zip(measured.count) {
         let subject = format!("the `count` of {}", own.name);
         compare(
-            Figure::Count(own.name.clone()),
+            Figure::Count(vec![own.name.clone()]),
             pair,
             subject,
             figure as fn(f64) -> String,
@@ -96,6 +104,27 @@ fn compare_entity(context: &mut Context<'_>, own: &Entity, measured: &Arc<Entity
             compare(figure, pair, subject, field.spell, &attribute.span);
         }
     }
+}
+
+/// A description counts the table's items, and not each entity's.
+fn compare_total(context: &mut Context<'_>, entities: &[Arc<Entity>], input: &Input) -> Option<()> {
+    let measured = context.design.measured_store(None)?.items? as f64;
+    let declared =
+        entities.iter().map(|it| it.count).sum::<Option<f64>>().filter(|it| *it > 0.0)?;
+    let names: Vec<_> = entities.iter().map(|it| it.name.clone()).collect();
+    let subject = format!("the `count` of {}", words::list(&names));
+    let scaled = |it: &Arc<Entity>| {
+        let count = it.count.map(|count| count * measured / declared);
+        Fix::Restate(Arc::new(Entity { count, ..Entity::clone(it) }))
+    };
+    let (drift, fix) = (
+        Drift { figure: Figure::Count(names), measured },
+        Fix::All(entities.iter().map(scaled).collect()),
+    );
+    let span = &entities.first()?.span;
+    drift
+        .is_far(declared)
+        .then(|| report(context, Comparison { drift, fix, subject, spell: figure, span, input }))
 }
 
 fn compare_rates(context: &mut Context<'_>, access: Access, input: &Input) -> Option<()> {

@@ -100,6 +100,14 @@ fn judge(context: &mut Context<'_>, index: &Index, name: &Text) {
         (narrow, sparse) => narrow.or(sparse),
     };
     let Some(proved) = proved else { return };
+    // At a guessed rate, a few measured bytes of storage are not worth a note.
+    let (before, after) = (&proved.before, &proved.after);
+    if design.measured.is_some()
+        && before.usage.write_units_per_second == after.usage.write_units_per_second
+        && before.monthly_usd - after.monthly_usd < min_saving
+    {
+        return;
+    }
     let fixes =
         if let Fix::All(both) = &proved.fix { both } else { std::slice::from_ref(&proved.fix) };
     let excess = |fix: &Fix| match fix {

@@ -7,7 +7,9 @@ use super::words::{counted, figure};
 use super::{Basis, Context, Finding, Label, advice, redundant_index};
 use crate::config::Severity;
 use crate::proof::witness::{Goal, Measure, Saving};
-use crate::proof::{Candidate, Fix, with_measured_writes, with_small_stand_in_writes};
+use crate::proof::{
+    Candidate, Fix, with_index_usage, with_measured_writes, with_small_stand_in_writes,
+};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (design, table) = (context.design, &context.design.table);
@@ -22,7 +24,9 @@ pub(super) fn check(context: &mut Context<'_>) {
             Use::Unknown if knows_patterns && is_unread() => None,
             Use::Read | Use::Unknown => continue,
         };
-        let loaded = with_measured_writes(design, context.config, name);
+        let loaded = with_measured_writes(design, context.config, name).or_else(|| {
+            with_index_usage(design, context.config, name).filter(|_| !design.is_declared())
+        });
         let mut prove = |design| {
             let witness = Saving {
                 stores: vec![Some(name.clone())],
@@ -36,7 +40,8 @@ pub(super) fn check(context: &mut Context<'_>) {
                 fixes: vec![Fix::DropIndex { index: name.clone(), successor: None }],
             })
         };
-        let has_figures = design.patterns.iter().any(|it| it.rate.is_some())
+        let has_figures = loaded.is_some()
+            || design.patterns.iter().any(|it| it.rate.is_some())
             || design.entities.iter().any(|it| it.count.is_some());
         let (stand_in, declared) = (
             with_small_stand_in_writes(design),

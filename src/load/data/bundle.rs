@@ -75,6 +75,7 @@ impl Bundle<'_> {
         }
         match metrics::add(&self.metrics, table, measured)? {
             Some(window) => {
+                remarks.extend((window.left_out > 0).then(|| "Metrics of an index that is not defined were left out.".to_owned()));
                 measured.inputs.push(Input { days: Some(window.days), ..input(InputKind::Metrics, window.end - 1) });
                 remarks.extend((!window.is_complete).then(|| "Some metrics are partial: a later page is missing.".to_owned()));
             }

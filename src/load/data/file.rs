@@ -9,7 +9,8 @@ use crate::source::{Kind, Located, Node, Problem, Span, Text};
 
 pub const SUFFIX: &str = ".measured.dynalint.yaml";
 const MAX_FIGURE: f64 = 1e18;
-const MEASURE_AGAIN: &str = "`dynalint measure` writes this file; run it again, or delete the file";
+pub const MEASURE_AGAIN: &str =
+    "`dynalint measure` writes this file; run it again, or delete the file";
 
 pub fn is_measured_file(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(SUFFIX.as_bytes())

@@ -70,12 +70,12 @@ pub(super) fn group(tally: &Tally<'_>) -> Groups {
         kinds[a].label == kinds[b].label
             && (kinds[a].label.is_some()
                 || pairs().all(|(a, b)| a == b)
-                || (starts_alike() && usual[a].is_like(&usual[b])))
+                || (!tally.layout.is_public && starts_alike() && usual[a].is_like(&usual[b])))
     };
     let (mut leaders, mut entities) = (Vec::new(), Vec::<Kind>::new());
     let mut entity_of = vec![0; kinds.len()];
     for at in order {
-        let last = (leaders.len() == MAX_ENTITIES).then(|| MAX_ENTITIES - 1);
+        let last = (leaders.len() == MAX_ENTITIES).then_some(MAX_ENTITIES - 1);
         entity_of[at] =
             leaders.iter().position(|it| belongs(*it, at)).or(last).unwrap_or(leaders.len());
         match entities.get_mut(entity_of[at]) {
@@ -89,6 +89,11 @@ pub(super) fn group(tally: &Tally<'_>) -> Groups {
     Groups { entities, entity_of, values }
 }
 
+/// Whether a word is written as the names of types are: `USER`, `u`, `$order`.
+fn is_conventional(word: &[u8]) -> bool {
+    is_upper_case(word) || word.len() <= 2 || word.starts_with(b"$")
+}
+
 /// The words at the start of the partition key (side 0) or the sort key that are values.
 fn values_in(
     tally: &Tally<'_>,
@@ -98,10 +103,16 @@ fn values_in(
 ) -> FxHashSet<Vec<u8>> {
     let width = tally.layout.table_key_width();
     let start = |at: usize, side: usize| first_word(&kinds[at].keys[side].0.outline);
+    let may_be_name = |at, side| start(at, side).is_some_and(|(word, _)| !is_conventional(word));
     let are_twins = |a: usize, b: usize| {
+        // One name may start both keys.
+        let agrees = |other| {
+            start(a, other) == start(b, other)
+                || [a, b].iter().all(|it| may_be_name(*it, side) && may_be_name(*it, other))
+        };
         kinds[a].label == kinds[b].label
             && start(a, side) != start(b, side)
-            && (0..width).all(|other| other == side || start(a, other) == start(b, other))
+            && (0..width).all(|other| other == side || agrees(other))
             && usual[a].is_like(&usual[b])
     };
     // For each word, the kinds that differ from one of its own only in that word.
@@ -110,7 +121,6 @@ fn values_in(
         twins.entry(word).or_default().extend((0..kinds.len()).filter(|it| are_twins(at, *it)));
     }
     twins.retain(|(word, _), _| !tally.layout.is_own_text(word));
-    let is_conventional = |word: &[u8]| is_upper_case(word) || word.len() <= 2 || word[0] == b'$';
     let is_value = |&(word, has_separator): &(&[u8], bool), twins: &[usize]| {
         let words: FxHashSet<_> = twins.iter().map(|it| start(*it, side)).collect();
         let is_bare = |at: usize| {

@@ -47,6 +47,8 @@ pub(super) struct Window {
     pub end: i64,
     pub days: f64,
     pub is_complete: bool,
+    /// How many results are of an index that the table does not define.
+    pub left_out: usize,
 }
 
 impl Metric {
@@ -61,6 +63,19 @@ impl Metric {
     }
 }
 
+/// How many of a reply's results have a label that names no metric that is used.
+pub(super) fn unused_in(reply: &Json) -> usize {
+    list(&reply["MetricDataResults"])
+        .iter()
+        .filter(|it| words_of(it).all(|it| Metric::named(it).is_none()))
+        .count()
+}
+
+fn words_of(result: &Json) -> impl Iterator<Item = &str> + Clone {
+    let label = result["Label"].as_str().unwrap_or_default();
+    label.split(|it: char| !(it.is_alphanumeric() || "_-.".contains(it)))
+}
+
 pub(super) fn pages<'a>(path: &'a Path, reply: &'a Json) -> Result<Vec<Page<'a>>, Problem> {
     let (results, mut pages) = (list(&reply["MetricDataResults"]), Vec::new());
     for json in results {
@@ -68,8 +83,7 @@ pub(super) fn pages<'a>(path: &'a Path, reply: &'a Json) -> Result<Vec<Page<'a>>
             let message = format!("CloudWatch answered {status} for a metric");
             return Err(Problem::in_file(message, path).with_help("fetch the metrics again"));
         }
-        let label = json["Label"].as_str().unwrap_or_default();
-        let words = label.split(|it: char| !(it.is_alphanumeric() || "_-.".contains(it)));
+        let words = words_of(json);
         let is_name =
             |it: &&str| it.len() > 1 && Metric::named(it).is_none() && !FILLERS.contains(it);
         let names = words.clone().filter(is_name).collect();
@@ -107,11 +121,11 @@ pub(super) fn add(
     table: &Table,
     measured: &mut Measured,
 ) -> Result<Option<Window>, Problem> {
-    let mut all = BTreeMap::<_, Series<'_>>::new();
+    let (mut all, mut left_out) = (BTreeMap::<_, Series<'_>>::new(), 0);
     for page in pages {
         let index = page.index_in(table);
-        // An index that is deployed, but no longer defined.
         if index.is_none() && page.names.len() > 1 {
+            left_out += 1;
             continue;
         }
         let (series, id) = (all.entry((index, page.metric)).or_default(), page.json["Id"].as_str());
@@ -127,7 +141,10 @@ pub(super) fn add(
         });
         let points = points.collect::<Option<Vec<_>>>().filter(|_| times.len() == sums.len());
         series.sums.extend(points.ok_or_else(|| {
-            Problem::in_file("a result's times and values do not pair up", page.path)
+            Problem::in_file(
+                "a result has a time or a value that is missing or not valid",
+                page.path,
+            )
         })?);
         series.is_complete |= page.json["StatusCode"] != "PartialData";
         series.id = id;
@@ -158,7 +175,12 @@ pub(super) fn add(
         *measured.store_mut(index.map(Text::as_str)).metered_mut(access) = Some(metered);
     }
     let is_complete = all.values().all(|it| it.is_complete);
-    Ok(Some(Window { end, days: rounded((end - first) as f64 / DAY_SECONDS), is_complete }))
+    Ok(Some(Window {
+        end,
+        days: rounded((end - first) as f64 / DAY_SECONDS),
+        is_complete,
+        left_out,
+    }))
 }
 
 /// The longest period that has all of some times on its steps. One time alone does not tell.

@@ -59,10 +59,16 @@ pub fn measure(
 ) -> Result<Vec<Outcome>, Refusal> {
     let owners = Owners::new(targets, chosen).map_err(Refusal::Usage)?;
     let bundles = sort_by_table(data, &owners)?;
-    Ok(bundles
-        .iter()
-        .map(|(at, it)| it.measure(*at, targets[*at], progress))
-        .collect::<Result<_, _>>()?)
+    let outcomes = bundles.iter().map(|(at, it)| it.measure(*at, targets[*at], progress));
+    let mut outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
+    let has_unused = data.documents.iter().any(|it| metrics::unused_in(&it.json) > 0);
+    if let Some(first) = outcomes.first_mut().filter(|_| has_unused) {
+        first.remarks.push(
+            "Results whose label names neither consumed units nor throttling were left out."
+                .to_owned(),
+        );
+    }
+    Ok(outcomes)
 }
 
 type Bundles<'a> = BTreeMap<usize, Bundle<'a>>;

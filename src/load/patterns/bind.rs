@@ -48,6 +48,8 @@ pub fn bind(definitions: &[&Definition], sections: &[&Section]) -> Bound {
             sibling.map_or_else(|| finder.find(name, None), Ok)
         };
         for pattern in &section.patterns {
+            let named = pattern.steps.iter().flat_map(|it| &it.entities);
+            named.for_each(|it| bound.designs[owner].adopt_measured(it));
             add_pattern(pattern, owner, &mut bound.designs, &table_named, &mut problems);
         }
         bound.problems.extend(problems.drain(..).map(|problem| (at, problem)));

@@ -94,6 +94,10 @@ pub fn read(file: &Arc<SourceFile>) -> Result<Vec<Section>, Vec<Problem>> {
         sections
             .extend(root.entries_at("tables").iter().map(|it| section(it, horizon, &mut problems)));
     }
+    if super::data::file::is_measured_file(file.path()) && file.text().trim().is_empty() {
+        let problem = Problem::in_file("this measured file is empty", file.path());
+        problems.push(problem.with_help(super::data::file::MEASURE_AGAIN));
+    }
     if problems.is_empty() { Ok(sections) } else { Err(problems) }
 }
 

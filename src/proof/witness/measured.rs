@@ -49,7 +49,8 @@ pub struct Drift {
 }
 
 pub enum Figure {
-    Count(Text),
+    /// The sum of some entities' counts.
+    Count(Vec<Text>),
     OfAttribute {
         entity: Text,
         attribute: Text,
@@ -79,7 +80,7 @@ impl Witness for Drift {
 
     fn replay(&self, design: &Design, context: &ReplayContext<'_>) -> Option<f64> {
         match &self.figure {
-            Figure::Count(entity) => design.entity(entity)?.count,
+            Figure::Count(entities) => entities.iter().map(|it| design.entity(it)?.count).sum(),
             Figure::OfAttribute { entity, attribute, read } => {
                 read(design.entity(entity)?.attribute(attribute)?)
             }

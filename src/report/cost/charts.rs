@@ -60,9 +60,9 @@ pub(super) fn partition_heat(estimate: &Estimate) -> Option<Markup> {
     })
 }
 
-/// A bar for each of some labelled figures.
-fn bars(caption: &str, rows: &[(String, f64, String)]) -> Option<Markup> {
-    let most = rows.iter().map(|it| it.1).reduce(f64::max).filter(|it| *it > 0.0)?;
+/// A bar for each of some labelled parts of a whole.
+fn bars(caption: &str, rows: &[(String, f64, String)], whole: f64) -> Option<Markup> {
+    let most = rows.iter().map(|it| it.1).reduce(f64::max)?.max(whole).max(1.0);
     Some(html! {
         figure {
             figcaption { (printable(caption)) }
@@ -81,7 +81,7 @@ pub(super) fn item_sizes(measured: &Measured) -> Option<Markup> {
     let row = |&(size, items): &(u64, u64)| {
         (format!("up to {}", bytes(size as f64)), items as f64, figure(items as f64))
     };
-    bars("Items by size", &measured.item_sizes.iter().map(row).collect::<Vec<_>>())
+    bars("Items by size", &measured.item_sizes.iter().map(row).collect::<Vec<_>>(), 0.0)
 }
 
 /// For the table and each GSI, the share of its items under each of its largest partition keys.
@@ -105,6 +105,7 @@ pub(super) fn key_skew(design: &Design) -> Vec<Markup> {
                 figure(keys)
             ),
             &rows,
+            items,
         )
     };
     design::stores(design).filter_map(chart).collect()

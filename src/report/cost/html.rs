@@ -145,14 +145,17 @@ fn article(finding: &Finding, view: View<'_>) -> Markup {
         article class=(finding.severity()) {
             p { strong { (finding.severity()) " " (finding.rule) } " " small { @if let Some(table) = &finding.table { (printable(table)) "; " } (view.place(&finding.primary.span)) } }
             p { (prose(&finding.headline())) }
-            dl {
-                @if let Some(proof) = finding.proof() {
-                    dt { "proof" }
-                    dd { (prose(finding.proof_in_words())) }
-                    dt { "figures" }
-                    dd { (words::measurement(proof)) }
+            details open[finding.severity() > Severity::Note] {
+                summary { "Proof and help" }
+                dl {
+                    @if let Some(proof) = finding.proof() {
+                        dt { "proof" }
+                        dd { (prose(finding.proof_in_words())) }
+                        dt { "figures" }
+                        dd { (words::measurement(proof)) }
+                    }
+                    @for help in &finding.help { dt { "help" } dd { (prose(help)) } }
                 }
-                @for help in &finding.help { dt { "help" } dd { (prose(help)) } }
             }
         }
     }

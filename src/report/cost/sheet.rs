@@ -63,7 +63,9 @@ pub(super) fn conclusion(costing: &Costing<'_>) -> Vec<String> {
     let mut lines = vec![format!(
         "Total: {total}{change}. Prices are for us-east-1 on {PRICES_AS_OF}{overrides}."
     )];
-    if is_partial && costing.estimates().all(|(it, _)| it.sections.is_empty()) {
+    if is_partial
+        && costing.estimates().all(|(it, _)| it.sections.is_empty() && it.design.measured.is_none())
+    {
         lines.push(
             "`dynalint init` starts a file for the rates and sizes that are unknown, and `dynalint measure` takes them from a deployed table.".to_owned(),
         );
@@ -92,6 +94,9 @@ pub(super) fn outlook(growth: &Growth, largest_today: f64) -> String {
     let outlook = match growth.full_on_day {
         Some(0) => format!("already past the limit of {limit}"),
         Some(day) => format!("and reaches the limit of {limit} in {}", words::days(day as f64)),
+        None if last == growth.today() => {
+            format!("under the limit of {limit}, with no known growth")
+        }
         None => {
             format!("and {} in {}, under the limit of {limit}", bytes(last), words::days(last_day))
         }

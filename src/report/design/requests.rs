@@ -9,7 +9,7 @@ use crate::source::{Span, Text};
 pub struct Row<'a> {
     pub pattern: &'a str,
     pub span: &'a Span,
-    pub operation: &'static str,
+    pub operation: String,
     pub store: String,
     /// The tests that are joined by AND.
     pub key: Vec<String>,
@@ -24,7 +24,7 @@ pub fn requests(design: &Design) -> Vec<Row<'_>> {
     let mut rows: Vec<_> = steps.map(|(pattern, step)| row(design, pattern, step)).collect();
     let mut seen = rustc_hash::FxHashSet::default();
     rows.retain(|it| {
-        seen.insert((it.span.order(), it.operation, it.store.clone(), it.key.clone()))
+        seen.insert((it.span.order(), it.operation.clone(), it.store.clone(), it.key.clone()))
     });
     rows
 }
@@ -45,7 +45,15 @@ pub(super) fn row<'a>(design: &Design, pattern: &'a Pattern, step: &'a Step) -> 
     Row {
         pattern: &pattern.name,
         span: &step.span,
-        operation: step.call.as_ref().map_or(Api::of(step.operation), |it| it.api).name(),
+        operation: match step
+            .call
+            .as_ref()
+            .map(|it| it.api)
+            .filter(|it| *it != Api::of(step.operation))
+        {
+            Some(api) => format!("{} ({})", api.name(), step.operation.word()),
+            None => Api::of(step.operation).name().to_owned(),
+        },
         store: store_name(step.index_name()),
         key,
         rest: rest.into_iter().flatten().collect::<Vec<_>>().join("; "),

@@ -38,6 +38,10 @@ pub(super) fn check(context: &mut Context<'_>, index: &Index) -> bool {
         }
     }
     // The later is the one that fills first.
-    context.findings.extend(findings.into_iter().max_by_key(|it| it.severity()));
-    !input.is_sample()
+    let worst = findings.into_iter().max_by_key(|it| it.severity());
+    let mut attributes =
+        measurement.figures.entities.values().flat_map(|it| it.attributes.values());
+    let is_settled = worst.is_some() || (!input.is_sample() && attributes.any(|it| it.rising));
+    context.findings.extend(worst);
+    is_settled
 }

@@ -206,3 +206,36 @@ exports.latest = async () => {
     assert_eq!(report.of("oversized-projection").unwrap()["basis"], "code");
     assert_contains(&report.words("oversized-projection"), "INCLUDE with `title`");
 }
+
+#[test]
+fn a_pattern_may_name_an_entity_that_only_the_items_show() {
+    let items = (0..720).map(|n| order(n, 720, 0)).collect();
+    let project =
+        Project::of(&table(), "patterns: {buy: {put: Order, rate: 1200/s}}").with_export(&[items]);
+    assert_contains(&project.check().problems(), "no entity `Order`");
+    assert_eq!(
+        project.measured(&["export"]).check().proved("fat-partition"),
+        Some(("error", 1200.0, 400.0))
+    );
+}
+
+#[test]
+fn a_description_alone_counts_a_tables_only_entity_and_prices_an_idle_index() {
+    let described = || project().with("d.json", description(5_000_000, 1 << 30, 1 << 30));
+    let usage = |count| {
+        format!(
+            "tables: {{Main: {{entities: {{Sale: {{{count} attributes: {{PK: id, SK: id}}}}}}}}}}"
+        )
+    };
+    let project = described().with("app.dynalint.yaml", usage("count: 1k,")).measured(&["d.json"]);
+    assert_eq!(project.check().proved("outdated-figure"), Some(("note", 1e3, 5e6)));
+    assert_eq!(project.with("app.dynalint.yaml", usage("")).check().headlines(), [""; 0]);
+
+    // 150 GB at $0.25, and ten units a second at $1.6425.
+    let metrics = reply(&[
+        hourly("Feed ConsumedReadCapacityUnits", &[]),
+        hourly("Feed ConsumedWriteCapacityUnits", &[36_000.0; 2]),
+    ]);
+    let report = described().with("m.json", metrics).measured(&["d.json", "m.json"]).check();
+    assert_contains(&report.words("unused-index"), "costs $53.9");
+}

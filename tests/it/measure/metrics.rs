@@ -95,6 +95,16 @@ fn an_index_that_throttles_at_its_capacity_is_underprovisioned() {
 }
 
 #[test]
+fn results_that_are_not_used_are_named() {
+    let labels = [TABLE_READS, "orders Old ConsumedReadCapacityUnits", "SuccessfulRequestLatency"];
+    let project = project().with("m.json", reply(&labels.map(|it| hourly(it, &[3600.0; 2]))));
+    let said = project.run(&["measure", "m.json"]).stderr;
+    assert_contains(&said, "an index that is not defined");
+    assert_contains(&said, "neither consumed units nor throttling");
+    assert_eq!(project.measure(&["m.json"])["reads"]["average"], 1.0);
+}
+
+#[test]
 fn a_run_says_what_it_drops_from_the_last() {
     let project =
         metered(&[hourly(TABLE_READS, &[9.0; 2])]).with("a.json", order(0, 1, 0).to_string());

@@ -26,7 +26,11 @@ fn assert_hidden(project: &Project, data: &[&str]) {
 #[test]
 fn values_that_look_like_fixed_text_are_not_taken_for_it() {
     type Maker = fn(usize) -> Value;
-    let cases: [(usize, Maker); 12] = [
+    let cases: [(usize, Maker); 13] = [
+        (
+            3,
+            |n| json!({ "PK": format!("secret{}#1", letters(n)), "SK": format!("secret{}#2", letters(n)) }),
+        ),
         (3, |n| json!({ "PK": format!("secret{}#1", letters(n)), "SK": "A#1" })),
         (400, |n| json!({ "PK": format!("secret{}#1", letters(n)), "SK": "A#1" })),
         (40, |n| json!({ "PK": format!("SECRET{}#1", letters(n).to_uppercase()), "SK": "A#1" })),
