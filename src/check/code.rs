@@ -38,8 +38,15 @@ pub(super) fn describe(
         return (Linked::default(), analysis.problems);
     }
     let start = std::time::Instant::now();
-    let linked =
-        link_calls(&analysis, &scripts, &Linker::new(roots()), &functions, definitions, designs);
+    let linked = link_calls(
+        &analysis,
+        &scripts,
+        &Linker::new(roots()),
+        &functions,
+        definitions,
+        designs,
+        &mut units.placements,
+    );
     log::info!("linking calls took {:.1?}", start.elapsed());
     (linked, analysis.problems)
 }

@@ -66,7 +66,7 @@ impl Project {
         units.load(discovery.units.keys(), files, &options.inputs);
         let mut discovery = with_sources(discovery, units, files, options);
         let in_code = in_code::load(&discovery, units, files, &options.inputs);
-        code::add_deployed(&mut discovery, units, in_code.iter().map(|(_, it, _)| it));
+        code::add_deployed(&mut discovery, units, in_code.iter().map(|(_, it, _)| &**it));
         if let Cow::Owned(extended) = &discovery {
             units.load(extended.units.keys(), files, &options.inputs);
         }
@@ -75,10 +75,11 @@ impl Project {
             .iter()
             .filter_map(|(unit, standing)| Some((unit, Arc::clone(units.get(unit)?), standing)))
             .collect();
+        units.set_stacks(held.iter().map(|it| &it.1).chain(in_code.iter().map(|it| &it.1)));
         let all: Vec<_> = held
             .iter()
             .map(|(unit, it, standing)| (*unit, it.as_ref(), *standing))
-            .chain(in_code.iter().map(|(unit, it, standing)| (unit, it, standing)))
+            .chain(in_code.iter().map(|(unit, it, standing)| (unit, it.as_ref(), standing)))
             .collect();
         let mut alone = once::standing_alone(&all);
         once::drop_synthesized_copies(&mut alone);

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::in_code::InCode;
 use super::suppress::Comment;
+use crate::link::Placements;
 use crate::load::code::{self, Format, Script};
 use crate::load::patterns::{self, Section};
 use crate::load::terraform::{self, SyntaxCache};
@@ -60,6 +62,10 @@ pub(super) struct Units {
     pub resolutions: Resolutions,
     pub runs: code::Cache,
     pub stack_runs: load::in_code::Cache,
+    pub in_code: Option<Arc<InCode>>,
+    pub placements: Placements,
+    /// The stacks that `placements` were made for.
+    placed_for: Vec<Arc<Loaded>>,
 }
 
 impl Unit {
@@ -251,20 +257,30 @@ impl Units {
         self.loaded.get(unit)
     }
 
+    /// Forgets what was made for other stacks than those among some units.
+    pub fn set_stacks<'a>(&mut self, units: impl Iterator<Item = &'a Arc<Loaded>>) {
+        let stacks: Vec<_> = units.filter(|it| !it.deployments.is_empty()).cloned().collect();
+        if !stacks.iter().map(Arc::as_ptr).eq(self.placed_for.iter().map(Arc::as_ptr)) {
+            (self.placed_for, self.placements) = (stacks, Placements::default());
+        }
+    }
+
     /// Tells whether any unit depended on one of the paths.
     pub fn forget(&mut self, paths: &[&Path]) -> bool {
         let (before, touched) = (
             self.loaded.len(),
             paths.iter().map(|path| path.as_os_str()).collect::<FxHashSet<_>>(),
         );
-        self.loaded.retain(|_, loaded| {
-            !loaded.depends_on.iter().any(|it| touched.contains(it.as_os_str()))
-        });
+        let is_touched =
+            |paths: &[PathBuf]| paths.iter().any(|it| touched.contains(it.as_os_str()));
+        self.loaded.retain(|_, loaded| !is_touched(&loaded.depends_on));
+        let in_code = self.in_code.take_if(|it| is_touched(&it.depends_on));
         paths.iter().for_each(|path| self.syntax.forget(path));
-        self.loaded.len() < before
+        self.loaded.len() < before || in_code.is_some()
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &PathBuf> {
-        self.loaded.values().flat_map(|loaded| &loaded.depends_on)
+        let in_code = self.in_code.iter().flat_map(|it| &it.depends_on);
+        self.loaded.values().flat_map(|loaded| &loaded.depends_on).chain(in_code)
     }
 }

@@ -3,5 +3,5 @@
 mod calls;
 mod settings;
 
-pub use calls::{Linked, link_calls};
+pub use calls::{Linked, Placements, link_calls};
 pub use settings::Linker;

@@ -34,7 +34,24 @@ pub struct Call {
     /// Each time that a run makes this request. There is at least one.
     pub occurrences: Arc<[Occurrence]>,
     /// Each time that a run makes any request at the same place.
-    pub peers: Arc<[Occurrence]>,
+    pub peers: Peers,
+}
+
+/// Many calls share these, and ask only what the code does with the results.
+#[derive(Clone, Debug, Default)]
+pub struct Peers(pub Arc<[Occurrence]>);
+
+impl Peers {
+    pub fn iter(&self) -> impl Iterator<Item = &Occurrence> {
+        self.0.iter()
+    }
+}
+
+impl PartialEq for Peers {
+    fn eq(&self, other: &Self) -> bool {
+        let event = |it: &Occurrence| (Arc::as_ptr(&it.trace), it.at, it.request.variant);
+        self.iter().map(event).eq(other.iter().map(event))
+    }
 }
 
 /// A change to a call that its witness knows how to make.
@@ -123,8 +140,8 @@ impl PartialEq for Occurrence {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.trace, &other.trace)
             && self.at == other.at
-            && self.request == other.request
-            && self.executors == other.executors
+            && (Arc::ptr_eq(&self.request, &other.request) || self.request == other.request)
+            && (Arc::ptr_eq(&self.executors, &other.executors) || self.executors == other.executors)
     }
 }
 

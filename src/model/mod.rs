@@ -20,7 +20,7 @@ mod template;
 mod with_measured;
 
 pub use api::Api;
-pub use call::{Call, Certainty, Gap, Occurrence, Reach, Remedy, pattern_name, tag};
+pub use call::{Call, Certainty, Gap, Occurrence, Peers, Reach, Remedy, pattern_name, tag};
 pub use change::{Change, Fate, History, Lifecycle, Origin};
 pub use deployment::{
     Code, Deployment, Effect, Executor, Function, Role, Setting, Statement, StreamReader,

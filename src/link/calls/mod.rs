@@ -7,6 +7,7 @@ mod environment;
 mod functions;
 mod gaps;
 mod patterns;
+mod placing;
 mod shape;
 
 use std::sync::Arc;
@@ -15,9 +16,9 @@ use rustc_hash::FxHashMap;
 
 use self::binding::{Binder, Home};
 use self::environment::Environments;
-use crate::load::clients::requests_of;
+pub use self::placing::Placements;
 use crate::load::code::{Analysis, Script};
-use crate::model::{Action, Api, Certainty, Definition, Design, Function, Gap, Occurrence, tag};
+use crate::model::{Api, Certainty, Definition, Design, Function, Gap, Occurrence, tag};
 use crate::source::Stack;
 
 use super::Linker;
@@ -30,6 +31,7 @@ pub struct Linked {
 }
 
 /// A request with its table, if that can be told.
+#[derive(Clone)]
 struct Placed {
     occurrence: Occurrence,
     home: Option<Home>,
@@ -64,42 +66,14 @@ pub fn link_calls<'a>(
     functions: &[(&'a Stack, &'a Function)],
     definitions: &[&Definition],
     designs: &mut [Design],
+    placements: &mut Placements,
 ) -> Linked {
     let environments = Environments::new(linker, functions);
     let binder = Binder::new(definitions, &environments, &analysis.without_code);
-    let mut placed = Vec::new();
     for run in &analysis.runs {
-        let executors = functions::executors(run, linker, functions);
         functions::add_stream_readers(run, linker, functions, designs);
-        for environment in environments.of(run) {
-            let requests: Arc<[_]> = run
-                .trace
-                .events
-                .iter()
-                .map(|it| requests_of(it, &|name| environment.text(name)))
-                .collect();
-            for (at, event) in run.trace.events.iter().enumerate() {
-                let first = placed.len();
-                for request in requests[at].iter().filter(|it| it.action != Action::Check) {
-                    let occurrence = Occurrence {
-                        trace: Arc::clone(&run.trace),
-                        at,
-                        requests: Arc::clone(&requests),
-                        request: Arc::clone(request),
-                        is_from_handler: run.is_from_handler,
-                        executors: Arc::clone(&executors),
-                    };
-                    let homes = binder.homes(request, &environment, event.span.path()).into_iter();
-                    placed.extend(homes.map(|(home, unknown_table)| Placed {
-                        occurrence: occurrence.clone(),
-                        home,
-                        unknown_table,
-                    }));
-                }
-                drop_unlikely_pairs(&mut placed, first, definitions);
-            }
-        }
     }
+    let mut placed = placements.of(analysis, &binder, linker, functions);
     drop_vaguer_copies(&mut placed);
     let mut gaps = analysis.gaps.clone();
     gaps.extend(
@@ -112,35 +86,6 @@ pub fn link_calls<'a>(
     gaps::mark_possible_reads(&analysis.gaps, &placed, scripts, &binder, designs);
     gaps::sort(&mut gaps);
     Linked { gaps, unbound }
-}
-
-/// Where a setting may be either of two tables, an index that one of them has is meant for that one.
-fn drop_unlikely_pairs(placed: &mut Vec<Placed>, first: usize, definitions: &[&Definition]) {
-    let has_index = |it: &Placed| {
-        let pair = it.home.zip(it.occurrence.request.index_name());
-        pair.is_none_or(|(home, name)| {
-            definitions[home.definition].branches().any(|it| it.index(name).is_some())
-        })
-    };
-    let mut own = placed.split_off(first);
-    let served: Vec<_> = own
-        .iter()
-        .filter(|it| has_index(it))
-        .filter_map(|it| it.occurrence.request.index.clone())
-        .collect();
-    let is_certain = |it: &Placed| {
-        it.occurrence
-            .event()
-            .variants
-            .get(it.occurrence.request.variant)
-            .is_some_and(|it| it.is_certain && !it.answers.is_empty())
-    };
-    own.retain(|it| {
-        has_index(it)
-            || is_certain(it)
-            || it.occurrence.request.index.as_ref().is_none_or(|name| !served.contains(name))
-    });
-    placed.append(&mut own);
 }
 
 /// A function that is also run by itself, without its caller's arguments or settings, makes no second request.

@@ -12,7 +12,7 @@ use crate::engine::UpdateAction;
 use crate::interpret::DataKind;
 use crate::model::{
     Binding, Call, Certainty, Design, Expressions, Filter, Gap, Occurrence, Operation, Pattern,
-    Request, Step, Table, pattern_name,
+    Peers, Request, Step, Table, pattern_name,
 };
 use crate::source::{Located, Span, Text};
 
@@ -79,8 +79,8 @@ pub(super) fn add(placed: &[Placed], designs: &mut [Design], gaps: &mut Vec<Gap>
     }
     groups.sort_by(|a, _, b, _| a.0.cmp(&b.0));
     let groups: Vec<_> = groups.into_values().collect();
-    let peers: FxHashMap<_, Arc<[_]>> =
-        peers.into_iter().map(|(place, all)| (place, all.into())).collect();
+    let peers: FxHashMap<_, _> =
+        peers.into_iter().map(|(place, all)| (place, Peers(all.into()))).collect();
     let mut stand_ins: Vec<_> = stand_ins.into_values().collect();
     let mut designs: Vec<_> = designs.iter_mut().chain(&mut stand_ins).collect();
 
@@ -182,12 +182,7 @@ impl Group<'_> {
         )
     }
 
-    fn step(
-        &self,
-        mut entities: Vec<Text>,
-        peers: Arc<[Occurrence]>,
-        design: &mut Design,
-    ) -> Option<Step> {
+    fn step(&self, mut entities: Vec<Text>, peers: Peers, design: &mut Design) -> Option<Step> {
         let first = self.members.first()?;
         let mut step = plain_step(&first.occurrence, self.shaped.span)?;
         if design.table.is_stand_in {

@@ -37,6 +37,10 @@ fn inputs<'a>(world: World<'a>, loaded: &'a [ModuleId]) -> impl Iterator<Item = 
 }
 
 impl Remembered {
+    pub fn inputs(&self) -> impl Iterator<Item = ModuleId> {
+        self.inputs.iter().map(|it| it.id)
+    }
+
     fn holds_in(&self, world: World<'_>) -> bool {
         let is_same_list = |a: &Imports, b: &Imports| Arc::ptr_eq(a, b) || a == b;
         let is_same = |it: &Input| {

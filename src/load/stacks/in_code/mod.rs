@@ -36,6 +36,11 @@ struct Framework {
     read: fn(&mut Sources<'_>) -> Vec<Deployment>,
 }
 
+/// Whether a module may define a stack by itself.
+pub fn is_claimed(module: &Module) -> bool {
+    FRAMEWORKS.iter().any(|it| (it.claims)(module))
+}
+
 /// What a project's programs deploy. What they leave unchecked is told to `context`.
 pub fn deployments(
     modules: &[Arc<Module>],

@@ -84,7 +84,11 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub fn finish(self, cache: &mut Cache) -> Vec<Problem> {
+    pub fn finish(mut self, cache: &mut Cache) -> Vec<Problem> {
+        let inputs = self.done.values().flatten().flat_map(|(_, it)| it.inputs());
+        inputs.for_each(|it| self.relevant[it.index()] = true);
+        let used = self.program.ids().filter(|it| self.relevant[it.index()]);
+        used.for_each(|it| self.context.depend_on(self.program.module(it).span.file()));
         for (given, outcomes) in self.done {
             cache.0.entry((self.framework, given)).or_default().keep_outcomes(outcomes);
         }

@@ -8,7 +8,7 @@ use crate::interpret::{Entry, Outcome, Roots, Site};
 use crate::load::Context;
 use crate::load::stacks::in_code::Sources;
 use crate::load::stacks::mentions_tables;
-use crate::source::{Node, directory_of, normalize, parse_documents};
+use crate::source::{Node, boundary_of, directory_of, normalize, parse_documents};
 use crate::syntax::{Language, Module, ModuleId, for_each_call};
 
 /// The files that mark the directory which a program is run from.
@@ -19,6 +19,7 @@ const MAKERS: [&str; 4] = ["Table", "DynamoDB", "CfnResource", "Function"];
 const TABLE_CLASSES: [&str; 4] = ["Table", "TableV2", "CfnTable", "CfnGlobalTable"];
 
 /// Where a module's program is run from, and what its cdk.json says.
+#[derive(Clone)]
 pub(super) struct Home<'a> {
     pub directory: &'a Path,
     pub manifest: Option<Node>,
@@ -40,23 +41,34 @@ pub(super) struct Entries {
     reached: FxHashSet<Site>,
 }
 
-impl<'a> Home<'a> {
-    pub fn of(module: &'a Path, context: &Context<'_>) -> Self {
-        let own = directory_of(module);
-        let mut inside = own
-            .ancestors()
-            .take_while(|it| it.to_str().and_then(|it| context.within(own, it)).is_some());
-        let found = inside.find_map(|directory| {
-            let file = MANIFESTS.iter().find_map(|it| context.read_within(directory, it).ok())?;
-            let documents = file.path().ends_with("cdk.json").then(|| parse_documents(&file).ok());
-            Some(Self {
-                directory,
-                manifest: documents.flatten().and_then(|it| it.first().cloned()),
-            })
-        });
-        found.unwrap_or(Self { directory: own, manifest: None })
+/// For each directory, the nearest at or above it that has a manifest.
+#[derive(Default)]
+pub(super) struct Homes<'a>(FxHashMap<&'a Path, Option<Home<'a>>>);
+
+impl<'a> Homes<'a> {
+    pub fn of(&mut self, module: &'a Path, context: &Context<'_>) -> Home<'a> {
+        let directory = directory_of(module);
+        self.above(directory, context).unwrap_or(Home { directory, manifest: None })
     }
 
+    fn above(&mut self, directory: &'a Path, context: &Context<'_>) -> Option<Home<'a>> {
+        if let Some(known) = self.0.get(directory) {
+            return known.clone();
+        }
+        let file = MANIFESTS.iter().find_map(|it| context.read_if_there(&directory.join(it)).ok());
+        let own = file.map(|file| {
+            let documents = file.path().ends_with("cdk.json").then(|| parse_documents(&file).ok());
+            Home { directory, manifest: documents.flatten().and_then(|it| it.first().cloned()) }
+        });
+        let home = own.or_else(|| {
+            let boundary = boundary_of(directory, &context.inputs.roots)?;
+            self.above(directory.parent().filter(|it| it.starts_with(boundary))?, context)
+        });
+        self.0.entry(directory).or_insert(home).clone()
+    }
+}
+
+impl Home<'_> {
     /// Whether the command under `app` names a module, or what is built from it.
     fn starts_in(&self, module: ModuleId, sources: &Sources<'_>) -> bool {
         let command = self.manifest.as_ref().and_then(|it| it.get("app")?.as_str());
@@ -87,7 +99,7 @@ fn makers_in(module: &Module, id: ModuleId) -> Vec<Maker> {
 }
 
 impl Entries {
-    pub fn new(sources: &mut Sources<'_>) -> Self {
+    pub fn new<'a>(sources: &mut Sources<'a>, homes: &mut Homes<'a>) -> Self {
         let program = sources.program;
         let seeds =
             sources.claimed.iter().filter(|it| mentions_tables(program.module(**it).text()));
@@ -98,8 +110,8 @@ impl Entries {
         // Several configurations of SST may share stacks, whose paths start from the outermost.
         let depth = |it: &ModuleId| program.module(*it).path().iter().count();
         waves.iter_mut().take(1).for_each(|it| it.sort_by_key(depth));
-        let is_start =
-            |it| Home::of(program.module(it).path(), sources.context).starts_in(it, sources);
+        let mut is_start =
+            |it| homes.of(program.module(it).path(), sources.context).starts_in(it, sources);
         let mut pending: Vec<_> = waves.concat().into_iter().map(|it| (it, is_start(it))).collect();
         pending.sort_by_key(|(_, is_start)| !is_start);
         pending.reverse();

@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 use self::addresses::{Addresses, SstApps};
 use self::app::App;
 use self::assembly::Assembly;
-use self::entries::{Entries, Home};
+use self::entries::{Entries, Home, Homes};
 use self::graph::Graph;
 use self::library::Cdk;
 use super::{Framework, Sources};
@@ -42,11 +42,12 @@ fn claims(module: &Module) -> bool {
 /// properties.
 fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
     let (program, context) = (sources.program, sources.context);
-    let (mut entries, mut assembly) = (Entries::new(sources), Assembly::default());
+    let mut homes = Homes::default();
+    let (mut entries, mut assembly) = (Entries::new(sources, &mut homes), Assembly::default());
     let (mut sst_apps, mut wrappers) = (SstApps::default(), FxHashSet::default());
     while let Some(entry) = entries.next() {
         let path = program.module(entry.module).path();
-        let Home { directory, manifest } = Home::of(path, context);
+        let Home { directory, manifest } = homes.of(path, context);
         let cdk = Cdk { context: manifest.and_then(|it| it.get("context").cloned()) };
         let given = cdk.context.as_ref().map_or("", |it| it.span.text());
         let Some(run) = sources.run(entry, &[&cdk], given) else { continue };
