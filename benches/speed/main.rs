@@ -3,11 +3,14 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a benchmark that cannot run should stop")]
 
+mod applications;
 #[path = "../../tests/it/editor/client.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod client;
 mod export;
 mod inputs;
+mod limits;
+mod shapes;
 mod timing;
 
 use std::path::{Path, PathBuf};
@@ -25,13 +28,16 @@ type Build = fn(&Path, usize);
 type Group = (&'static str, fn(&Path));
 
 fn main() {
-    let groups: [Group; 10] = [
+    let groups: [Group; 13] = [
+        ("applications", applications::beside_ripgrep),
+        ("keystrokes", applications::keystrokes),
         ("templates", templates),
         ("terraform", terraform),
         ("cdk", cdk),
         ("repository", repository),
         ("base", base),
         ("scaling", scaling),
+        ("limits", limits),
         ("commands", commands),
         ("export", export),
         ("editor", editor),
@@ -155,12 +161,15 @@ fn base(root: &Path) {
 
 /// Each input at some size, and at ten times that.
 fn scaling(root: &Path) {
-    let cases: [(&str, usize, Build); 5] = [
+    let cases: [(&str, usize, Build); 8] = [
         ("tables", 200, |root, size| _ = inputs::services(root, 0..size, true)),
         ("patterns of one table", 50, inputs::many_patterns),
         ("indexes of one table", 2, inputs::many_indexes),
         ("findings in one file", 200, inputs::many_findings),
         ("source files", 200, inputs::application),
+        ("handlers behind one index", 20, shapes::barrel),
+        ("modules in each of eight layers", 10, shapes::layers),
+        ("entities of one table", 10, shapes::entities),
     ];
     for (work, size, build) in cases {
         let [small, large] = [size, size * 10].map(|size| {
@@ -174,6 +183,16 @@ fn scaling(root: &Path) {
             "| {} {work} | {large} | {size}: {small} | {time:.1}x the time, {memory:.1}x the memory |",
             size * 10
         );
+    }
+}
+
+fn limits(root: &Path) {
+    for (work, name, text) in limits::inputs() {
+        let directory = root.join(work);
+        inputs::write(directory.join(name), text);
+        let ours =
+            time(env!("CARGO_BIN_EXE_dynalint"), &directory, &["check"], &[0, 1, 2]).unwrap();
+        println!("| A limit used up by {work} | {ours} | | |");
     }
 }
 
