@@ -193,7 +193,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Counts work, and tells whether there is room for it.
-    fn spend(&mut self, steps: usize) -> bool {
+    pub fn spend(&mut self, steps: usize) -> bool {
         self.budget.spent += steps + self.logic.take_work();
         self.budget.spent <= self.budget.limit
     }

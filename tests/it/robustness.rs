@@ -9,6 +9,22 @@ const BOTO: &str = "import boto3\ntable = boto3.resource('dynamodb').Table('thin
 const GET_ITEM: &str = "\ntable.get_item(Key={'id': x})\n";
 const TOO_DEEP: &str = "it is nested too deeply";
 
+#[test]
+fn a_mappers_endless_condition_is_unknown() {
+    let moose = format!(
+        "const Thing = require('dynamoose').model('things', {{ id: String }});
+         exports.wide = () => {{ const scan = Thing.scan(); {} return scan.all().exec(); }};",
+        "scan.filter('a').eq(1);\n".repeat(3000)
+    );
+    let toolbox = format!(
+        "const table = new (require('dynamodb-toolbox').Table)({{ name: 'things', partitionKey: 'id' }});
+         exports.circular = () => {{ const filters = []; {} return table.scan({{ filters }}); }};",
+        "filters.push(filters);\n".repeat(40)
+    );
+    let report = project().with("moose.js", moose).with("toolbox.js", toolbox).check();
+    assert_eq!((report.status, report.severity("invalid-request")), (0, None));
+}
+
 fn project() -> Project {
     Project::of(&Table::new("id").set("/TableName", "things".into()), "")
 }

@@ -308,6 +308,9 @@ fn of_text(
             site,
         ),
         "slice" => texts::sliced(run, text, [&first, &second], site),
+        "charAt" if let Some(at) = first.as_number().filter(|it| *it >= 0.0) => {
+            texts::sliced(run, text, [&first, &Value::number(at + 1.0)], site)
+        }
         "substring"
             if is_natural(&first)
                 && is_natural(&second)

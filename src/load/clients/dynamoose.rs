@@ -216,7 +216,7 @@ impl Model {
                 };
                 changes.push(action, Value::text(attribute.name.clone()), &value, site);
             }
-            if run.is_open(&group) || schema.is_open {
+            if mapping::is_open(run, &group) || schema.is_open {
                 changes.push_unknown(run, &group, site);
             }
         }

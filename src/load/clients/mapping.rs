@@ -14,6 +14,9 @@ use crate::interpret::{Arguments, Facts, Hole, Interpreter, Kind, Meaning, Selec
 use crate::model::{Api, tag};
 use crate::source::Text;
 
+/// Further attributes of a schema or of an object are unknown.
+pub(super) const MAX_ATTRIBUTES: usize = 300;
+
 /// A request's fields, in which an expression may be a condition object.
 pub(super) type Fields = Vec<(&'static str, Value)>;
 
@@ -75,11 +78,18 @@ pub(super) fn members<const N: usize>(
 
 /// The entries of a map whose keys are known.
 pub(super) fn entries(run: &mut Interpreter<'_>, map: &Value) -> Vec<(Text, Value)> {
-    run.pairs(map).into_iter().filter_map(|(name, it)| Some((name.as_key()?, it.value))).collect()
+    let pairs = run.pairs(map).into_iter().take(MAX_ATTRIBUTES);
+    pairs.filter_map(|(name, it)| Some((name.as_key()?, it.value))).collect()
+}
+
+/// Whether a map may have more than its `entries`.
+pub(super) fn is_open(run: &mut Interpreter<'_>, map: &Value) -> bool {
+    run.is_open(map) || run.pairs(map).len() > MAX_ATTRIBUTES
 }
 
 /// A map of some attributes. One that `is_open` may have others.
 pub(super) fn item(run: &mut Interpreter<'_>, named: &[(Text, Value)], is_open: bool) -> Value {
+    run.spend(named.len());
     let named = run.map(named.iter().map(|(name, it)| (name.as_str(), it.clone())));
     if !is_open {
         return named;

@@ -159,7 +159,12 @@ impl Writer {
 
     fn operand(&mut self, run: &mut Interpreter<'_>, value: &Value) -> Value {
         let Some(attribute) = value.as_native::<Attribute>() else {
-            return Value::text(self.placeholder(run, ":v", value.clone()));
+            // A mapper leaves no placeholder without a value.
+            let value = match value.leaves().any(|it| matches!(it, Value::Undefined)) {
+                true => run.computed(std::slice::from_ref(value)),
+                false => value.clone(),
+            };
+            return Value::text(self.placeholder(run, ":v", value));
         };
         let path = match attribute.name.as_str() {
             // A name with a dot in it is a path into a map.

@@ -91,7 +91,7 @@ impl Builder {
                 it.add(run, form_of(&operator), values, site);
             }
         }
-        if run.is_open(start) {
+        if mapping::is_open(run, start) {
             it.add(run, None, vec![start.clone()], site);
         }
         it

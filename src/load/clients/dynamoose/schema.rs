@@ -144,7 +144,7 @@ impl Schema {
                 }
             }
             let [unknown, timestamps] = members(run, &settings, ["saveUnknown", "timestamps"]);
-            schema.is_partial |= !run.is_map(&definition) || run.is_open(&definition);
+            schema.is_partial |= !run.is_map(&definition) || mapping::is_open(run, &definition);
             schema.is_open |= !unknown.is_nothing() && !is_false(&unknown);
             schema.created.extend(timestamp_names(run, &timestamps, "createdAt"));
             schema.updated.extend(timestamp_names(run, &timestamps, "updatedAt"));

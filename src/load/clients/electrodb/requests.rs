@@ -66,7 +66,8 @@ impl Chain {
         if callbacks.is_empty() {
             return Default::default();
         }
-        let (names, values) = (run.map([]), run.map([]));
+        // ElectroDB has placeholders of its own, and a callback need not use all that it makes.
+        let [names, values] = [(); 2].map(|()| mapping::item(run, &[], true));
         let fields = vec![
             ("ExpressionAttributeNames", names.clone()),
             ("ExpressionAttributeValues", values.clone()),
@@ -84,7 +85,9 @@ impl Chain {
             run.distribute(&text, &mut |run, it| match it.as_str() {
                 _ if it.is_nothing() => Value::Undefined,
                 Some("") => Value::Undefined,
-                Some(text) if text.trim_start().starts_with('(') => it.clone(),
+                _ if !run.pieces(it).prefix().trim_start().starts_with(|it| it != '(') => {
+                    it.clone()
+                }
                 _ => run.concatenated(&[Value::text("("), it.clone(), Value::text(")")], site),
             })
         };
@@ -189,7 +192,7 @@ impl Chain {
         site: Site,
     ) -> Api {
         let schema = &self.schema;
-        if run.is_open(given) || schema.is_open {
+        if mapping::is_open(run, given) || schema.is_open {
             fields.push(("IndexName", run.unknown()));
             return Api::Query;
         }
@@ -299,7 +302,7 @@ impl Chain {
                 };
                 changes.push(action, Value::text(it.field.clone()), &value, site);
             }
-            if run.is_open(&given) || method == "data" {
+            if mapping::is_open(run, &given) || method == "data" {
                 changes.push_unknown(run, &given, site);
             }
         }

@@ -47,7 +47,8 @@ impl Schema {
     pub fn new(run: &mut Interpreter<'_>, given: &Value) -> Self {
         let [model, attributes, indexes] = members(run, given, ["model", "attributes", "indexes"]);
         let [service, name, version] = members(run, &model, ["service", "entity", "version"]);
-        let is_open = [&attributes, &indexes].iter().any(|it| run.is_open(it) || !run.is_map(it));
+        let is_open =
+            [&attributes, &indexes].iter().any(|it| mapping::is_open(run, it) || !run.is_map(it));
         let listed = entries(run, &attributes);
         let attribute = |(name, options): (Text, Value)| {
             let options = if run.is_map(&options) { options } else { run.map([("type", options)]) };
@@ -174,7 +175,8 @@ impl Schema {
         for it in &self.attributes {
             let [default, setter, watched, is_fixed] =
                 members(run, &it.options, ["default", "set", "watch", "readOnly"]);
-            let is_there = run.may_have(given, &it.name) || (takes_defaults && run.is_open(given));
+            let is_there =
+                run.may_have(given, &it.name) || (takes_defaults && mapping::is_open(run, given));
             let mut value = if is_there { run.member(given, &it.name) } else { Value::Undefined };
             if takes_defaults && value.is_nothing() {
                 value = mapping::made(run, &default, &[], site);

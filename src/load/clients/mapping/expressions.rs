@@ -4,6 +4,9 @@ use super::super::boto3::conditions::{Attribute, is_test, test};
 use crate::interpret::{Interpreter, Site, Value};
 use crate::source::Text;
 
+/// A longer expression is unknown. DynamoDB takes no more than 4 KB of one.
+const MAX_WEIGHT: usize = 1000;
+
 /// The form of a comparison, by any mapper's name for it.
 pub fn form_of(operator: &str) -> Option<&'static str> {
     Some(match operator.replace('_', "").to_ascii_lowercase().as_str() {
@@ -32,11 +35,17 @@ pub fn compare(form: &'static str, attribute: Value, values: &[Value], site: Sit
 /// Two conditions in a form that has room for both, or the one that is there.
 fn joined(run: &mut Interpreter<'_>, form: &'static str, pair: [&Value; 2], site: Site) -> Value {
     run.distribute(pair[0], &mut |run, first| {
-        run.distribute(pair[1], &mut |_, second| match (first.is_nothing(), second.is_nothing()) {
-            (true, _) => second.clone(),
-            (_, true) => first.clone(),
-            _ => test(form, vec![first.clone(), second.clone()], true, site),
-        })
+        run.distribute(
+            pair[1],
+            &mut |run, second| match (first.is_nothing(), second.is_nothing()) {
+                (true, _) => second.clone(),
+                (_, true) => first.clone(),
+                _ if first.weight() + second.weight() > MAX_WEIGHT => {
+                    run.computed(&[first.clone(), second.clone()])
+                }
+                _ => test(form, vec![first.clone(), second.clone()], true, site),
+            },
+        )
     })
 }
 

@@ -35,7 +35,7 @@ pub(super) struct Item {
 }
 
 fn attributes_of(run: &mut Interpreter<'_>, holder: &Value) -> Vec<(Text, Attribute)> {
-    let members = run.attributes(holder).into_iter();
+    let members = run.attributes(holder).into_iter().take(mapping::MAX_ATTRIBUTES);
     members.filter_map(|(name, it)| Attribute::of(run, &name, &it).map(|it| (name, it))).collect()
 }
 
@@ -76,7 +76,9 @@ pub(super) fn index_of(
 impl Model {
     pub fn new(run: &mut Interpreter<'_>, class: &Value, indexes: Vec<(Index, Attribute)>) -> Self {
         let attributes = attributes_of(run, class);
-        let is_open = run.attributes(class).values().any(|it| it.as_hole().is_some());
+        let members = run.attributes(class);
+        let is_open = members.len() > mapping::MAX_ATTRIBUTES
+            || members.values().any(|it| it.as_hole().is_some());
         Self {
             class: class.clone(),
             table: meta(run, class, "table_name").unwrap_or_default(),
@@ -137,6 +139,7 @@ impl Model {
 
     /// Gives an instance the attributes of an item that was read.
     pub fn fill(&self, run: &mut Interpreter<'_>, instance: &Value, item: &Value) {
+        run.spend(self.attributes.len());
         for (name, attribute) in &self.attributes {
             let value = mapping::part(run, item, attribute.stored.as_str().unwrap_or(name));
             run.store(instance, &Value::text(name.clone()), value, Site::default());
@@ -203,7 +206,7 @@ impl Item {
             Api::PutItem => fields.push(("Item", self.item(run, version.as_ref(), site))),
             Api::UpdateItem => {
                 let actions = arguments.get(run, 0, "actions");
-                let mut changes = changes(run, &actions, site);
+                let mut changes = changes(run, &actions, model, site);
                 if let Some((name, _)) = version {
                     changes.push(Changes::ADD, name, &Value::number(1.0), site);
                 }
@@ -242,14 +245,16 @@ impl Item {
     }
 }
 
-fn changes(run: &mut Interpreter<'_>, actions: &Value, site: Site) -> Changes {
+fn changes(run: &mut Interpreter<'_>, actions: &Value, model: &Model, site: Site) -> Changes {
     let mut changes = Changes::default();
     for element in run.elements(actions) {
-        for action in element.value.leaves() {
-            match action.as_native::<Action>() {
-                Some(it) => changes.push(it.kind, it.attribute.clone(), &it.value, site),
-                None => changes.push_unknown(run, action, site),
-            }
+        // An action that only some runs take is kept, unless it would be taken for a refusal.
+        let is_on_key = |it: &Action| {
+            model.key.iter().any(|at| model.attributes[*at].1.stored.is_same(&it.attribute))
+        };
+        match element.value.as_native::<Action>().filter(|it| element.is_sure() || !is_on_key(it)) {
+            Some(it) => changes.push(it.kind, it.attribute.clone(), &it.value, site),
+            None => changes.push_unknown(run, &element.value, site),
         }
     }
     changes

@@ -188,7 +188,7 @@ impl Entity {
         for name in mapping::one_or_many(run, &removed) {
             changes.push(Changes::REMOVE, self.stored_name(&name), &name, site);
         }
-        if self.is_open || run.is_open(given) {
+        if self.is_open || mapping::is_open(run, given) {
             changes.push_unknown(run, given, site);
         }
         changes.expression(run, site)

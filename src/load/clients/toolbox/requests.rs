@@ -52,7 +52,7 @@ impl Target {
     ) -> Value {
         run.distribute(given, &mut |run, given| match given {
             _ if given.is_nothing() => Value::Undefined,
-            _ if depth > MAX_DEPTH || run.is_open(given) => {
+            _ if depth > MAX_DEPTH || !run.spend(1) || mapping::is_open(run, given) => {
                 run.computed(std::slice::from_ref(given))
             }
             _ if run.is_list(given) => self.group(run, given, None, depth, site),
@@ -180,7 +180,7 @@ impl Target {
                 let key = self.table.key_for(index).cloned().unwrap_or_default();
                 let [partition, sort] = [0, 1].map(|at| mapping::required(run, &key.name(at)));
                 let range = match comparison(run, range, &sort, site) {
-                    none if none.is_nothing() && run.is_open(range) => run.unknown(),
+                    none if none.is_nothing() && mapping::is_open(run, range) => run.unknown(),
                     known => known,
                 };
                 mapping::key_condition(run, [partition, value.clone()], &range, site)

@@ -193,7 +193,7 @@ impl Entity {
         for (method, value) in &schema.settings {
             match method.as_str() {
                 "and" => {
-                    self.is_open |= run.is_open(value) || !run.is_map(value);
+                    self.is_open |= mapping::is_open(run, value) || !run.is_map(value);
                     for (name, it) in entries(run, value) {
                         self.attributes.retain(|it| it.name != name);
                         match it.as_native::<Schema>() {
@@ -213,7 +213,7 @@ impl Entity {
 
     /// Version 0 lists attributes, each as a type, as settings, or as a part of another.
     fn add_listed(&mut self, run: &mut Interpreter<'_>, listed: &Value, table: &Table) {
-        self.is_open = run.is_open(listed) || !run.is_map(listed);
+        self.is_open = mapping::is_open(run, listed) || !run.is_map(listed);
         let mut parts = Vec::new();
         for (name, given) in entries(run, listed) {
             let place = run.is_list(&given).then(|| [0, 1, 2].map(|at| run.element_at(&given, at)));
