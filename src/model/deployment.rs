@@ -68,6 +68,8 @@ pub struct Statement {
     /// As written, wildcards and all.
     pub actions: Vec<Text>,
     pub resources: Vec<Partial<Reference>>,
+    /// Where the resources are listed, if that is known.
+    pub resources_span: Option<Span>,
     pub has_condition: bool,
 }
 

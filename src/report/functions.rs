@@ -26,7 +26,7 @@ fn function_json<'a>(
     let settings = settings.iter().map(|(name, values)| (name.to_string(), tables_among(values)));
     let settings = settings.filter(|(_, it)| !it.is_empty()).map(|(name, it)| (name, json!(it)));
     let grants = function.role.statements.iter().filter_map(|statement| {
-        let Statement { span, effect, actions, resources, has_condition } = statement;
+        let Statement { span, effect, actions, resources, has_condition, .. } = statement;
         let everything =
             resources.iter().any(|it| it.as_literal() == Some("*")).then(|| "*".to_owned());
         let resources: Vec<_> = resources.iter().flat_map(tables).chain(everything).collect();

@@ -91,12 +91,13 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let statements =
             executors.values().flat_map(|it| &it.role.statements).filter(|it| is_about_items(it));
+        let uncovering = |it: &Statement| {
+            let lacks_only_resource = it.resources_span.as_ref().filter(|_| has_action);
+            Label::new(lacks_only_resource.unwrap_or(&it.span), "does not cover it")
+        };
         let labels = match prohibition {
             Some(it) => vec![Label::new(&it.span, "denies it")],
-            None => statements
-                .take(MAX_STATEMENTS_SHOWN)
-                .map(|it| Label::new(&it.span, "does not cover it"))
-                .collect(),
+            None => statements.take(MAX_STATEMENTS_SHOWN).map(uncovering).collect(),
         };
         let finding = Finding::new(proved.proof, severity, Basis::Code, message, Label::new(&step.span, format!("needs dynamodb:{action}")))
             .on_index(step.index.as_ref().map(|it| &it.value))

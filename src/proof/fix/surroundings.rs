@@ -48,6 +48,7 @@ impl Redeploy {
                         effect: Effect::Allow,
                         actions: vec![format!("dynamodb:{action}").into()],
                         resources: vec![arn],
+                        resources_span: None,
                         has_condition: false,
                     };
                     let occurrences = step

@@ -100,6 +100,7 @@ fn statement(node: &Node) -> Option<Statement> {
         effect,
         actions: actions.collect::<Option<_>>()?,
         resources: resources.collect::<Option<_>>()?,
+        resources_span: Some(node.get("Resource")?.span.clone()),
         has_condition: node.get("Condition").is_some(),
     })
 }
@@ -159,6 +160,7 @@ fn allow(role: &mut Role, (actions, endings): Grant, arn: &Partial<Reference>, s
         effect: Effect::Allow,
         actions: actions.split(' ').map(|it| format!("dynamodb:{it}").into()).collect(),
         resources: endings.iter().map(resource).collect(),
+        resources_span: None,
         has_condition: false,
     });
 }

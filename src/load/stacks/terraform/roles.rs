@@ -134,6 +134,7 @@ fn statement(block: &Node) -> Option<Statement> {
         resources: each(Some(block.get("resources")?))
             .map(Node::as_partial)
             .collect::<Option<_>>()?,
+        resources_span: None,
         has_condition: each(block.get("condition")).next().is_some(),
     })
 }

@@ -183,6 +183,7 @@ impl<'a, 'g> Roles<'a, 'g> {
                 .iter()
                 .map(|it| self.app.text(it))
                 .collect(),
+            resources_span: None,
             has_condition: !options.get("conditions").is_nothing(),
         })
     }
@@ -207,6 +208,7 @@ impl<'a, 'g> Roles<'a, 'g> {
             effect: Effect::Allow,
             actions,
             resources,
+            resources_span: None,
             has_condition: false,
         };
         holders.into_iter().for_each(|it| self.role(it).statements.push(statement.clone()));
