@@ -90,7 +90,7 @@ pub struct Interpreter<'a> {
     /// The functions that the entry's own code has made, to be run if nothing calls them.
     closures: Vec<Rc<Closure>>,
     entry: ModuleId,
-    /// A function in which no test is taken as settled.
+    /// A function in which no test is taken as settled. While there is one, no variant is certain.
     doubted: Option<Site>,
     budget: Budget,
     repeats: Repeats,

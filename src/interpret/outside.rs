@@ -205,7 +205,12 @@ impl Interpreter<'_> {
                     rest: Some(self.computed(given)),
                     ..Arguments::new([], closure.site())
                 };
+                // Outside code calls a function that it is given, but seldom each method of an object.
+                let is_given = given.iter().flat_map(Value::leaves).any(|it| it.is_same(&function));
+                let doubted = self.doubted;
+                self.doubted = doubted.or((!is_given && !given.is_empty()).then(Site::default));
                 results.push(self.call_apart(|this| this.invoke(closure, &arguments, None)));
+                self.doubted = doubted;
             }
         }
         results.iter().for_each(|it| self.escape(it));
