@@ -31,6 +31,7 @@ const SKIPPED_DIRECTORIES: [&str; 15] = [
     "node_modules",
     "site-packages",
 ];
+const LOCK_FILES: [&str; 3] = ["npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml"];
 const SNAPSHOT_SUFFIXES: [&str; 6] = [
     ".snapshot",
     ".snapshots",
@@ -101,7 +102,7 @@ impl Repository {
 /// Whether an entry of this name is left out wherever it is.
 pub(super) fn is_skipped(name: &OsStr) -> bool {
     let is_snapshot = |suffix: &&str| name.as_encoded_bytes().ends_with(suffix.as_bytes());
-    SKIPPED_DIRECTORIES.iter().any(|it| name == *it) || SNAPSHOT_SUFFIXES.iter().any(is_snapshot)
+    SKIPPED_DIRECTORIES.iter().chain(&LOCK_FILES).any(|it| name == *it) || SNAPSHOT_SUFFIXES.iter().any(is_snapshot)
 }
 
 impl Walker<'_> {

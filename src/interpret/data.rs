@@ -237,29 +237,35 @@ impl Data {
         } else {
             Kind::Any
         };
+        let sources: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> = unknowns.iter().flat_map(|it| &it.sources).collect();
         Unknown {
             names: unknowns.first().map(|it| it.names.clone()).unwrap_or_default(),
             facts: Facts { values: values.unwrap_or_default(), ..Facts::of(kind) },
-            sources: self.sources().into_iter().cloned().collect(),
+            sources: sources.into_iter().cloned().collect(),
             ..Unknown::default()
         }
     }
 
     /// The unknown values in it, however deep.
     pub fn unknowns(&self) -> Vec<&Unknown> {
+        let mut found = Vec::new();
+        self.add_unknowns(&mut found);
+        found
+    }
+
+    fn add_unknowns<'d>(&'d self, found: &mut Vec<&'d Unknown>) {
         match &self.kind {
-            DataKind::Text(text) => text.holes().map(Arc::as_ref).collect(),
-            DataKind::Unknown(unknown) => vec![unknown],
-            DataKind::List(all) | DataKind::Set(all) => {
-                all.iter().flat_map(|it| it.data.unknowns()).collect()
-            }
-            DataKind::OneOf(all) => all.iter().flat_map(Self::unknowns).collect(),
+            DataKind::Text(text) => found.extend(text.holes().map(Arc::as_ref)),
+            DataKind::Unknown(unknown) => found.push(unknown),
+            DataKind::List(all) | DataKind::Set(all) => all.iter().for_each(|it| it.data.add_unknowns(found)),
+            DataKind::OneOf(all) => all.iter().for_each(|it| it.add_unknowns(found)),
             DataKind::Map(map) => {
                 let computed = map.computed.iter().flat_map(|(key, value)| [key, value]);
                 let inner = map.entries.iter().map(|(_, value)| value).chain(computed);
-                inner.flat_map(Self::unknowns).chain(map.rest.iter().map(Arc::as_ref)).collect()
+                inner.for_each(|it| it.add_unknowns(found));
+                found.extend(map.rest.iter().map(Arc::as_ref));
             }
-            _ => Vec::new(),
+            _ => {}
         }
     }
 

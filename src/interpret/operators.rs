@@ -239,17 +239,20 @@ impl Interpreter<'_> {
             (Value::Text(a, _), Value::Text(b, _)) if a.is_ascii() && b.is_ascii() => {
                 (a < b).into()
             }
+            // A length that is above 1 is above 0 too.
             (Value::Number(a), Value::Unknown(length))
-                if a.value == 0.0
+                if a.value >= 0.0
                     && let Some(is_positive) = length.truth =>
             {
-                is_positive
+                let is_enough = (a.value >= 1.0).then(|| self.undecided_between("<", low, high));
+                self.all(is_enough.into_iter().chain([is_positive]))
             }
             (Value::Unknown(length), Value::Number(b))
-                if b.value == 1.0
+                if b.value > 0.0
                     && let Some(is_positive) = length.truth =>
             {
-                !is_positive
+                let is_short = (b.value > 1.0).then(|| self.undecided_between("<", low, high));
+                self.any(is_short.into_iter().chain([!is_positive]))
             }
             _ => self.undecided_between("<", low, high),
         };

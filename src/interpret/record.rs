@@ -15,6 +15,9 @@ use crate::source::{Span, Text};
 /// A root keeps this many events of one outline at one place. Later ones count as the last of them,
 /// so that a trace does not grow with the number of ways to reach a call.
 const MAX_REPEATS: usize = 3;
+/// An entry keeps events of this many outlines at one place, and is cut short there after that.
+const MAX_OUTLINES: usize = 256;
+const MAX_OUTLINES_ALONE: usize = 2_500;
 const MAX_CALLERS: usize = 4;
 const MAX_PRECEDENTS: usize = 8;
 
@@ -45,6 +48,8 @@ pub(super) struct Recorder {
     pub calls: usize,
     /// The events of the current root, by the hash of their place and outline.
     alike: FxHashMap<u64, Vec<usize>>,
+    /// The outlines that each place has had in any root.
+    outlines: FxHashMap<Site, FxHashSet<u64>>,
     /// For the places and shapes of arguments that have all their repeats, the last of those.
     exhausted: FxHashMap<u64, usize>,
     /// The events of the current root, each with the condition on which it is made.
@@ -134,6 +139,11 @@ impl Interpreter<'_> {
         self.recorder.calls += 1;
         self.end_idling();
         self.note_all(std::slice::from_ref(it.argument), UseKind::Sent);
+        let most = if has_history { MAX_OUTLINES } else { MAX_OUTLINES_ALONE };
+        if self.recorder.outlines.get(&it.place.site).is_some_and(|it| it.len() >= most) {
+            self.note_cut(it.place.site);
+            return self.unknown();
+        }
         let mut shape = Shape::new(self, false);
         shape.add((it.place.site, it.made_at, it.operation));
         let shape = has_history.then(|| shape.finish([it.argument])).flatten();
@@ -148,6 +158,7 @@ impl Interpreter<'_> {
         (it.place.site, it.made_at, it.operation).hash(&mut hasher);
         let variants = self.variants(it.argument, it.detail_of);
         variants.iter().for_each(|it| it.argument.hash_outline(&mut hasher));
+        self.recorder.outlines.entry(it.place.site).or_default().insert(hasher.finish());
         let (alike, next) = (
             self.recorder.alike.entry(hasher.finish()).or_default(),
             self.recorder.trace.events.len(),

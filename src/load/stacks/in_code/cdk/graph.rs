@@ -26,6 +26,8 @@ pub(super) struct Graph<'a> {
     /// Whether the run was followed to its end.
     pub is_whole: bool,
     pub has_stray_index: bool,
+    /// Whether a removal policy is applied to a whole scope.
+    pub has_general_policy: bool,
     positions: FxHashMap<u64, usize>,
     /// For each object, the steps that are taken on it or on any of its members.
     uses: FxHashMap<u64, Vec<usize>>,
@@ -95,6 +97,7 @@ impl<'a> Graph<'a> {
             positions: steps.iter().enumerate().map(|(at, it)| (it.number, at)).collect(),
             is_whole: outcome.cuts.is_empty(),
             has_stray_index: steps.iter().any(|it| it.name == STRAY_INDEX),
+            has_general_policy: steps.iter().any(|it| it.name == "removalpolicies.of"),
             uses: FxHashMap::default(),
             steps,
         };

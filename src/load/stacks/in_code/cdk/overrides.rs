@@ -66,8 +66,7 @@ pub(super) fn apply(app: &App<'_>, table: &Step<'_>, mut resource: Node) -> Node
             _ => continue,
         };
     }
-    let has_general_policy = app.graph.steps.iter().any(|it| it.name == "removalpolicies.of");
-    match has_general_policy {
+    match app.graph.has_general_policy {
         true => with_removal_policy(&resource, &Given::unknown(&table.span())),
         false => resource,
     }

@@ -50,6 +50,7 @@ impl<'c, 'a> Evaluator<'c, 'a> {
         self.budget().spend(1)?;
         let Expr { form, span } = expression;
         let value = self.deeper(span, |this| this.evaluate_form(form, span))?;
+        self.budget().make_room_for(value.size())?;
         let is_read = matches!(form, Form::Variable(_) | Form::Traversal(..));
         self.may_have_failed |= !is_read && (value.is_unknown() || value.is_loose);
         Ok(value)

@@ -45,7 +45,7 @@ impl Configuration<'_> {
         self.collect(root, &mut resources);
         if let Some(file) = root.contents.module.files.first().filter(|_| self.budget.is_spent()) {
             self.modules.report(Problem::in_file(
-                "the module expands past the limit of 20,000,000 steps",
+                "the module expands past the limit of 20,000,000 steps, or of 500,000 values in one",
                 file.source.path(),
             ));
             resources.clear();
