@@ -102,7 +102,8 @@ impl Repository {
 /// Whether an entry of this name is left out wherever it is.
 pub(super) fn is_skipped(name: &OsStr) -> bool {
     let is_snapshot = |suffix: &&str| name.as_encoded_bytes().ends_with(suffix.as_bytes());
-    SKIPPED_DIRECTORIES.iter().chain(&LOCK_FILES).any(|it| name == *it) || SNAPSHOT_SUFFIXES.iter().any(is_snapshot)
+    SKIPPED_DIRECTORIES.iter().chain(&LOCK_FILES).any(|it| name == *it)
+        || SNAPSHOT_SUFFIXES.iter().any(is_snapshot)
 }
 
 impl Walker<'_> {

@@ -237,7 +237,8 @@ impl Data {
         } else {
             Kind::Any
         };
-        let sources: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> = unknowns.iter().flat_map(|it| &it.sources).collect();
+        let sources: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> =
+            unknowns.iter().flat_map(|it| &it.sources).collect();
         Unknown {
             names: unknowns.first().map(|it| it.names.clone()).unwrap_or_default(),
             facts: Facts { values: values.unwrap_or_default(), ..Facts::of(kind) },
@@ -257,7 +258,9 @@ impl Data {
         match &self.kind {
             DataKind::Text(text) => found.extend(text.holes().map(Arc::as_ref)),
             DataKind::Unknown(unknown) => found.push(unknown),
-            DataKind::List(all) | DataKind::Set(all) => all.iter().for_each(|it| it.data.add_unknowns(found)),
+            DataKind::List(all) | DataKind::Set(all) => {
+                all.iter().for_each(|it| it.data.add_unknowns(found))
+            }
             DataKind::OneOf(all) => all.iter().for_each(|it| it.add_unknowns(found)),
             DataKind::Map(map) => {
                 let computed = map.computed.iter().flat_map(|(key, value)| [key, value]);

@@ -148,6 +148,39 @@ fn code_that_is_new_or_gone_since_the_base_is_no_problem() {
 }
 
 #[test]
+fn requests_that_multiply_at_one_place_end_in_a_gap() {
+    let level = |n| format!("const f{n} = (k) => [f{0}(k + 'a'), f{0}(k + 'b')];\n", n - 1);
+    let levels: String = (1..=10).map(level).collect();
+    let code = format!(
+        "const f0 = (k) => db.get({{ TableName: 'things', Key: {{ id: k }} }});\n{levels}f10('');"
+    );
+    let found = requests(&typescript(&code));
+    assert_eq!(found.iter().filter(|it| it.contains("too long")).count(), 1);
+    assert!(found.len() < 300, "{}", found.len());
+}
+
+/// A function that is costly to run is not run again for arguments that it has seen.
+#[test]
+fn a_costly_function_is_still_run_for_a_new_request() {
+    let work = repeated("log(x);", 8);
+    let calls = "find('things', x);\n".repeat(20);
+    let function = format!(
+        "function find(TableName, id) {{\n{work}db.delete({{ TableName, Key: {{ id }} }});\n}}"
+    );
+    let found = requests(&typescript(&format!("{function}\n{calls}find('others', x);")));
+    assert_eq!(found, ["no table named `others` was found", "DeleteItem", "GetItem"]);
+}
+
+#[test]
+fn a_terraform_list_that_doubles_is_refused() {
+    let level = |n| format!("  v{n} = concat(local.v{0}, local.v{0})\n", n - 1);
+    let locals = format!("locals {{\n  v0 = [1]\n{}}}\n", (1..=19).map(level).collect::<String>());
+    let table = terraform_table("main", "name = \"t${length(local.v19)}\"");
+    let report = Project::new().with("main.tf", locals + &table).check();
+    assert_contains(&report.problems(), "500,000 values");
+}
+
+#[test]
 fn a_long_chain_of_splats_is_unknown() {
     let table = terraform_table("things", &format!("name = [1]{}", "[*]".repeat(20_000)));
     assert_eq!(Project::new().with("main.tf", table).tables(&[]).len(), 1);
