@@ -10,10 +10,7 @@ mod stacks;
 pub mod unread;
 
 pub use crate::source::map_in_parallel;
+use crate::source::mentions;
 pub use context::{Context, Inputs, Unchecked};
 pub use panics::catch_panic;
 pub use stacks::{deployments, has_own_syntax, in_code, may_define_tables, terraform};
-
-fn mentions(text: &str, word: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
-}

@@ -45,3 +45,13 @@ pub fn parse_documents(file: &std::sync::Arc<SourceFile>) -> Result<Vec<Node>, P
         parse_yaml(file)
     }
 }
+
+pub fn mentions(text: &str, word: &str) -> bool {
+    /// To set up the faster search takes as long as the other takes for this many bytes.
+    const SHORT_BYTES: usize = 4096;
+    if text.len() < SHORT_BYTES {
+        text.contains(word)
+    } else {
+        memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
+    }
+}

@@ -39,8 +39,7 @@ pub fn is_inside(path: &Path, boundary: &Path) -> bool {
 
 /// Whether following a path's links leaves a boundary, or enters `.git`.
 pub fn leads_out(path: &Path, boundary: &Path) -> bool {
-    let real = path.canonicalize().ok().zip(boundary.canonicalize().ok());
-    real.is_some_and(|(real, boundary)| !is_inside(&real, &boundary))
+    path.canonicalize().is_ok_and(|real| boundary.canonicalize().is_ok_and(|it| !is_inside(&real, &it)))
 }
 
 /// `path` as seen from `base`, with forward slashes.

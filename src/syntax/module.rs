@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::{Extent, Language, Stmt};
-use crate::source::{Span, Text};
+use crate::source::{Span, Text, mentions};
 
 /// People do not write files this long.
 const MAX_BYTES: usize = 1 << 20;
@@ -55,7 +55,7 @@ impl Module {
     }
 
     pub fn mentions(&self, word: &str) -> bool {
-        memchr::memmem::find(self.text().as_bytes(), word.as_bytes()).is_some()
+        mentions(self.text(), word)
     }
 
     /// False only if it surely has no such name, and takes over no other module's names.

@@ -1,158 +1,15 @@
-//! JavaScript's and Node's built-ins.
+//! The methods of JavaScript's texts, lists and functions.
 
-use super::lists::{self, View};
-use super::{Environment, texts, time};
+use super::objects::Pattern;
+use crate::interpret::builtins::lists;
+use crate::interpret::builtins::{self, texts, time};
 use crate::interpret::heap::ObjectKind;
 use crate::interpret::value::Closure;
 use crate::interpret::{
-    Arguments, Count, Element, Facts, Interpreter, Kind, Library, Meaning, Native, Value,
+    Arguments, Count, Element, Facts, Interpreter, Kind, Library, Value,
 };
-use crate::source::Text;
-use crate::syntax::Lookup;
 
-/// These only look at their arguments.
-const PURE: [&str; 12] = [
-    "Array.isArray",
-    "Number.isInteger",
-    "Number.isFinite",
-    "Number.isNaN",
-    "isNaN",
-    "Math.max",
-    "Math.min",
-    "Math.abs",
-    "Math.pow",
-    "encodeURIComponent",
-    "decodeURIComponent",
-    "Buffer.from",
-];
-const RANDOM_IDS: [&str; 6] = [
-    "uuid.v4",
-    "uuid/v4",
-    "crypto.randomUUID",
-    "nanoid.nanoid",
-    "cuid",
-    "@paralleldrive/cuid2.createId",
-];
-const RISING_IDS: [&str; 5] =
-    ["uuid.v7", "ulid.ulid", "ulidx.ulid", "ksuid.randomSync", "ksuid.random"];
-
-pub(super) struct Functions;
-pub(super) struct Methods;
-
-/// Settles a promise, by adding to a list of its outcomes.
-struct Resolve(Value);
-struct Map(Value);
-struct Pattern {
-    source: Text,
-    is_global: bool,
-}
-
-impl Library for Functions {
-    fn value(&self, run: &mut Interpreter<'_>, name: &str) -> Option<Value> {
-        Some(match name {
-            "process.env" => Value::native(Environment),
-            "__filename" => texts::own_path(run),
-            "__dirname" => texts::directory_of(run, &texts::own_path(run)),
-            _ => return None,
-        })
-    }
-
-    fn call(&self, run: &mut Interpreter<'_>, name: &str, arguments: &Arguments) -> Option<Value> {
-        let (first, site) = (arguments.nth(0), arguments.site);
-        Some(match name {
-            "Object.keys" => lists::view(run, &first, View::Keys),
-            "Object.values" => lists::view(run, &first, View::Values),
-            "Object.entries" => lists::view(run, &first, View::Pairs),
-            "Object.fromEntries" => lists::from_pairs(run, &first, site),
-            "Object.assign" => {
-                run.update(&first, &arguments.skipping(1).values().cloned().collect::<Vec<_>>());
-                first
-            }
-            "Object.hasOwn" | "Object.prototype.hasOwnProperty.call" => {
-                run.contains(&first, &arguments.nth(1)).into()
-            }
-            "Object.freeze" | "Promise.resolve" | "Promise.all" => first,
-            "Array.from" if run.may_have(&first, "length") => {
-                let each = Element {
-                    value: Value::Undefined,
-                    when: run.undecided(&[first]),
-                    count: Count::ANY,
-                };
-                let list = run.list_of(vec![each]);
-                lists::mapped(run, &list, &arguments.nth(1), site)
-            }
-            "Array.from" => lists::mapped(run, &first, &arguments.nth(1), site),
-            "Array.isArray" if first.leaves().all(|it| it.as_hole().is_none()) => {
-                run.condition(&first, &mut |run, it| run.is_list(it).into()).into()
-            }
-            "Set" => {
-                let elements = run.elements(&first);
-                run.set_of(elements)
-            }
-            "Map" => Value::native(Map(lists::from_pairs(run, &first, site))),
-            "RegExp" => Value::native(Pattern {
-                source: first
-                    .as_str()
-                    .filter(|_| {
-                        !arguments.nth(1).as_str().is_some_and(|it| it.contains(['i', 'm', 's']))
-                    })?
-                    .into(),
-                is_global: arguments.nth(1).as_str().is_some_and(|it| it.contains('g')),
-            }),
-            "String" => run.concatenated(&[first], site),
-            "Boolean" => run.truth(&first).into(),
-            "Number" | "parseFloat" => super::rounded(run, &first, |it| it, Kind::Number),
-            "parseInt" | "Math.trunc" => super::rounded(run, &first, f64::trunc, Kind::Number),
-            "Math.floor" => super::rounded(run, &first, f64::floor, Kind::Number),
-            "Math.ceil" => super::rounded(run, &first, f64::ceil, Kind::Number),
-            "Math.round" => super::rounded(run, &first, |it| (it + 0.5).floor(), Kind::Number),
-            "Math.random" => run.computed_as(&[], Facts::of(Kind::Number)),
-            "JSON.parse" => super::parsed(run, &first),
-            "JSON.stringify" => run.computed_as(&[first], Facts::of(Kind::Text)),
-            "structuredClone" | "lodash.cloneDeep" | "lodash/cloneDeep" => {
-                super::deep_copy(run, &first, 8)
-            }
-            "lodash.chunk" | "lodash/chunk" => {
-                let part = run.slice(&first, &Value::number(0.0), &arguments.nth(1));
-                let when = run.has_contents(&first);
-                run.list_of(vec![Element { value: part, when, count: Count::ANY }])
-            }
-            "Promise" => {
-                let outcomes = run.list([]);
-                let settle = [Value::native(Resolve(outcomes.clone())), run.unknown()];
-                run.call_apart(|run| run.call(&first, &Arguments::new(settle, site)));
-                let outcomes = run.elements(&outcomes).into_iter().map(|it| it.value).collect();
-                run.any_of(outcomes, &[])
-            }
-            "Promise.allSettled" => {
-                let mut outcomes = run.elements(&first);
-                for outcome in &mut outcomes {
-                    let status = run.unknown();
-                    outcome.value = run.map([
-                        ("status", status.clone()),
-                        ("reason", status),
-                        ("value", outcome.value.clone()),
-                    ]);
-                }
-                run.list_of(outcomes)
-            }
-            "Promise.reject" | "process.exit" => {
-                run.escape(&first);
-                run.throw();
-                Value::Undefined
-            }
-            "util.promisify" => first,
-            "path.join" | "path.resolve" => texts::path_joined(run, &arguments.positional, site),
-            "path.dirname" => texts::directory_of(run, &first),
-            "Error" | "TypeError" | "RangeError" => run.computed(&arguments.positional),
-            _ if name.starts_with("console.") => Value::Undefined,
-            _ if PURE.contains(&name) => run.computed(&arguments.positional),
-            _ if RANDOM_IDS.contains(&name) => super::new_id(run, Meaning::RandomId),
-            _ if RISING_IDS.contains(&name) => super::new_id(run, Meaning::RisingId),
-            _ => return None,
-        })
-    }
-}
+pub struct Methods;
 
 impl Library for Methods {
     fn method(
@@ -162,7 +19,7 @@ impl Library for Methods {
         name: &str,
         arguments: &Arguments,
     ) -> Option<Value> {
-        if super::is_logging(receiver, name) {
+        if builtins::is_logging(receiver, name) {
             return Some(Value::Undefined);
         }
         let own = match receiver {
@@ -282,7 +139,7 @@ fn of_function(
             run.call(&function, &Arguments { rest, ..Arguments::new(sure, arguments.site) })
         }
         "bind" if arguments.positional.len() <= 1 => function,
-        "bind" => super::bound(run, function, arguments.skipping(1)),
+        "bind" => builtins::bound(run, function, arguments.skipping(1)),
         _ => return None,
     })
 }
@@ -464,106 +321,4 @@ fn changing_list(
         _ => return None,
     }
     Some(if name == "add" { list.clone() } else { run.unknown() })
-}
-
-impl Native for Resolve {
-    fn call(
-        &self,
-        run: &mut Interpreter<'_>,
-        method: Option<&str>,
-        arguments: &Arguments,
-    ) -> Option<Value> {
-        method
-            .is_none()
-            .then(|| lists::extend(run, &self.0, vec![Element::one(arguments.nth(0))]))?;
-        Some(Value::Undefined)
-    }
-}
-
-impl Native for Map {
-    fn member(&self, run: &mut Interpreter<'_>, name: &str) -> Option<Value> {
-        (name == "size").then(|| run.length(&self.0))
-    }
-
-    fn call(
-        &self,
-        run: &mut Interpreter<'_>,
-        method: Option<&str>,
-        arguments: &Arguments,
-    ) -> Option<Value> {
-        let (Self(map), key, site) = (self, arguments.nth(0), arguments.site);
-        Some(match method? {
-            "get" => run.access(map, &key, Lookup::Plain, site),
-            "has" => run.contains(map, &key).into(),
-            name @ ("set" | "delete") => {
-                run.store(
-                    map,
-                    &key,
-                    if name == "set" { arguments.nth(1) } else { Value::Absent },
-                    site,
-                );
-                Value::native(Self(map.clone()))
-            }
-            "keys" => lists::view(run, map, View::Keys),
-            "values" => lists::view(run, map, View::Values),
-            "entries" => lists::view(run, map, View::Pairs),
-            "forEach" => {
-                let pairs = lists::view(run, map, View::Pairs);
-                let pairs = run.elements(&pairs);
-                run.for_each(&pairs, &mut |run, pair| {
-                    let given = [1, 0].map(|at| run.element_at(&pair, at));
-                    run.call(&key, &Arguments::new(given, site))
-                });
-                Value::Undefined
-            }
-            _ => return None,
-        })
-    }
-
-    fn elements(&self, run: &mut Interpreter<'_>) -> Option<Value> {
-        Some(lists::view(run, &self.0, View::Pairs))
-    }
-
-    fn parts(&self) -> Vec<(Text, Value)> {
-        vec![("entries".into(), self.0.clone())]
-    }
-}
-
-impl Pattern {
-    /// Only a pattern that means the same to JavaScript and to the `regex` crate is run.
-    fn replace(
-        &self,
-        run: &mut Interpreter<'_>,
-        text: &Value,
-        new: &Value,
-        arguments: &Arguments,
-    ) -> Value {
-        let (is_plain, times) = (
-            self.source.len() < 40 && !self.source.contains(['(', '{']),
-            usize::from(!self.is_global),
-        );
-        let pattern = std::cell::LazyCell::new(|| {
-            is_plain.then(|| regex::Regex::new(&self.source).ok()).flatten()
-        });
-        texts::of_literal(run, text, &self.source, &|run, text| {
-            let new = new.as_str().filter(|it| {
-                text.is_ascii() && it.len() < 40 && !it.contains('$') && run.spend(200)
-            })?;
-            Some(Value::Text(
-                pattern.as_ref()?.replacen(text, times, new).as_ref().into(),
-                arguments.site,
-            ))
-        })
-    }
-}
-
-impl Native for Pattern {
-    fn call(
-        &self,
-        run: &mut Interpreter<'_>,
-        _: Option<&str>,
-        arguments: &Arguments,
-    ) -> Option<Value> {
-        Some(run.computed(&arguments.positional))
-    }
 }
