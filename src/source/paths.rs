@@ -39,7 +39,8 @@ pub fn is_inside(path: &Path, boundary: &Path) -> bool {
 
 /// Whether following a path's links leaves a boundary, or enters `.git`.
 pub fn leads_out(path: &Path, boundary: &Path) -> bool {
-    path.canonicalize().is_ok_and(|real| boundary.canonicalize().is_ok_and(|it| !is_inside(&real, &it)))
+    path.canonicalize()
+        .is_ok_and(|real| boundary.canonicalize().is_ok_and(|it| !is_inside(&real, &it)))
 }
 
 /// `path` as seen from `base`, with forward slashes.

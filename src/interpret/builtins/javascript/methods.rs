@@ -5,9 +5,7 @@ use crate::interpret::builtins::lists;
 use crate::interpret::builtins::{self, texts, time};
 use crate::interpret::heap::ObjectKind;
 use crate::interpret::value::Closure;
-use crate::interpret::{
-    Arguments, Count, Element, Facts, Interpreter, Kind, Library, Value,
-};
+use crate::interpret::{Arguments, Count, Element, Facts, Interpreter, Kind, Library, Value};
 
 pub struct Methods;
 

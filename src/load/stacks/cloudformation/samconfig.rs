@@ -16,7 +16,8 @@ pub(super) fn environments(
     context: &Context<'_>,
 ) -> Vec<(Text, BTreeMap<Text, Text>)> {
     let directory = directory_of(template);
-    let Some(file) = FILE_NAMES.iter().find_map(|name| context.read_if_there(&directory.join(name)).ok())
+    let Some(file) =
+        FILE_NAMES.iter().find_map(|name| context.read_if_there(&directory.join(name)).ok())
     else {
         return Vec::new();
     };
