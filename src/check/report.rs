@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+
 use serde::Serialize;
 
 use super::base::Baseline;
@@ -14,6 +15,7 @@ use super::lineage::{self, Lineage};
 use super::suppress::Suppressions;
 use super::{Gap, Options, Project, Subject};
 use crate::config::Config;
+use crate::load::code::Format;
 use crate::load::{Unchecked, map_in_parallel};
 use crate::model::{Deployer, Design, Fate, Stack, Table};
 use crate::proof::Difference;
@@ -55,6 +57,12 @@ pub struct Summary {
 }
 
 impl Report {
+    /// The languages that are not read, of the files that mention DynamoDB.
+    pub fn unread_languages(&self) -> BTreeSet<&'static str> {
+        let extensions = self.gaps.iter().filter_map(|it| it.span.path().extension()?.to_str());
+        extensions.filter_map(Format::unread_language).collect()
+    }
+
     pub(super) fn new(
         project: &Project,
         baseline: Option<&Baseline>,

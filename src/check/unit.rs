@@ -74,6 +74,7 @@ impl Unit {
             || load::has_own_syntax(path)
             || terraform::is_of_module(path)
             || Format::of(path).is_some()
+            || Program::is_manifest(path)
             || unread::is_unread_form(path)
     }
 
@@ -215,7 +216,7 @@ impl Loaded {
         file: &Arc<SourceFile>,
         context: &Context<'_>,
     ) -> Result<(), Problem> {
-        self.manifest = Program::is_manifest(file).then(|| Arc::clone(file));
+        self.manifest = Program::is_manifest(file.path()).then(|| Arc::clone(file));
         self.deployments = load::deployments(file, context)?;
         self.definitions =
             self.deployments.iter().flat_map(Deployment::all_tables).cloned().collect();

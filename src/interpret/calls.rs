@@ -16,6 +16,8 @@ pub(super) const MAX_CALL_DEPTH: usize = 64;
 const MAX_RECURSION: usize = 2;
 /// The steps for a call that cannot lead to a library. Past them it is taken for outside code.
 const HELPER_STEPS: usize = 3_000;
+/// In Go and Java, what builds more than a key or a name has to import a library.
+const TYPED_HELPER_STEPS: usize = 500;
 /// A program that is past the steps of a root ends once it has run no new function for this many.
 const STALE_STEPS: usize = 100_000;
 
@@ -24,6 +26,7 @@ impl Interpreter<'_> {
         self.distribute_present(callee, Lookup::Optional, &mut |this, callee| match callee {
             Value::Function(closure) => this.invoke(closure, arguments, Some(arguments.site)),
             Value::Object(id) => match this.heap.get(*id).kind {
+                ObjectKind::Class(_) if this.is_typed() => this.construct(*id, arguments),
                 ObjectKind::Class(_) => this.instantiate(*id, arguments),
                 ObjectKind::Enum => arguments.nth(0),
                 _ if this.own_or_inherited(*id, "__call__").is_some() => {
@@ -63,6 +66,11 @@ impl Interpreter<'_> {
                 let name = key
                     .as_str()
                     .or(matches!(receiver, Value::Native(_)).then_some(super::UNKNOWN_METHOD));
+                if let Some(name) = name.filter(|_| this.is_typed())
+                    && let Some(result) = this.call_declared(receiver, name, arguments)
+                {
+                    return result;
+                }
                 let known = name.and_then(|name| this.call_known_method(receiver, name, arguments));
                 let known = known.map(|it| this.bounded(it));
                 known.unwrap_or_else(|| match receiver {
@@ -87,7 +95,7 @@ impl Interpreter<'_> {
     }
 
     /// A method of a library's object, or one that a library or the language claims.
-    fn call_known_method(
+    pub(super) fn call_known_method(
         &mut self,
         receiver: &Value,
         name: &str,
@@ -197,6 +205,7 @@ impl Interpreter<'_> {
             self.note_cut(closure.site());
         }
         if self.callers.len() >= MAX_CALL_DEPTH || depth >= MAX_RECURSION || !self.spend(1) {
+            self.skip_method(closure);
             return self.blurred(&arguments.values().cloned().collect::<Vec<_>>());
         }
         // The last level of a recursion stands for all that follow, which may be given anything.
@@ -204,7 +213,9 @@ impl Interpreter<'_> {
             if depth + 1 == MAX_RECURSION { &self.generalized(arguments) } else { arguments };
         let (outer_limit, before) = (self.budget.limit, self.path);
         self.budget.limit = if is_helper {
-            outer_limit.min(self.budget.spent + HELPER_STEPS)
+            outer_limit.min(
+                self.budget.spent + if self.is_typed() { TYPED_HELPER_STEPS } else { HELPER_STEPS },
+            )
         } else {
             self.budget.root_limit
         };
@@ -224,6 +235,7 @@ impl Interpreter<'_> {
         });
         if self.budget.spent > std::mem::replace(&mut self.budget.limit, outer_limit) {
             self.path = before;
+            self.skip_method(closure);
             return self.call_unread(&Value::Undefined, arguments);
         }
         if self.is_relevant(closure.module) && self.outcome.entered.insert(closure.site()) {
@@ -242,6 +254,16 @@ impl Interpreter<'_> {
         self.joined(cases)
     }
 
+    /// In Go and Java an object's fields are taken for zero until they are set, as a method that is not
+    /// run to its end may have done.
+    fn skip_method(&mut self, method: &Closure) {
+        if let Some(receiver) = method.receiver.as_ref().filter(|_| self.is_typed()) {
+            let limit = std::mem::replace(&mut self.budget.limit, self.budget.root_limit);
+            self.blurred(std::slice::from_ref(receiver));
+            self.budget.limit = limit;
+        }
+    }
+
     /// Whether any of some values is, or directly holds, something that can be called.
     pub(super) fn carries_code<'v>(&self, values: impl Iterator<Item = &'v Value>) -> bool {
         let is_code = |value: &Value| match value {
@@ -249,7 +271,8 @@ impl Interpreter<'_> {
             Value::Object(id) => {
                 matches!(self.heap.get(*id).kind, ObjectKind::Instance(class) if self.is_relevant_class(class))
             }
-            other => matches!(other, Value::Native(_)),
+            Value::Native(native) => !self.is_typed() || native.parts().is_empty(),
+            _ => false,
         };
         let entries = |value: &Value| {
             self.heap.object(value).into_iter().flat_map(|it| it.entries.values()).take(32)
@@ -350,7 +373,7 @@ impl Interpreter<'_> {
             (Value::Undefined, None) if self.is_python() && parameter.default.is_none() => {
                 self.unknown()
             }
-            (Value::Undefined, None) if is_decorated => {
+            (Value::Undefined, None) if is_decorated || self.is_typed() => {
                 Hole { name, ..self.computed_hole(&[]) }.into()
             }
             _ => named,

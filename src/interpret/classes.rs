@@ -29,6 +29,9 @@ impl Native for Inherited {
         method: Option<&str>,
         arguments: &Arguments,
     ) -> Option<Value> {
+        if run.is_typed() {
+            return Some(run.call_super(self.class, &self.receiver, method, arguments));
+        }
         let ancestors = run.lineage(self.class).split_off(1);
         let name = method.unwrap_or(CONSTRUCTOR);
         run.call_inherited(&ancestors, name, &self.receiver, arguments).or_else(|| match name {
@@ -42,7 +45,7 @@ impl Native for Inherited {
 }
 
 impl Interpreter<'_> {
-    fn class_object(&self, id: ObjectId) -> Option<Rc<ClassObject>> {
+    pub(super) fn class_object(&self, id: ObjectId) -> Option<Rc<ClassObject>> {
         if let ObjectKind::Class(class) = &self.heap.get(id).kind {
             Some(Rc::clone(class))
         } else {
@@ -189,7 +192,7 @@ impl Interpreter<'_> {
     }
 
     /// Calls the constructor of the outside class that a class extends, if a library knows it.
-    fn extend_outside(
+    pub(super) fn extend_outside(
         &mut self,
         class: ObjectId,
         instance: &Value,
@@ -209,7 +212,11 @@ impl Interpreter<'_> {
         own.unwrap_or(value).clone()
     }
 
-    fn in_class<T>(&mut self, class: &ClassObject, act: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn in_class<T>(
+        &mut self,
+        class: &ClassObject,
+        act: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let closure = self.frame.closure.clone();
         let frame = Frame {
             module: class.module,
@@ -307,7 +314,10 @@ impl Interpreter<'_> {
     pub(super) fn as_declared(&mut self, value: Value, declared: &Type) -> Value {
         let is_vague = |value: &Value| {
             value.as_hole().is_some_and(|it| {
-                it.facts == Facts::default() && it.interface.is_none() && !it.is_setting()
+                it.facts == Facts::default()
+                    && it.interface.is_none()
+                    && it.renaming.is_none()
+                    && !it.is_setting()
             })
         };
         if !value.leaves().any(is_vague) {
@@ -319,6 +329,9 @@ impl Interpreter<'_> {
             (Some(hole), Type::Number) => with_facts(hole, Kind::Number, &[]),
             (Some(hole), Type::Bool) => with_facts(hole, Kind::Bool, &[]),
             (Some(hole), Type::OneOf(values)) => with_facts(hole, Kind::Text, values),
+            (Some(_), Type::Map) => leaf.clone(),
+            (Some(_), Type::Optional(inner)) => self.as_declared(leaf.clone(), inner),
+            (Some(hole), Type::List(element)) => self.as_list(hole, element.as_deref()),
             (Some(hole), Type::Named(name)) => {
                 self.as_named(hole, name).unwrap_or_else(|| leaf.clone())
             }
@@ -335,6 +348,9 @@ impl Interpreter<'_> {
             Value::Object(id) => id,
             _ => return None,
         };
+        if self.is_typed() {
+            return self.as_class(hole, id);
+        }
         let Some(class) = self.class_object(id) else {
             let values = self
                 .elements(&Value::Object(id))
@@ -362,6 +378,9 @@ impl Interpreter<'_> {
 
     /// An instance that was made with arguments that are not known.
     pub(super) fn any_instance(&mut self, class: ObjectId, site: Site) -> Value {
+        if self.is_typed() {
+            return self.any_of_class(class);
+        }
         let rest = Hole { id: self.new_id(), origin: Origin::Computed, ..Hole::default() };
         let (path, thrown) = (self.path, self.thrown);
         let arguments = Arguments { rest: Some(rest.into()), ..Arguments::new([], site) };

@@ -53,6 +53,10 @@ impl Interpreter<'_> {
         value.leaves().filter_map(|it| self.heap.object(it)).any(|it| it.entries.contains_key(name))
     }
 
+    pub fn has_computed_keys(&self, map: &Value) -> bool {
+        self.heap.object(map).is_some_and(|it| !it.computed.is_empty())
+    }
+
     /// Whether a value may have entries beyond those that are named.
     pub fn is_open(&self, value: &Value) -> bool {
         value

@@ -8,9 +8,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heap::{ObjectId, ObjectKind};
-use super::hole::Origin;
 use super::value::Closure;
-use super::{Arguments, Condition, Frame, Hole, Interpreter, Site, Trace, Value, World, classes};
+use super::{Condition, Frame, Interpreter, Site, Trace, Value, World, classes};
 use crate::source::{Span, Text};
 use crate::syntax::{CONSTRUCTOR, FunctionKind, Language, ModuleId};
 
@@ -36,6 +35,8 @@ pub enum Roots {
     /// The top level of a whole program, which goes on for as long as it comes to new functions, and
     /// then the functions that it left.
     Program,
+    /// These functions, and those in them that nothing calls.
+    Only(Vec<Site>),
     /// These functions and those in them, with no test taken as settled.
     Doubted(Vec<Site>),
 }
@@ -94,6 +95,10 @@ pub fn run(world: World<'_>, entry: &Entry) -> Outcome {
         run.budget.last_advance = None;
         match &entry.roots {
             Roots::Handler(None) => {}
+            Roots::Handler(Some(name)) if run.is_typed() => run.typed_handler(name),
+            Roots::Only(sites) => {
+                run.each_function(&|it| sites.iter().any(|site| site.contains(it)), false)
+            }
             Roots::Handler(Some(name)) => {
                 run.root(Site { module: entry.module, ..Site::default() }, &|_| false, |this| {
                     name.split('.')
@@ -129,11 +134,14 @@ pub fn run(world: World<'_>, entry: &Entry) -> Outcome {
 impl Interpreter<'_> {
     /// Runs the functions that the entry's top level made, those that nothing else names first.
     fn each_function(&mut self, is_wanted: &dyn Fn(Site) -> bool, doubts: bool) {
+        if self.is_typed() {
+            self.make_declared_functions();
+        }
         let mut closures = std::mem::take(&mut self.closures);
         let top_level = 0..self.heap.next_id();
         // What a class of this module inherits is run as that class's.
         let classes: Vec<_> = (0..self.heap.next_id())
-            .filter(|id| matches!(&self.heap.get(*id).kind, ObjectKind::Class(it) if it.module == self.entry))
+            .filter(|id| !self.is_typed() && matches!(&self.heap.get(*id).kind, ObjectKind::Class(it) if it.module == self.entry))
             .collect();
         let heirs: FxHashMap<_, _> = classes
             .iter()
@@ -188,6 +196,14 @@ impl Interpreter<'_> {
                 return Value::Object(class);
             }
             FunctionKind::OfClass => Value::Object(class),
+            _ if self.is_typed()
+                && !closure
+                    .class
+                    .and_then(|it| self.class_object(it))
+                    .is_some_and(|it| it.syntax.name.is_empty()) =>
+            {
+                self.any_of_class(class)
+            }
             _ => among
                 .find(is_instance)
                 .map_or_else(|| self.any_instance(class, closure.site()), Value::Object),
@@ -197,7 +213,7 @@ impl Interpreter<'_> {
 
     /// Calls something with unknown inputs, then the wanted functions that it made and nothing called,
     /// and puts the heap back as it was.
-    fn root(
+    pub(super) fn root(
         &mut self,
         site: Site,
         is_wanted: &dyn Fn(Site) -> bool,
@@ -240,8 +256,7 @@ impl Interpreter<'_> {
             ..Frame::default()
         };
         self.within(frame, |this| {
-            let inputs = Hole { id: this.new_id(), origin: Origin::Input, ..Hole::default() };
-            let arguments = Arguments { rest: Some(inputs.into()), ..Arguments::new([], site) };
+            let arguments = this.inputs(site);
             let callee = callee(this);
             let result = this.distribute(&callee, &mut |this, callee| match callee {
                 Value::Function(closure) => {

@@ -48,6 +48,8 @@ impl Interpreter<'_> {
                 self.concatenated(&values, site)
             }
             ExprKind::Name(name) => self.read_variable(name),
+            ExprKind::Method(_) => self.unknown(),
+            ExprKind::Composite(declared, members) => self.composite(declared, members, site),
             ExprKind::Outside(name) => self.outside(name),
             ExprKind::Setting(name) => self.setting(name),
             ExprKind::Module(name) => self.import(self.frame.module, name, None),
@@ -76,6 +78,7 @@ impl Interpreter<'_> {
             }
             ExprKind::Call(callee, members) => self.evaluate_call(callee, members, site),
             ExprKind::Function(function) => self.closure(function, None),
+            ExprKind::Class(class) if self.is_typed() => self.typed_class(class),
             ExprKind::Class(class) => self.class(class, site),
             ExprKind::Unary(operator, operand) => {
                 let operand = self.evaluate(operand);
@@ -113,7 +116,7 @@ impl Interpreter<'_> {
         Hole { id: derived(1, name), name: name.into(), origin, ..Hole::default() }.into()
     }
 
-    fn elements_of(&mut self, member: &Member) -> Vec<Element> {
+    pub(super) fn elements_of(&mut self, member: &Member) -> Vec<Element> {
         match member {
             Member::Spread(items) => {
                 let items = self.evaluate(items);
@@ -125,7 +128,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn map_of(&mut self, kind: ObjectKind, members: &[Member]) -> Value {
+    pub(super) fn map_of(&mut self, kind: ObjectKind, members: &[Member]) -> Value {
         let id = self.heap.add(Object::new(kind, self.path));
         members.iter().for_each(|member| self.add_member(id, member));
         Value::Object(id)
@@ -153,6 +156,7 @@ impl Interpreter<'_> {
                 let Access { object, key, lookup } = &**access;
                 (self.evaluate(object), Some((self.evaluate(key), *lookup)))
             }
+            ExprKind::Method(_) => (Value::Undefined, None),
             _ => (self.evaluate(callee), None),
         };
         let mut arguments = Arguments::new([], site);
@@ -180,6 +184,9 @@ impl Interpreter<'_> {
                 self.call(&callee, &arguments)
             }
             Some((key, lookup)) => self.call_method(&receiver, &key, lookup, &arguments),
+            None if let ExprKind::Method(name) = &callee.kind => {
+                self.call_unqualified(name, &arguments)
+            }
             None => self.call(&receiver, &arguments),
         }
     }

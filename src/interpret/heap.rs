@@ -28,6 +28,8 @@ pub struct Object {
     pub born: Condition,
     /// The object that it is mostly a copy of.
     pub copy_of: Option<ObjectId>,
+    /// The simple name of the library's class that a map stands for.
+    pub class_name: Option<Rc<str>>,
 }
 
 /// An entry's value, and where it was given.
@@ -131,7 +133,17 @@ impl Element {
 impl Object {
     pub fn new(kind: ObjectKind, born: Condition) -> Self {
         let (entries, computed, elements, rest) = Default::default();
-        Self { kind, entries, computed, elements, rest, is_exposed: false, born, copy_of: None }
+        Self {
+            kind,
+            entries,
+            computed,
+            elements,
+            rest,
+            is_exposed: false,
+            born,
+            copy_of: None,
+            class_name: None,
+        }
     }
 
     pub fn is_list(&self) -> bool {

@@ -29,6 +29,10 @@ pub struct Hole {
     pub(super) holds: Shared<Value>,
     /// The interface that says what its members are.
     pub(super) interface: Option<ObjectId>,
+    /// Whether it is declared to be a list, so that `interface` and `renaming` are its elements'.
+    pub(super) is_list: bool,
+    /// The names that its members have in the value that it was decoded from, and that it is held as.
+    pub(super) renaming: Option<Rc<[super::Renaming]>>,
     /// The id of the value that it lies a known amount above, and that amount.
     pub(super) above: Option<(u64, f64)>,
     /// When it counts as true, if that is known.
@@ -170,6 +174,10 @@ impl Hole {
         Rc::clone(wholes.last().unwrap_or(self))
     }
 
+    pub fn is_input(&self) -> bool {
+        matches!(self.origin, Origin::Input)
+    }
+
     pub fn is_result(&self) -> bool {
         matches!(self.origin, Origin::Result(_))
     }
@@ -185,7 +193,10 @@ impl Hole {
     pub(super) fn part(self: &Rc<Self>, selector: Selector, id: u64) -> Self {
         let name =
             if let Selector::Member(name) = &selector { name.clone() } else { Text::default() };
-        let part = Self { id, name, holds: self.holds.clone(), ..Self::default() };
+        let mut part = Self { id, name, holds: self.holds.clone(), ..Self::default() };
+        if self.is_list && !matches!(selector, Selector::Member(_)) {
+            (part.interface, part.renaming) = (self.interface, self.renaming.clone());
+        }
         if self.lineage().count() >= MAX_DEPTH {
             return Self { inputs: self.shared_bases(), ..part };
         }

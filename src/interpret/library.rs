@@ -22,6 +22,11 @@ pub trait Library: Sync {
         None
     }
 
+    /// Whether a package has a name, for code that imports all of its names at once.
+    fn exports(&self, package: &str, name: &str) -> bool {
+        false
+    }
+
     /// What an unknown value is, if the code declares it to be of this class.
     fn instance(&self, run: &mut Interpreter<'_>, class: &str, unknown: &Value) -> Option<Value> {
         None
@@ -101,6 +106,11 @@ pub trait Native: Any {
 
     /// Is told that it has been handed to code which is not read.
     fn escape(&self, run: &mut Interpreter<'_>) {}
+
+    /// Whether another object is only a second handle on the same thing.
+    fn is_same(&self, other: &Value) -> bool {
+        false
+    }
 
     /// What a trace shows of it.
     fn parts(&self) -> Vec<(Text, Value)> {

@@ -34,6 +34,12 @@ impl Interpreter<'_> {
     fn access_by(&mut self, object: &Value, key: &Value, lookup: Lookup, site: Site) -> Value {
         self.distribute_present(object, lookup, &mut |this, object| match (object, key.as_str()) {
             (Value::Object(id), _) if this.heap.get(*id).is_list() => this.of_list(object, key),
+            (_, Some(name))
+                if this.is_typed()
+                    && let Some(found) = this.declared_member(object, name, site) =>
+            {
+                found
+            }
             (Value::Object(id), _) => this.of_object(*id, key, lookup, site),
             (Value::Unknown(hole), _) => match this.heap.overlay(hole) {
                 Some(overlay) => this.of_object(overlay, key, lookup, site),
@@ -222,7 +228,7 @@ impl Interpreter<'_> {
         let is_required = lookup == Lookup::Required && self.frames().all(|it| it.open_tries == 0);
         self.note_read(&part, is_required, key.site().unwrap_or(site));
         self.note_required(&part, lookup, key.site().unwrap_or(site));
-        match hole.interface.zip(key.as_str()) {
+        match hole.interface.filter(|_| !hole.is_list).zip(key.as_str()) {
             Some((interface, name)) => self.as_field(interface, name, Value::Unknown(part)),
             None => Value::Unknown(part),
         }
@@ -258,6 +264,7 @@ impl Interpreter<'_> {
     /// Stores a value under a key. To store [`Value::Absent`] is to delete.
     pub fn store(&mut self, object: &Value, key: &Value, value: Value, site: Site) {
         if let (Value::Object(id), Value::Text(name, _)) = (object, key)
+            && !self.is_typed()
             && !self.heap.get(*id).is_list()
         {
             return self.set_entry(*id, name, value, site);
@@ -266,6 +273,10 @@ impl Interpreter<'_> {
         self.distribute_present(object, Lookup::Plain, &mut |this, object| {
             this.distribute(&key, &mut |this, key| {
                 match object {
+                    _ if this.is_typed()
+                        && key
+                            .as_key()
+                            .is_some_and(|it| this.store_declared(object, &it, &value, site)) => {}
                     Value::Object(id) if this.heap.get(*id).is_list() => {
                         this.store_element(*id, key, value.clone())
                     }

@@ -13,6 +13,7 @@ mod entry;
 mod expressions;
 mod heap;
 mod hole;
+mod lazy;
 mod library;
 mod logic;
 mod loops;
@@ -30,6 +31,7 @@ mod shared;
 mod snapshot;
 mod statements;
 mod trace;
+mod typed;
 mod value;
 
 use std::rc::Rc;
@@ -51,6 +53,7 @@ use self::repeats::Repeats;
 use self::shared::Shared;
 pub use self::snapshot::Detail;
 pub use self::trace::{Event, Guard, Need, Precedent, Source, Trace, Use, UseKind, Variant};
+pub use self::typed::{Property, Renaming};
 use self::value::Closure;
 pub use self::value::{Site, Value};
 use crate::source::Text;
@@ -99,6 +102,10 @@ pub struct Interpreter<'a> {
     outside_calls: usize,
     last_id: u64,
     outcome: Outcome,
+    /// For each class that was asked about, the instance that stands for any, if it has one.
+    services: FxHashMap<ObjectId, Option<ObjectId>>,
+    /// For a class and a method's name, whether another class may override that.
+    overridden: FxHashMap<(ObjectId, Text), bool>,
 }
 
 /// Steps of work: those taken, and those at which the current function and its root must stop.
@@ -163,6 +170,8 @@ impl<'a> Interpreter<'a> {
             outside_calls: 0,
             last_id: 0,
             outcome: Outcome::default(),
+            services: FxHashMap::default(),
+            overridden: FxHashMap::default(),
         }
     }
 
@@ -173,6 +182,14 @@ impl<'a> Interpreter<'a> {
 
     fn is_python(&self) -> bool {
         self.module().language == Language::Python
+    }
+
+    fn is_typed(&self) -> bool {
+        self.module().language.is_typed()
+    }
+
+    fn is_go(&self) -> bool {
+        self.module().language == Language::Go
     }
 
     pub fn is_in_function(&self) -> bool {

@@ -2,17 +2,19 @@
 
 use rustc_hash::FxHashSet;
 
-use super::entry::{ENTRY_STEPS, ROOT_STEPS};
 use super::heap::{Object, ObjectId, ObjectKind};
-use super::{Condition, Frame, Hole, Interpreter, Site, Value};
+use super::{Condition, Hole, Interpreter, Site, Value};
 use crate::source::Text;
 use crate::syntax::{Language, ModuleId, submodule};
 
 /// The most modules that are being loaded, or searched for a name, one inside another.
-const MAX_OPEN_MODULES: usize = 96;
+pub(super) const MAX_OPEN_MODULES: usize = 96;
 
 impl Interpreter<'_> {
     pub(super) fn read_variable(&mut self, name: &Text) -> Value {
+        if self.is_typed() {
+            return self.read_declared(name);
+        }
         let mut outermost = 0;
         let own = self
             .scopes()
@@ -38,6 +40,7 @@ impl Interpreter<'_> {
             return value.clone();
         }
         value.map_leaves(&mut |leaf| match leaf {
+            Value::Import(it) if let Some(lazy) = &it.lazy => self.force(it, lazy),
             Value::Import(it) => self.import(it.importer, &it.module, it.member.as_deref()),
             other => other.clone(),
         })
@@ -61,6 +64,9 @@ impl Interpreter<'_> {
 
     fn imported(&mut self, importer: ModuleId, module: &Text, member: Option<&str>) -> Value {
         let program = self.world.program;
+        if program.module(importer).language.is_typed() {
+            return self.imported_from_package(importer, module, member);
+        }
         let inner = member.filter(|_| program.module(importer).language == Language::Python);
         let inner = inner.and_then(|it| program.resolve(importer, &submodule(module, it)));
         let scope = program.resolve(importer, module).and_then(|it| self.load(it));
@@ -105,15 +111,7 @@ impl Interpreter<'_> {
             Condition::TRUE,
         ));
         self.modules.insert(id, scope);
-        // Loading is not the work of whatever needed the module first, nor true only on its path.
-        let (budget, path, thrown, doubted) =
-            (self.budget, self.path, self.thrown, self.doubted.take());
-        let is_program = id == self.entry && budget.last_advance.is_some();
-        let limit = budget.spent + if is_program { ENTRY_STEPS } else { ROOT_STEPS };
-        (self.budget.limit, self.budget.root_limit) = (limit, limit);
-        self.path = Condition::TRUE;
-        self.loading.push(id);
-        self.within(Frame { module: id, scope, floor: scope, ..Frame::default() }, |this| {
+        self.lastingly(id, scope, mark, |this| {
             if module.language.family() == Language::JavaScript {
                 let exports = this.map([]);
                 let common = this.map([("exports", exports.clone())]);
@@ -121,23 +119,13 @@ impl Interpreter<'_> {
                 this.declare(&"exports".into(), exports);
             }
             this.run(module.body());
+            Value::Undefined
         });
-        if self.budget.spent > self.budget.limit && self.is_relevant(id) {
-            self.note_cut(Site { module: id, ..Site::default() });
-        }
-        // Whoever imports it gets only a module that did not throw.
-        self.settle_exports(scope);
-        self.loading.pop();
-        let spent = self.budget.spent - budget.spent;
-        (self.budget.limit, self.budget.root_limit) =
-            (budget.limit + spent, budget.root_limit + spent);
-        (self.path, self.thrown, self.doubted) = (path, thrown, doubted);
-        self.heap.keep(mark);
         Some(scope)
     }
 
     /// Drops from a module's objects what they would hold only if it had thrown on the way.
-    fn settle_exports(&mut self, scope: ObjectId) {
+    pub(super) fn settle_exports(&mut self, scope: ObjectId) {
         if self.path.known().is_some() {
             return;
         }

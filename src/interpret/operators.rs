@@ -166,7 +166,11 @@ impl Interpreter<'_> {
             {
                 let is_float =
                     a.is_float || b.is_float || (operator == Binary::Divide && self.is_python());
-                Value::Number(Number { value, is_float })
+                let is_whole = self.is_typed() && !is_float;
+                Value::Number(Number {
+                    value: if is_whole { value.trunc() } else { value },
+                    is_float,
+                })
             }
             _ => {
                 let facts = self.arithmetic_facts(operator, left, right);
@@ -315,7 +319,7 @@ impl Interpreter<'_> {
                     true => self.undecided_between("=", left, right),
                 }
             }
-            (Value::Object(_), Value::Object(_)) if self.is_python() => {
+            (Value::Object(_), Value::Object(_)) if self.is_python() || self.is_go() => {
                 self.undecided_between("=", left, right)
             }
             (Value::Bool(_), Value::Number(_)) | (Value::Number(_), Value::Bool(_)) if is_loose => {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::hole::derived;
+use super::hole::{Origin, derived};
 use super::operators::identity;
 use super::{Arguments, Facts, Hole, Interpreter, Selector, Shared, Site, UseKind, Value};
 
@@ -16,6 +16,12 @@ const MAX_HELD: usize = 64;
 impl Interpreter<'_> {
     pub fn unknown(&mut self) -> Value {
         self.computed(&[])
+    }
+
+    /// The arguments of a function that is called with anything at all.
+    pub fn inputs(&mut self, site: Site) -> Arguments {
+        let inputs = Hole { id: self.new_id(), origin: Origin::Input, ..Hole::default() };
+        Arguments { rest: Some(inputs.into()), ..Arguments::new([], site) }
     }
 
     /// An unknown value that is worked out from others, which stay as they are.
@@ -175,7 +181,9 @@ impl Interpreter<'_> {
                 // A library has no reason to add to an inner list, or to an instance of the project's class.
                 let is_open = this.is_map(value)
                     || values.iter().any(|it| it.is_same(value) && this.is_list(it));
-                is_open.then(|| this.heap.edit(*id).is_exposed = true);
+                // In Go and Java it may set a field by reflection.
+                (is_open || (this.is_typed() && !this.is_list(value)))
+                    .then(|| this.heap.edit(*id).is_exposed = true);
             }
             Value::Function(closure) if this.is_relevant(closure.module) => {
                 held.push(value.clone())
@@ -284,7 +292,15 @@ impl Interpreter<'_> {
         // A method with no other input, such as `toLowerCase()`, gives another form of its object.
         let is_form =
             receiver.qualified().is_none() && arguments.values().all(|it| it.as_key().is_some());
-        let name = if is_form { receiver.name.clone() } else { Default::default() };
+        let getter = key
+            .as_str()
+            .filter(|_| self.is_typed())
+            .and_then(|it| it.strip_prefix("get").or(it.strip_prefix("Get")));
+        let name = match getter.filter(|it| !it.is_empty()) {
+            Some(property) => property.into(),
+            None if is_form => receiver.name.clone(),
+            None => Default::default(),
+        };
         Hole { origin: method.qualified_with(["()", ""]), name, ..result }.into()
     }
 

@@ -156,7 +156,7 @@ impl Interpreter<'_> {
         self.bounded(joined)
     }
 
-    pub(super) fn bounded(&mut self, value: Value) -> Value {
+    pub fn bounded(&mut self, value: Value) -> Value {
         if value.weight() > MAX_WEIGHT { self.blurred(&[value]) } else { self.coarsened(value) }
     }
 

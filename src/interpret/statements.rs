@@ -29,9 +29,11 @@ impl Interpreter<'_> {
                     importer: self.frame.module,
                     module: module.clone(),
                     member: member.clone(),
+                    lazy: None,
                 };
                 self.declare(name, Value::Import(import.into()));
             }
+            Stmt::Lazy(name, value) => self.declare_lazily(name, value),
             Stmt::ImportAll(module) => {
                 if let ObjectKind::Module { wholly_imported, .. } =
                     &mut self.heap.unjournalled(self.frame.scope).kind
@@ -203,6 +205,9 @@ impl Interpreter<'_> {
     }
 
     fn assign_variable(&mut self, name: &Text, reach: Reach, value: Value, site: Site) {
+        if reach == Reach::Existing && self.is_typed() {
+            return self.assign_declared(name, value, site);
+        }
         let is_home = |id: &ObjectId| match (&self.heap.get(*id).kind, reach) {
             (ObjectKind::Scope { is_function, .. }, Reach::Function) => *is_function,
             (ObjectKind::Scope { .. }, Reach::Existing) => {
@@ -229,7 +234,7 @@ fn ends_with_call(body: &[Stmt]) -> bool {
 }
 
 /// An unknown value that has no name takes that of its variable.
-fn named(value: Value, name: &Text) -> Value {
+pub(super) fn named(value: Value, name: &Text) -> Value {
     match value.as_hole() {
         Some(hole) if hole.name.is_empty() => {
             Hole { name: name.clone(), ..Hole::clone(hole) }.into()

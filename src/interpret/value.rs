@@ -63,6 +63,8 @@ pub struct Import {
     pub importer: ModuleId,
     pub module: Text,
     pub member: Option<Text>,
+    /// What it stands for instead, if it is a variable of the importer's own.
+    pub lazy: Option<super::lazy::Lazy>,
 }
 
 impl Site {
@@ -212,7 +214,7 @@ impl Value {
             (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
             (Self::Either(a), Self::Either(b)) => Rc::ptr_eq(a, b),
             (Self::Import(a), Self::Import(b)) => Rc::ptr_eq(a, b),
-            (Self::Native(a), Self::Native(b)) => Rc::ptr_eq(a, b),
+            (Self::Native(a), Self::Native(b)) => Rc::ptr_eq(a, b) || a.is_same(other),
             _ => false,
         }
     }

@@ -50,6 +50,7 @@ pub fn summary(report: &Report) -> String {
     let omitted = |reason| report.omissions.iter().filter(|it| it.reason == reason).count();
     let (links, untracked) = (omitted(Reason::LeadsOut), omitted(Reason::Untracked));
     let (generated, deleted) = (omitted(Reason::NotInBase), omitted(Reason::DeletedStack));
+    let languages = Vec::from_iter(report.unread_languages());
     let unread = [
         unless_none(
             report.problems.len(),
@@ -63,6 +64,7 @@ pub fn summary(report: &Report) -> String {
                 count(figures.unresolved, "place")
             ),
         ),
+        unless_none(languages.len(), format!("code in {}", languages.join(" and "))),
         unless_none(
             figures.not_replayed,
             format!(

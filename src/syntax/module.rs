@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use super::packages::Names;
 use super::{Extent, Language, Stmt};
 use crate::source::{Span, Text, mentions};
 
@@ -17,6 +18,7 @@ pub struct Module {
     embedded: Option<String>,
     /// What it may import, found without parsing it.
     pub imports: Vec<Text>,
+    names: OnceLock<Names>,
     /// Parsed when it is first needed.
     lowered: OnceLock<(Vec<Stmt>, Option<Flaw>)>,
 }
@@ -32,13 +34,20 @@ pub enum Flaw {
 impl Module {
     pub fn new(language: Language, span: Span, embedded: Option<String>) -> Self {
         let imports = language.imports(embedded.as_deref().unwrap_or(span.text()));
-        Self { language, span, embedded, imports, lowered: OnceLock::new() }
+        Self { language, span, embedded, imports, names: OnceLock::new(), lowered: OnceLock::new() }
     }
 
     /// A module that was not written in a programming language. It runs as JavaScript does.
     pub fn lowered(span: Span, embedded: Option<String>, body: (Vec<Stmt>, Option<Flaw>)) -> Self {
         let language = Language::JavaScript;
-        Self { language, span, embedded, imports: Vec::new(), lowered: body.into() }
+        Self {
+            language,
+            span,
+            embedded,
+            imports: Vec::new(),
+            names: OnceLock::new(),
+            lowered: body.into(),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -61,6 +70,10 @@ impl Module {
     /// False only if it surely has no such name, and takes over no other module's names.
     pub fn may_export(&self, name: &str) -> bool {
         self.mentions(name) || self.mentions("export *") || self.mentions("import *")
+    }
+
+    pub(super) fn names(&self) -> &Names {
+        self.names.get_or_init(|| self.language.names(self.text()))
     }
 
     pub fn body(&self) -> &[Stmt] {

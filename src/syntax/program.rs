@@ -1,12 +1,13 @@
 //! A project's modules, and which of them import which.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Language, Module, Paths, javascript, python};
+use super::{Language, Module, Packages, Paths, go, javascript, python};
 use crate::source::{SourceFile, Text, map_in_parallel};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -15,10 +16,12 @@ pub struct ModuleId(u32);
 pub struct Program<'a> {
     modules: &'a [Arc<Module>],
     pub paths: Paths,
+    pub packages: Packages<'a>,
     imports: Vec<Imports>,
 }
 
-/// The module that each of a module's imports names.
+/// The module that each of a module's imports names. Go and Java find theirs by the names in them, so
+/// there the keys are only numbers.
 pub type Imports = Arc<IndexMap<Text, ModuleId, FxBuildHasher>>;
 
 /// What the imports of the last program named. That holds until a module's own imports change, or
@@ -58,8 +61,8 @@ impl ModuleId {
 
 impl<'a> Program<'a> {
     /// Whether a file says how modules are found.
-    pub fn is_manifest(file: &SourceFile) -> bool {
-        javascript::is_manifest(file.path())
+    pub fn is_manifest(path: &Path) -> bool {
+        javascript::is_manifest(path) || go::is_manifest(path)
     }
 
     pub fn new(
@@ -71,12 +74,30 @@ impl<'a> Program<'a> {
             *known = Resolutions { modules: Vec::new(), manifests: manifests.to_vec() };
         }
         let paths = Paths::new(modules);
-        let packages = LazyLock::new(|| javascript::Resolver::new(modules, manifests));
+        let resolver = LazyLock::new(|| javascript::Resolver::new(modules, manifests));
+        let typed: Vec<_> = modules.iter().filter(|it| it.language.is_typed()).collect();
+        map_in_parallel(&typed, |it| _ = it.names());
+        let packages = Packages::new(modules, manifests);
+        // What one file of a package declares decides what the others use.
+        let mut pairs = known.modules.iter().zip(modules);
+        let has_same_names = pairs
+            .all(|((old, _), new)| Arc::ptr_eq(old, new) || old.names().offers_same(new.names()));
         let imports_of = |&(at, module): &(usize, &'a Arc<Module>)| {
+            if module.language.is_typed() {
+                let is_same = has_same_names
+                    && known.modules.get(at).is_some_and(|it| Arc::ptr_eq(&it.0, module));
+                let numbered = |it: ModuleId| (smol_str::format_smolstr!("{}", it.0), it);
+                let used = || {
+                    Arc::new(
+                        packages.used_by(ModuleId::new(at)).into_iter().map(numbered).collect(),
+                    )
+                };
+                return known.of(at, module).filter(|_| is_same).unwrap_or_else(used);
+            }
             let resolve = |name: &'a Text| {
                 let found = match module.language {
                     Language::Python => python::resolve(&paths, module.path(), name),
-                    _ => packages.resolve(&paths, module.path(), name),
+                    _ => resolver.resolve(&paths, module.path(), name),
                 };
                 Some((name.clone(), found.filter(|it| it.index() != at)?))
             };
@@ -86,7 +107,7 @@ impl<'a> Program<'a> {
         let imports: Vec<Imports> =
             map_in_parallel(&Vec::from_iter(modules.iter().enumerate()), imports_of);
         known.modules = modules.iter().cloned().zip(imports.iter().cloned()).collect();
-        Self { modules, paths, imports }
+        Self { modules, paths, packages, imports }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ModuleId> + use<> {

@@ -8,6 +8,9 @@ use crate::source::Text;
 pub const CONSTRUCTOR: &str = "constructor";
 /// The variable through which a method reaches what its class inherits.
 pub const SUPER: &str = "super";
+/// The member of [`SUPER`] through which a constructor calls another of its own class.
+pub const OTHER_CONSTRUCTOR: &str = "(this)";
+pub const THIS: &str = "this";
 
 /// A range of bytes in a module's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,6 +37,8 @@ pub enum ExprKind {
     /// The parts as text, one after another.
     Template(Vec<Expr>),
     Name(Text),
+    /// A method that is called by its name alone, where methods and variables do not share names.
+    Method(Text),
     /// A qualified name from outside the project, which no variable can hide.
     Outside(Text),
     /// A value that the program's environment gives.
@@ -42,6 +47,8 @@ pub enum ExprKind {
     Object(Vec<Member>),
     Enum(Vec<Member>),
     List(Vec<Member>),
+    /// A value of a type, with some of its parts. For a struct, a key that is a name is a field's.
+    Composite(Type, Vec<Member>),
     /// The list of all that some statements yield.
     Collect(Vec<Stmt>),
     Yield(Box<Member>),
@@ -138,6 +145,11 @@ pub enum Type {
     OneOf(Vec<Text>),
     /// A class, an interface or an enum, of the project or from outside it.
     Named(Arc<Expr>),
+    /// With the type of its elements, if that says anything.
+    List(Option<Arc<Type>>),
+    Map,
+    /// A pointer or a boxed value, which starts as null.
+    Optional(Arc<Type>),
 }
 
 /// What a value is assigned to.
@@ -171,6 +183,8 @@ pub enum Stmt {
         member: Option<Text>,
     },
     ImportAll(Text),
+    /// Binds a name to a value that is worked out, once and for all, when it is first used.
+    Lazy(Text, Arc<Expr>),
     Return(Expr),
     Throw(Expr),
     /// Leaves the block with a label or, with none, the innermost loop.
@@ -215,9 +229,10 @@ pub struct Function {
     pub named_only: usize,
     pub rest: Option<Target>,
     pub named_rest: Option<Target>,
-    /// Decorators that may supply arguments of their own.
+    /// Java's annotations, or decorators that may supply arguments of their own.
     pub annotations: Vec<Expr>,
     pub is_generator: bool,
+    pub result: Option<Type>,
     pub body: Vec<Stmt>,
 }
 
@@ -249,13 +264,30 @@ pub struct Class {
     pub members: Vec<(Text, Expr)>,
     /// What each instance has, in order.
     pub fields: Vec<Field>,
+    /// Methods and constructors, of which several may have one name.
+    pub methods: Vec<Arc<Function>>,
+    /// The methods that have no body, each with its number of parameters.
+    pub signatures: Vec<(Text, usize)>,
+    /// Declares its static fields and inner classes, and runs its static blocks.
+    pub statics: Vec<Stmt>,
+    /// Which of those are an enum's constants.
+    pub constants: Vec<Text>,
+    pub annotations: Vec<Expr>,
+    /// The type that it is another name for, with methods of its own.
+    pub underlying: Option<Type>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Field {
     pub name: Text,
     pub declared: Option<Type>,
     pub value: Option<Expr>,
+    pub annotations: Vec<Expr>,
+    /// A Go field's tag.
+    pub tag: Text,
+    /// Whether its own fields and methods are also those of its holder.
+    pub is_embedded: bool,
+    pub is_final: bool,
 }
 
 impl Extent {
@@ -335,7 +367,7 @@ impl Expr {
     /// The variable or the member that an expression ends with.
     pub fn last_name(&self) -> Option<&Text> {
         match &self.kind {
-            ExprKind::Name(name) => Some(name),
+            ExprKind::Name(name) | ExprKind::Method(name) => Some(name),
             ExprKind::Access(access) if let ExprKind::Text(name) = &access.key.kind => Some(name),
             _ => None,
         }

@@ -61,6 +61,25 @@ fn endless_nesting_is_a_gap() {
 }
 
 #[test]
+fn go_and_java_may_be_cut_off_anywhere_or_nested_without_end() {
+    let go = "package main\nimport \"github.com/aws/aws-sdk-go-v2/service/dynamodb\"\nfunc (é *T[K]) f(db *dynamodb.Client) { /* é */ db.Scan(c, &dynamodb.ScanInput{TableName: @}) }";
+    let java = "package é;\nimport software.amazon.awssdk.services.dynamodb.*;\nclass T<K> { /* é */ void f(DynamoDbClient db) { db.scan(it -> it.tableName(@)); } }";
+    for (name, source) in [("main.go", go), ("T.java", java)] {
+        let with = |value: &str| project().with(name, source.replace('@', value));
+        assert_eq!(requests(&with("\"things\"")), ["Scan"], "{name}");
+        let deep = format!("{}a{}", "(".repeat(20_000), ")".repeat(20_000));
+        assert!(requests(&with(&deep)).contains(&TOO_DEEP.to_owned()), "{name}");
+
+        let whole = source.replace('@', "\"\\\"é\"");
+        let ends = whole.char_indices().map(|(at, _)| at);
+        let project = ends.fold(Project::new(), |project, end| {
+            project.with(&format!("{end}/{name}"), &whole[..end])
+        });
+        assert!(requests(&project).iter().all(|it| it == "it does not parse"), "{name}");
+    }
+}
+
+#[test]
 fn nested_type_arguments_are_a_gap_but_comparisons_are_not() {
     assert_eq!(requests(&typescript(&("f<(a = ".repeat(40) + "1" + &")".repeat(40)))), [TOO_DEEP]);
     let ordinary = "if (a < b && c < d) e = f<G<H>>(i < j)\nfor (; k < l; ) {}\n".repeat(40);

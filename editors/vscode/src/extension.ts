@@ -2,7 +2,7 @@ import { type ExtensionContext, window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 // By name and not by language, since other extensions give these files languages of their own.
-const FILES = "**/*.{yaml,yml,json,template,tf,tofu,tfvars,tfstate,toml,js,mjs,cjs,jsx,ts,mts,cts,tsx,py,vtl,arc,graphql,hcl,j2,jinja,jinja2}";
+const FILES = "**/*.{yaml,yml,json,template,tf,tofu,tfvars,tfstate,toml,js,mjs,cjs,jsx,ts,mts,cts,tsx,py,go,mod,java,vtl,arc,graphql,hcl,j2,jinja,jinja2}";
 
 let client: LanguageClient | undefined;
 

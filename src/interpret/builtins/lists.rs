@@ -70,7 +70,8 @@ pub(super) fn apply(
     function: &Value,
     site: Site,
 ) -> Vec<(Value, Element)> {
-    let (elements, takes_position) = (numbered(run, list, 0.0), !run.is_python());
+    let (elements, takes_position) =
+        (numbered(run, list, 0.0), !run.is_python() && !run.is_typed());
     let results =
         run.for_each(&elements, &mut |run, pair| {
             let [element, position] = [0, 1].map(|at| run.element_at(&pair, at));

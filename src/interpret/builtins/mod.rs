@@ -1,10 +1,13 @@
 //! What each language has built in, with the few common packages that keys and requests are made with.
 
+mod go;
+mod java;
 mod javascript;
 mod lists;
 mod python;
 mod texts;
 mod time;
+mod typed;
 
 use super::{Arguments, Facts, Interpreter, Kind, Library, Meaning, Native, Value};
 use crate::syntax::Language;
@@ -15,7 +18,21 @@ const LOG_LEVELS: [&str; 10] =
 pub(super) fn of(language: Language) -> &'static [&'static dyn Library] {
     match language {
         Language::Python => &[&python::Functions, &python::Methods, &time::Python],
+        Language::Go => &[&typed::Operations, &go::Go],
+        Language::Java => &[&typed::Operations, &java::Java],
         _ => &[&javascript::Functions, &javascript::Methods, &time::JavaScript],
+    }
+}
+
+impl Interpreter<'_> {
+    /// A list's elements as text, with a separator between those that are there.
+    pub fn joined_by(&mut self, list: &Value, separator: &str, site: super::Site) -> Value {
+        lists::joined(self, list, &Value::text(separator), site)
+    }
+
+    /// Adds to a list, on the current path.
+    pub fn extend(&mut self, list: &Value, elements: Vec<super::Element>) {
+        lists::extend(self, list, elements);
     }
 }
 

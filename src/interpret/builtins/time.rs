@@ -5,7 +5,7 @@ use crate::interpret::{
 };
 use crate::syntax::Binary;
 
-const UNITS: [(&str, f64); 8] = [
+pub(super) const UNITS: [(&str, f64); 8] = [
     ("millisecond", 0.001),
     ("second", 1.0),
     ("minute", 60.0),
@@ -15,7 +15,7 @@ const UNITS: [(&str, f64); 8] = [
     ("month", 2_592_000.0),
     ("year", 31_536_000.0),
 ];
-const NOW: Meaning = Meaning::Instant { offset: Some(0.0) };
+pub(super) const NOW: Meaning = Meaning::Instant { offset: Some(0.0) };
 
 pub(super) struct JavaScript;
 pub(super) struct Python;
@@ -23,13 +23,13 @@ pub(super) struct Python;
 /// Python's `timedelta`, in seconds if that is known.
 struct Duration(Option<f64>);
 
-fn time(run: &mut Interpreter<'_>, kind: Kind, meaning: Meaning) -> Value {
+pub(super) fn time(run: &mut Interpreter<'_>, kind: Kind, meaning: Meaning) -> Value {
     let name = if matches!(meaning, Meaning::Day { .. }) { "today" } else { "now" };
     Hole { name: name.into(), facts: Facts::meaning(kind, meaning), ..run.computed_hole(&[]) }
         .into()
 }
 
-fn clock(
+pub(super) fn clock(
     run: &mut Interpreter<'_>,
     kind: Kind,
     ticks_per_second: f64,
@@ -38,7 +38,7 @@ fn clock(
     time(run, kind, Meaning::Clock { ticks_per_second, offset })
 }
 
-fn meaning(value: &Value) -> Meaning {
+pub(super) fn meaning(value: &Value) -> Meaning {
     value.as_hole().map(|it| it.facts.meaning).unwrap_or_default()
 }
 

@@ -1,6 +1,7 @@
 //! The libraries and services through which code reaches DynamoDB. Each records a request in the
 //! shape of DynamoDB's own API, which `request` then reads in one way.
 
+mod encoding;
 mod expressions;
 pub(super) mod mapping;
 mod request;
@@ -12,6 +13,7 @@ use aho_corasick::AhoCorasick;
 pub use self::request::requests_of;
 use crate::interpret::{Detail, Interpreter, Library, Place, Recording, Site, Value};
 use crate::model::Api;
+use crate::syntax::{Language, Module};
 
 /// Each module has a `Client`, which is its library, and `SIGNS`: code that uses it directly has one
 /// of those words.
@@ -27,6 +29,9 @@ macro_rules! clients {
 clients! {
     javascript_sdk,
     boto3,
+    go_sdk,
+    guregu,
+    java_sdk,
     electrodb,
     toolbox,
     dynamoose,
@@ -45,7 +50,35 @@ pub(super) const MAPPERS: [mapping::Mapper; 4] =
     [electrodb::MAPPER, toolbox::MAPPER, dynamoose::MAPPER, pynamodb::MAPPER];
 
 /// False only if the text can make no request by itself.
-pub fn may_make_requests(text: &str) -> bool {
+pub fn may_make_requests(module: &Module) -> bool {
+    // In Go and Java, code cannot name a library's types without an import.
+    if module.language.is_typed() {
+        let signs = || go_sdk::IMPORTS.iter().chain(&java_sdk::IMPORTS).chain(&[guregu::IMPORT]);
+        let has_images = || streams::SIGNS.iter().any(|it| module.mentions(it));
+        return module.imports.iter().any(|it| {
+            signs().any(|sign| it.contains(sign)) || (it.contains("events") && has_images())
+        });
+    }
+    has_signs(module.text())
+}
+
+/// In Go or Java, whether a method of that name may make a request.
+pub fn may_send(method: &str, module: &Module) -> bool {
+    match module.language {
+        Language::Go => {
+            go_sdk::operation(method.trim_end_matches("Request")).is_some()
+                || ["Paginator", "QueryInput"].iter().any(|it| method.ends_with(it))
+                || (guregu::VERBS.contains(&method)
+                    && module.imports.iter().any(|it| it.starts_with(guregu::IMPORT)))
+        }
+        _ => {
+            java_sdk::operation(method.trim_end_matches("WithResponse")).is_some()
+                || (java_sdk::VERBS.contains(&method) && module.mentions("apper"))
+        }
+    }
+}
+
+fn has_signs(text: &str) -> bool {
     static FINDER: LazyLock<Option<AhoCorasick>> =
         LazyLock::new(|| AhoCorasick::new(SIGNS.concat()).ok());
     let is_in_comment = |at: usize| {

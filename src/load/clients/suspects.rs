@@ -4,7 +4,7 @@ use super::Outgoing;
 use super::boto3::{self, Handle};
 use crate::interpret::{Arguments, Interpreter, Library, Value};
 use crate::model::{Api, tag};
-use crate::syntax::{Expr, ExprKind, Member, WrittenCall};
+use crate::syntax::{Expr, ExprKind, Language, Member, WrittenCall};
 
 pub const SIGNS: &[&str] = &[
     "TableName",
@@ -53,8 +53,13 @@ fn resembles(method: &str, receiver: &str, has_field: impl Fn(&str) -> bool) -> 
 }
 
 /// The operation that a call looks like as it is written, before anything is run.
-pub fn written_call(call: &WrittenCall<'_>) -> Option<Api> {
+pub fn written_call(call: &WrittenCall<'_>, language: Language) -> Option<Api> {
     let name = call.callee.last_name()?;
+    if language.is_typed() {
+        let (api, _) = super::go_sdk::operation(name).or(super::java_sdk::operation(name))?;
+        return (!call.arguments.is_empty() && matches!(call.callee.kind, ExprKind::Access(_)))
+            .then_some(api);
+    }
     if let Some(api) =
         name.strip_suffix("Command").or(name.strip_prefix("paginate")).and_then(Api::named)
     {

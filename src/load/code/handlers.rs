@@ -1,9 +1,10 @@
 //! Finds the code that each deployed function starts in.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::model::{Code, Function};
-use crate::source::{Stack, Text, normalize};
+use crate::source::{Stack, Text, directory_of, normalize};
 use crate::syntax::{BUILD_DIRECTORIES, Language, ModuleId, Paths, Program};
 
 pub(super) struct Handler<'a> {
@@ -23,7 +24,17 @@ pub(super) fn find<'a>(
     let handler = |(stack, function): &(&Stack, &'a Function)| match &function.code {
         Code::Handler { directory, handler } => {
             let (module, function) =
-                locate(&program.paths, directory.as_deref(), stack.directory(), handler).unzip();
+                locate(&program.paths, directory.as_deref(), stack.directory(), handler)
+                    .or_else(|| {
+                        compiled(
+                            program,
+                            function,
+                            directory.as_deref().unwrap_or(stack.directory()),
+                            stack.directory(),
+                            handler,
+                        )
+                    })
+                    .unzip();
             Handler { module, function, directory: directory.as_deref() }
         }
         Code::File { path, function } => Handler {
@@ -54,6 +65,58 @@ pub fn deployed_files(function: &Function) -> Vec<PathBuf> {
         Code::File { path, .. } => vec![path.with_extension("")],
         _ => Vec::new(),
     }
+}
+
+/// Java names a class and perhaps its method. Go names only what a build makes.
+fn compiled(
+    program: &Program<'_>,
+    function: &Function,
+    directory: &Path,
+    home: &Path,
+    handler: &str,
+) -> Option<(ModuleId, Text)> {
+    let may_run_on = |runtimes: &[&str]| {
+        function.runtime.as_ref().is_none_or(|it| runtimes.iter().any(|name| it.starts_with(name)))
+    };
+    let (class, method) = handler.split_once("::").unwrap_or((handler, "handleRequest"));
+    let in_java =
+        program.packages.class_near(class, directory).filter(|_| may_run_on(&["java", "provided"]));
+    let in_java = in_java.map(|(module, class)| (module, format!("{class}.{method}").into()));
+    in_java.or_else(|| {
+        Some((
+            go_main(program, directory, home, handler)
+                .filter(|_| may_run_on(&["go", "provided"]))?,
+            "main".into(),
+        ))
+    })
+}
+
+/// The `main` in the file or folder that is built, or else in the one folder that the build's output is named after.
+fn go_main(
+    program: &Program<'_>,
+    directory: &Path,
+    home: &Path,
+    handler: &str,
+) -> Option<ModuleId> {
+    let (named, mains) = (normalize(&directory.join(handler)), &program.packages.mains);
+    let only = |fits: &dyn Fn(&Path) -> bool| {
+        let mut found = mains.iter().copied().filter(|it| fits(program.module(*it).path()));
+        found.next().filter(|_| found.next().is_none())
+    };
+    let is_telling = |name: &&OsStr| {
+        !["bootstrap", "main"].iter().chain(&BUILD_DIRECTORIES).any(|it| name == it)
+    };
+    let inside = named.strip_prefix(home).unwrap_or(&named).with_extension("");
+    let output = inside.iter().rfind(is_telling);
+    only(&|it| it == named || directory_of(it) == named)
+        .or_else(|| only(&|it| directory_of(it) == directory).filter(|_| directory != home))
+        .or_else(|| {
+            only(&|it| {
+                it.starts_with(directory_of(home))
+                    && directory_of(it).file_name() == Some(output.unwrap_or_default())
+            })
+        })
+        .or_else(|| only(&|it| it.starts_with(directory)))
 }
 
 fn locate(

@@ -2,6 +2,7 @@
 
 mod cache;
 mod handlers;
+mod leads;
 mod runs;
 mod script;
 mod states;

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cache::Remembered;
 use super::handlers::Handler;
+use super::leads::Leads;
 use super::{Analysis, Cache, Run, Script};
 use crate::interpret::{Entry, Roots, Site, World};
 use crate::load::{catch_panic, clients, map_in_parallel};
@@ -21,6 +22,7 @@ struct Runner<'a> {
     scripts: &'a [Arc<Script>],
     files: &'a dyn Files,
     cache: &'a Cache,
+    leads: &'a Leads,
     done: Vec<(Entry, Arc<Remembered>)>,
     /// For each module, the functions in it that were run.
     entered: FxHashMap<ModuleId, FxHashSet<Site>>,
@@ -43,7 +45,15 @@ pub(super) fn analyse(
         .of(program.ids().filter(|it| scripts[it.index()].may_make_requests))
         .iter()
         .for_each(|it| relevant[it.index()] = !scripts[it.index()].is_stack);
-    let modules: Vec<_> = program.ids().filter(|it| relevant[it.index()]).collect();
+    let leads = super::leads::find(scripts, program, &importers, &relevant);
+    let started: FxHashSet<_> = handlers.iter().filter_map(|it| it.module).collect();
+    for id in program.ids().filter(|it| program.module(*it).language.is_typed()) {
+        relevant[id.index()] &= leads.contains_key(&id) || started.contains(&id);
+    }
+    let is_run = |it: &ModuleId| {
+        relevant[it.index()] && (!program.module(*it).language.is_typed() || leads.contains_key(it))
+    };
+    let modules: Vec<_> = program.ids().filter(is_run).collect();
     let outlines = map_in_parallel(&modules, |it| catch_panic(|| scripts[it.index()].outline()));
     let (mut watched, mut analysis) = (FxHashSet::default(), Analysis::default());
     for (&module, outline) in modules.iter().zip(outlines) {
@@ -66,6 +76,7 @@ pub(super) fn analyse(
         scripts,
         files,
         cache,
+        leads: &leads,
         done: Vec::new(),
         entered: FxHashMap::default(),
         reached: FxHashSet::default(),
@@ -84,7 +95,8 @@ pub(super) fn analyse(
         }
     }
     runner.run(started.keys().cloned().collect());
-    let waves = waves(program, &relevant);
+    let mut waves = waves(program, &relevant);
+    waves.iter_mut().for_each(|wave| wave.retain(|it| modules.binary_search(it).is_ok()));
     for wave in &waves {
         runner.run(wave.iter().filter_map(|it| runner.rest_of(*it)).collect());
     }
@@ -153,6 +165,12 @@ impl Runner<'_> {
     /// The functions of a module that nothing has run yet.
     fn rest_of(&self, module: ModuleId) -> Option<Entry> {
         let (entered, program) = (self.entered.get(&module), self.world.program);
+        if let Some(leads) = self.leads.get(&module) {
+            let sites = leads.iter().map(|&at| Site { module, at });
+            let left: Vec<_> =
+                sites.filter(|site| entered.is_none_or(|it| !it.contains(site))).collect();
+            return (!left.is_empty()).then_some(Entry { module, roots: Roots::Only(left) });
+        }
         // What a class inherits is best run as that class's, which knows more than its base.
         let inherits_rest = || {
             bases_in(program.module(module).text()).any(|base| {
@@ -221,6 +239,10 @@ impl Importers {
             .ids()
             .for_each(|id| program.imports(id).for_each(|it| importers[it.index()].push(id)));
         Self(importers)
+    }
+
+    pub fn direct(&self, module: ModuleId) -> &[ModuleId] {
+        &self.0[module.index()]
     }
 
     /// Some modules, and all that import one of them through any others.

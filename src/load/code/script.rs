@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use super::{states, velocity};
 use crate::load::clients::{self, suspects};
 use crate::load::mentions;
 use crate::model::Api;
-use crate::source::{Node, SourceFile, Span};
+use crate::source::{Node, SourceFile, Span, Text};
 use crate::syntax::{Extent, Language, Module, for_each_call};
 
 /// A line this long, with this many calls and blocks in it, is a minifier's work. Data has no calls.
@@ -44,8 +46,15 @@ const TEST_AND_BUILD_NAMES: [&str; 9] =
     [".test.", ".spec.", "-spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
 
 /// Libraries whose calls are not followed.
-const MAPPERS: [&str; 4] =
-    ["dynamodb-onetable", "dynamodb-data-mapper", "@typedorm", "nestjs-dynamoose"];
+const MAPPERS: [&str; 7] = [
+    "dynamodb-onetable",
+    "dynamodb-data-mapper",
+    "@typedorm",
+    "nestjs-dynamoose",
+    "spring.data.dynamodb",
+    "awspring.cloud.dynamodb",
+    "common-fate/ddb",
+];
 
 /// What a piece of code is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +83,8 @@ pub(super) struct Outline {
     pub functions: Vec<Extent>,
     /// Those that look like requests, each with the functions that it is in, outermost first.
     pub suspects: Vec<(Extent, Api, Vec<Extent>)>,
+    /// In Go and Java, for each name that is called, the functions that call it and their own names.
+    pub callers: FxHashMap<Text, Vec<(Extent, Text)>>,
 }
 
 /// Whether a file, given from the root of its project, is the application's own code.
@@ -95,9 +106,27 @@ impl Format {
     pub fn of(path: &Path) -> Option<Self> {
         Language::of(path).map(Self::Program).or_else(|| match path.extension()?.to_str()? {
             "vtl" => Some(Self::Velocity),
-            "go" | "java" | "kt" | "scala" | "groovy" | "clj" | "cs" | "fs" | "rb" | "rs"
-            | "php" | "swift" | "dart" | "ex" | "cpp" => Some(Self::Other),
-            _ => None,
+            other => Self::unread_language(other).map(|_| Self::Other),
+        })
+    }
+
+    /// The name of a language that is not read, by its files' extension.
+    pub fn unread_language(extension: &str) -> Option<&'static str> {
+        Some(match extension {
+            "kt" => "Kotlin",
+            "scala" => "Scala",
+            "groovy" => "Groovy",
+            "clj" => "Clojure",
+            "cs" => "C#",
+            "fs" => "F#",
+            "rb" => "Ruby",
+            "rs" => "Rust",
+            "php" => "PHP",
+            "swift" => "Swift",
+            "dart" => "Dart",
+            "ex" => "Elixir",
+            "cpp" => "C++",
+            _ => return None,
         })
     }
 
@@ -157,9 +186,20 @@ impl Script {
             module.imports.iter().any(|it| names.iter().any(|name| it.starts_with(name)))
         };
         // A CDK stack speaks of tables all the time, and sends them nothing.
-        let is_stack = imports_any(&["aws-cdk-lib", "@aws-cdk/", "aws_cdk"])
-            && !imports_any(&["aws-sdk", "@aws-sdk/", "boto3"]);
-        let may_make_requests = is_read && !is_stack && clients::may_make_requests(module.text());
+        let is_stack = imports_any(&[
+            "aws-cdk-lib",
+            "@aws-cdk/",
+            "aws_cdk",
+            "software.amazon.awscdk",
+            "github.com/aws/aws-cdk-go",
+        ]) && !imports_any(&[
+            "aws-sdk",
+            "@aws-sdk/",
+            "boto3",
+            "software.amazon.awssdk",
+            "github.com/aws/aws-sdk-go",
+        ]);
+        let may_make_requests = is_read && !is_stack && clients::may_make_requests(&module);
         Self { module, is_read, may_make_requests, is_stack, outline: OnceLock::new() }
     }
 
@@ -168,7 +208,18 @@ impl Script {
             let mut outline = Outline::default();
             for_each_call(self.module.body(), &mut |call| {
                 outline.functions.extend(call.functions.last());
-                let api = suspects::written_call(&call).filter(|_| self.may_make_requests);
+                if self.module.language.is_typed()
+                    && let Some((callee, function)) =
+                        call.callee.last_name().zip(call.functions.first())
+                {
+                    outline
+                        .callers
+                        .entry(callee.clone())
+                        .or_default()
+                        .push((*function, call.function_name.into()));
+                }
+                let api = suspects::written_call(&call, self.module.language)
+                    .filter(|_| self.may_make_requests);
                 outline.suspects.extend(api.map(|api| (call.at, api, call.functions.to_vec())));
             });
             outline.functions.sort_unstable();

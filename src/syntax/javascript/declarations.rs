@@ -293,7 +293,7 @@ impl Lowering {
                         ))
                     } else {
                         let declared = types::annotated(it.type_annotation.as_deref());
-                        class.fields.push(Field { name, declared, value })
+                        class.fields.push(Field { name, declared, value, ..Field::default() })
                     }
                 }
                 _ => {}

@@ -92,7 +92,7 @@ fn interface(name: Text, members: &[ast::TSSignature<'_>], depth: usize) -> Expr
     let field = |member: &ast::TSSignature<'_>| {
         let ast::TSSignature::TSPropertySignature(it) = member else { return None };
         let declared = declared_within(&it.type_annotation.as_ref()?.type_annotation, depth);
-        Some(Field { name: it.key.static_name()?.into(), declared, value: None })
+        Some(Field { name: it.key.static_name()?.into(), declared, ..Field::default() })
     };
     let fields = members.iter().filter_map(field).collect();
     ExprKind::Class(Arc::new(Class { name, fields, is_abstract: true, ..Class::default() }))

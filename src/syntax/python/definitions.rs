@@ -172,7 +172,7 @@ impl Lowering {
                     class.fields.push(Field {
                         name,
                         declared: self.declared(&it.annotation),
-                        value: None,
+                        ..Field::default()
                     });
                 }
                 _ => {}

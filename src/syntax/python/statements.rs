@@ -3,17 +3,11 @@ use ruff_python_ast as ast;
 use super::expressions::operation;
 use super::{Lowering, extent};
 use crate::source::Text;
+use crate::syntax::control::{SUBJECT, first_that_holds, label};
 use crate::syntax::{Binary, Expr, ExprKind, Extent, Loop, Reach, Stmt, Target, Try};
 
-/// A name that no variable of the program can have.
-const SUBJECT: &str = "the subject of the match";
 /// The most targets of one assignment.
 const MAX_TARGETS: usize = 8;
-
-/// A label that no other block of the module has.
-fn label(at: Extent) -> Text {
-    smol_str::format_smolstr!("{}", at.start)
-}
 
 impl Lowering {
     pub fn statements(&self, nodes: &[ast::Stmt]) -> Vec<Stmt> {
@@ -208,16 +202,4 @@ impl Lowering {
             finally: self.statements(&node.finalbody),
         }))
     }
-}
-
-/// Runs the first clause whose test holds, or that has none. The clauses do not nest.
-fn first_that_holds(at: Extent, clauses: impl Iterator<Item = (Option<Expr>, Vec<Stmt>)>) -> Stmt {
-    let clause = |(test, mut body): (Option<Expr>, Vec<Stmt>)| match test {
-        Some(test) => {
-            body.push(Stmt::Break(Some(label(at))));
-            vec![Stmt::If(test, body, Vec::new())]
-        }
-        None => body,
-    };
-    Stmt::Labelled(label(at), clauses.flat_map(clause).collect())
 }

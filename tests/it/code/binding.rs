@@ -26,10 +26,7 @@ fn an_index_is_not_unused_while_anything_may_read_it() {
     };
     assert_eq!(writer().check().severity("unused-index"), Some("note"));
     let doubts = [
-        (
-            "worker/main.go",
-            "import \"github.com/aws/aws-sdk-go-v2/service/dynamodb\"\nvar q = dynamodb.QueryInput{IndexName: name}\n",
-        ),
+        ("worker/main.rb", "require 'aws-sdk-dynamodb'\nclient.query(index_name: name)\n"),
         ("src/broken.py", "import boto3\nboto3.client('dynamodb').query(IndexName=((\n"),
         ("src/model.js", "import { Table } from 'dynamodb-onetable';\nnew Table({ indexes });\n"),
         (

@@ -46,12 +46,13 @@ fn a_complete_file_counts_the_reads_in_code() {
 fn patterns_gives_the_reason_for_what_is_unresolved() {
     let project =
         typescript("await db.send(new ScanCommand({ TableName, IndexName: event.index }));")
-            .with("Job.java", "import software.amazon.awssdk.services.dynamodb.*;");
+            .with("Job.kt", "import software.amazon.awssdk.services.dynamodb.*;");
     let run = project.run(&["patterns"]);
     assert_eq!(run.status, 0);
     assert_contains(&run.stdout, "src/app.ts:8:1  its index is only known at run time");
     assert_contains(&run.stdout, "its language is not read");
     assert_contains(&project.run(&["check"]).stderr, "Not checked: 2 places in code");
+    assert_contains(&project.run(&["check"]).stderr, "code in Kotlin");
 }
 
 #[test]

@@ -176,3 +176,68 @@ fn a_stack_of_sst_is_one_however_many_configurations_list_it() {
     assert_eq!(functions(&project).as_array().map(Vec::len), Some(1));
     assert_eq!(project.check().severity("invalid-request"), Some("error"));
 }
+
+const GO_APP: &str = r#"package main
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	db "github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/jsii-runtime-go"
+)
+
+func main() {
+	stack := awscdk.NewStack(awscdk.NewApp(nil), jsii.String("Shop"), nil)
+	key := func(name string) *db.Attribute { return &db.Attribute{Name: &name, Type: db.AttributeType_STRING} }
+	table := db.NewTable(stack, jsii.String("Orders"), &db.TableProps{PartitionKey: key("id")})
+	table.AddGlobalSecondaryIndex(&db.GlobalSecondaryIndexProps{IndexName: jsii.String("ByEmail"), PartitionKey: key("email")})
+	function := awslambda.NewFunction(stack, jsii.String("Api"), &awslambda.FunctionProps{
+		Runtime:     awslambda.Runtime_PYTHON_3_12(),
+		Code:        awslambda.Code_FromAsset(jsii.String("src"), nil),
+		Handler:     jsii.String("app.main"),
+		Environment: &map[string]*string{"NAME": table.TableName()},
+	})
+	table.GrantReadData(function)
+}
+"#;
+
+const JAVA_APP: &str = r#"
+import java.util.Map;
+import software.amazon.awscdk.*;
+import software.amazon.awscdk.services.dynamodb.*;
+import software.amazon.awscdk.services.lambda.Code;
+import software.amazon.awscdk.services.lambda.Function;
+import software.amazon.awscdk.services.lambda.FunctionProps;
+import software.amazon.awscdk.services.lambda.Runtime;
+
+public class Shop extends Stack {
+    static Attribute key(String name) { return Attribute.builder().name(name).type(AttributeType.STRING).build(); }
+
+    Shop(App app) {
+        super(app, "Shop");
+        Table table = Table.Builder.create(this, "Orders").partitionKey(key("id")).build();
+        table.addGlobalSecondaryIndex(GlobalSecondaryIndexProps.builder().indexName("ByEmail").partitionKey(key("email")).build());
+        table.grantReadData(new Function(this, "Api", FunctionProps.builder()
+            .runtime(Runtime.PYTHON_3_12).code(Code.fromAsset("src")).handler("app.main")
+            .environment(Map.of("NAME", table.getTableName())).build()));
+    }
+
+    public static void main(String[] arguments) { new Shop(new App()); }
+}
+"#;
+
+#[test]
+fn go_and_java_give_the_tables_settings_and_grants() {
+    let handler = "import boto3, os
+def main(event, context):
+    table = boto3.resource('dynamodb').Table(os.environ['NAME'])
+    table.query(IndexName='ByEmail', KeyConditionExpression='email = :e', ExpressionAttributeValues={':e': event['e']})
+    table.delete_item(Key={'id': event['id']})
+";
+    for (name, source) in [("main.go", GO_APP), ("Shop.java", JAVA_APP)] {
+        let project = Project::new().with(name, source).with("src/app.py", handler);
+        let check =
+            project.check_with(&["--rule", "missing-permission", "--rule", "invalid-request"]);
+        assert_eq!(check.headlines(), ["error[missing-permission]"], "{name}");
+    }
+}

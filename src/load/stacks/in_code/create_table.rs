@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::survey::{Made, record, sealed};
 use super::{Framework, Sources, tree};
 use crate::interpret::{Arguments, Interpreter, Library, Value};
+use crate::load::clients::{go_sdk, java_sdk};
 use crate::load::stacks::api_shape;
 use crate::load::stacks::reader::{Place, Reader};
 use crate::model::{Deployer, Deployment, Fact, Table};
@@ -14,7 +15,9 @@ use crate::syntax::Module;
 pub(super) const FRAMEWORK: Framework = Framework { claims, read };
 
 fn claims(module: &Module) -> bool {
-    (module.mentions("reateTable") || module.mentions(".create_table("))
+    // In Go and Java, a file that names the request imports it.
+    (!module.language.is_typed() || module.mentions("KeySchema"))
+        && (module.mentions("reateTable") || module.mentions(".create_table("))
         && (module.mentions("KeySchema") || module.mentions("ynamo"))
 }
 
@@ -34,7 +37,14 @@ impl Library for Sdk {
         arguments: &Arguments,
     ) -> Option<Value> {
         match name {
+            "createTable" | "createTableIfNotExists" if run.module().language.is_typed() => {
+                let request = java_sdk::built(run, arguments.positional.last()?);
+                create(run, request, arguments)
+            }
             "createTable" => create(run, arguments.nth(0), arguments),
+            "CreateTable" | "CreateTableWithContext" => {
+                create(run, arguments.positional.last()?.clone(), arguments)
+            }
             "create_table" => create(run, arguments.named.clone(), arguments),
             _ => None,
         }
@@ -54,9 +64,16 @@ fn create(run: &mut Interpreter<'_>, request: Value, arguments: &Arguments) -> O
 fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
     let program = sources.program;
     let modules = sources.near_claimed(&["Table(", "Tables(", "_table(", "_tables("], true);
-    let made = sources.survey(modules, &[&Sdk], &[]);
+    let is_wanted = |it: &_| {
+        !program.module(*it).language.is_typed() || program.module(*it).mentions("reateTable")
+    };
+    let made = sources.survey(
+        modules.into_iter().filter(is_wanted),
+        &[&Sdk, &go_sdk::Client, &java_sdk::Client],
+        &[],
+    );
     let adds_indexes = !made.is_empty()
-        && program.ids().any(|it| program.module(it).mentions("GlobalSecondaryIndexUpdates"));
+        && program.ids().any(|it| program.module(it).mentions("lobalSecondaryIndexUpdate"));
     let mut by_shape = IndexMap::new();
     for mut table in made.iter().filter_map(table) {
         table.indexes.complete &= !adds_indexes;

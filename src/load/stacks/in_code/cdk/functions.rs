@@ -123,6 +123,9 @@ fn code(app: &App<'_>, step: &Step<'_>, runtime: Option<&str>, paths: &Paths) ->
     if let Some(path) = file {
         return Code::File { path, function: export(handler.or_text("handler")) };
     }
+    if step.name == "gofunction" {
+        return Code::Handler { directory: app.path(&entry), handler: Text::default() };
+    }
     let asset = app.graph.object(&asset);
     let named = |names: &[&str]| asset.filter(|it| names.contains(&it.name));
     if let Some(inline) = named(&["code.frominline", "inlinecode"]).map(|it| it.argument(0, "code"))

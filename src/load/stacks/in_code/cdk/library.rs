@@ -41,6 +41,7 @@ const READ_SERVICES: [&str; 13] = [
 /// Classes whose static methods give plain values.
 const VALUE_CLASSES: [&str; 6] = ["fn", "token", "lazy", "names", "arn", "featureflags"];
 
+#[derive(Clone)]
 pub(super) struct Cdk {
     /// The `context` of cdk.json.
     pub context: Option<Node>,
@@ -301,6 +302,9 @@ impl Native for Object {
         method: Option<&str>,
         arguments: &Arguments,
     ) -> Option<Value> {
+        if let Some(property) = super::jsii::property(self, run, method?, arguments) {
+            return Some(property);
+        }
         let name = folded(method?);
         if name == UNKNOWN_METHOD {
             self.escape(run);

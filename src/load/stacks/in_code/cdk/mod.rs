@@ -1,4 +1,4 @@
-//! The AWS CDK in TypeScript, JavaScript and Python, and SST's constructs on top of it.
+//! The AWS CDK in TypeScript, JavaScript, Python, Go and Java, and SST's constructs on top of it.
 //!
 //! A run only records the objects that a program makes. Each table then becomes the resource that
 //! the CDK would write, and is read as any template is.
@@ -10,6 +10,7 @@ mod entries;
 mod functions;
 mod given;
 mod graph;
+mod jsii;
 mod library;
 mod names;
 mod overrides;
@@ -35,7 +36,11 @@ pub(super) const FRAMEWORK: Framework = Framework { claims, read };
 
 fn claims(module: &Module) -> bool {
     // `constructs` alone may be CDK for Terraform's.
-    module.imports.iter().any(|it| names::is_package(it) && !it.starts_with("constructs"))
+    module.imports.iter().any(|it| {
+        (names::is_package(it) && !it.starts_with("constructs"))
+            || it.starts_with("software.amazon.awscdk")
+            || it.starts_with("github.com/aws/aws-cdk-go")
+    })
 }
 
 /// An app is followed from its start. What that does not come to is read by itself, with unknown
@@ -50,7 +55,7 @@ fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
         let Home { directory, manifest } = homes.of(path, context);
         let cdk = Cdk { context: manifest.and_then(|it| it.get("context").cloned()) };
         let given = cdk.context.as_ref().map_or("", |it| it.span.text());
-        let Some(run) = sources.run(entry, &[&cdk], given) else { continue };
+        let Some(run) = sources.run(entry, &[&jsii::Jsii(&cdk), &cdk], given) else { continue };
         entries.note(&run.outcome);
         let graph = Graph::new(&run.outcome);
         let wrapping =
