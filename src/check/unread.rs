@@ -51,22 +51,23 @@ impl Project {
             let Some(sighting) = &loaded.sighting else { continue };
             let list =
                 if sighting.strength() == Strength::Use { &mut uses } else { &mut definitions };
-            list.push((sighting, &standing.config));
+            list.push((sighting, &standing.config, &loaded.script));
         }
         let is_deployed_otherwise = !with_tables.is_empty()
-            || definitions.iter().any(|(it, _)| it.strength() == Strength::Definition);
-        definitions.retain(|(it, _)| match it.strength() {
+            || definitions.iter().any(|(it, ..)| it.strength() == Strength::Definition);
+        definitions.retain(|(it, ..)| match it.strength() {
             Strength::Definition => !with_tables.iter().any(|path| it.is_output(path)),
             _ => !is_deployed_otherwise,
         });
-        self.unchecked.extend(
-            definitions.iter().map(|(it, config)| (it.unchecked_table(), Arc::clone(config))),
-        );
+        self.unchecked.extend(definitions.iter().map(|(sighting, config, script)| {
+            let flaw = script.as_ref().filter(|it| it.is_read).and_then(|it| it.module.flaw());
+            (sighting.unchecked_table(flaw), Arc::clone(config))
+        }));
 
         let has_calls = self.patterns > 0 || self.gaps.iter().any(|it| it.call.is_some());
         let is_explained = !(self.unchecked.is_empty() && self.problems.is_empty());
         if with_tables.is_empty() && !has_calls && !is_explained {
-            self.nothing_read = uses.first().map(|(sighting, config)| {
+            self.nothing_read = uses.first().map(|(sighting, config, _)| {
                 let gap = self.gaps.iter().find(|it| it.span.path() == sighting.span.path());
                 (
                     unread::nothing_read(sighting, gap.map(|it| it.reason.as_str())),

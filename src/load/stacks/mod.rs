@@ -104,6 +104,7 @@ pub fn deployments(
         Err(problem) if strongest == Claim::Yes && !unchecked::report_templated(file, context) => {
             return Err(problem);
         }
+        Err(problem) if architect::is_named_manifest(file.path()) => return Err(problem),
         parsed => parsed.unwrap_or_default(),
     };
     let mut deployments = Vec::new();

@@ -11,6 +11,7 @@ pub(super) use self::signs::DESCRIBE;
 use self::signs::{SIGNS, TEMPLATED};
 use super::{Unchecked, mentions};
 use crate::source::{Problem, SourceFile, Span, parse_documents};
+use crate::syntax::Flaw;
 
 struct Sign {
     /// Completes "a table is defined here in".
@@ -86,12 +87,15 @@ impl Sighting {
         self.sign.output.is_some_and(|directory| path.iter().any(|it| it == directory))
     }
 
-    pub fn unchecked_table(&self) -> Unchecked {
-        Unchecked {
-            span: self.span.clone(),
-            cause: format!("a table is defined here in {}, which is not read", self.sign.form),
-            way_round: self.sign.way_round.to_owned(),
-        }
+    /// `flaw` is what is wrong with the file, if its language is one that is read.
+    pub fn unchecked_table(&self, flaw: Option<Flaw>) -> Unchecked {
+        let Sign { form, way_round, .. } = self.sign;
+        let (outcome, way_round) = match flaw {
+            Some(flaw) => (format!("but {flaw}"), format!("mend the file; or {way_round}")),
+            None => ("which is not read".to_owned(), (*way_round).to_owned()),
+        };
+        let cause = format!("a table is defined here in {form}, {outcome}");
+        Unchecked { span: self.span.clone(), cause, way_round }
     }
 }
 

@@ -178,6 +178,7 @@ fn stages_are_found_wherever_a_service_tells_them_apart() {
             "'${env:KEY, \"S\"}'",
             (".env.prod", "# keys\nexport KEY=\"typo\" # why\n"),
         ),
+        ("useDotenv: true", "'${env:KEY, \"S\"}'", (".env.prod", "# keys\rKEY=typo\r")),
     ] {
         let project = Project::new()
             .with("serverless.yml", service(sections, &table(key, "", "")))

@@ -250,6 +250,16 @@ fn terragrunt_gives_a_module_its_inputs() {
 }
 
 #[test]
+fn a_manifest_or_a_unit_that_does_not_parse_is_no_pass() {
+    let json = r#"{"app": "shop", "tables": {"notes": {"id": "*String"},}}"#;
+    assert_eq!(Project::new().with("arc.json", json).run(&["check"]).status, 2);
+    assert_eq!(unit("inputs = {").run(&["check"]).status, 2);
+    let include = "include {\n  path = find_in_parent_folders(\"root.hcl\")\n}";
+    let report = unit(include).with("live/root.hcl", "inputs = {").check();
+    assert_contains(&report.words("unchecked-table"), "root.hcl does not parse");
+}
+
+#[test]
 fn source_beside_a_terragrunt_unit_is_still_read() {
     for unit in ["", "inputs = {", "terraform {\n  source = \"git::ssh://example.com/vpc\"\n}"] {
         let project = Project::new().with("main.tf", MODULE).with("terragrunt.hcl", unit);

@@ -43,7 +43,19 @@ fn what_cannot_be_read_is_said_with_its_cause() {
     let macro_made =
         "Resources: {T: {Type: AWS::DynamoDB::Table, Properties: {'Fn::Transform': {Name: Ours}}}}";
     let nested = "Resources: {S: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: 'https://b/dynamo.yaml'}}}";
+    let cdk = "import { Table } from 'aws-cdk-lib/aws-dynamodb';\nnew Table(this, 'T', {";
     for (project, cause) in [
+        (file("stack.ts", cdk.to_owned()), "but it does not parse"),
+        (
+            file("stack.ts", format!("{cdk} partitionKey: {{ name: 'id' }} }});"))
+                .with("cdk.json", r#"{"context": {},}"#),
+            "cdk.json does not parse",
+        ),
+        (
+            file("template.yaml", format!("Parameters: {{P: {{}}}}\nResources: {{T: {TABLE}}}"))
+                .with("samconfig.toml", "version = 0.1\n\n[prod"),
+            "mend samconfig.toml at line 3",
+        ),
         (file("t.yaml", looped), "template engine"),
         (
             file("t.yaml", format!("Resources:\n  T: {TABLE}\n  T: {{Type: AWS::SQS::Queue}}")),

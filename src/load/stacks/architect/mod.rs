@@ -26,6 +26,11 @@ pub(super) fn is_manifest(path: &Path) -> bool {
     path.file_name().is_some_and(|it| it == "app.arc" || it == ".arc")
 }
 
+/// Whether a YAML or JSON file's name says that it is a manifest.
+pub(super) fn is_named_manifest(path: &Path) -> bool {
+    path.file_stem().is_some_and(|it| it == "arc")
+}
+
 pub(super) fn read_text(
     file: &Arc<SourceFile>,
     context: &Context<'_>,

@@ -24,7 +24,9 @@ pub(super) fn environments(
     file.mark_confidential();
     let start = Span::new(&file, 0..0);
     let root = if file.path().ends_with(FILE_NAMES[0]) {
-        let table = file.text().parse().map_err(|_| Problem::new("not valid TOML", &start));
+        let table = file.text().parse().map_err(|error: toml::de::Error| {
+            Problem::new("not valid TOML", &Span::new(&file, error.span().unwrap_or(0..0)))
+        });
         table.map(|it| Some(tree(&toml::Value::Table(it), &start)))
     } else {
         parse_yaml(&file).map(|it| it.into_iter().next())

@@ -23,6 +23,6 @@ pub(super) fn parse(file: &Arc<SourceFile>) -> Node {
         };
         Some(Entry::new(name.strip_prefix("export ").unwrap_or(name).trim(), &span, value))
     };
-    let lines = text.lines().filter(|it| !it.trim_start().starts_with('#'));
+    let lines = text.split(['\n', '\r']).filter(|it| !it.trim_start().starts_with('#'));
     Node::map(lines.filter_map(entry), &Span::new(file, 0..0))
 }

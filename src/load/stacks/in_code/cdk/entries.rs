@@ -8,7 +8,8 @@ use crate::interpret::{Entry, Outcome, Roots, Site};
 use crate::load::Context;
 use crate::load::stacks::in_code::Sources;
 use crate::load::stacks::mentions_tables;
-use crate::source::{Node, boundary_of, directory_of, normalize, parse_documents};
+use crate::load::stacks::unchecked::report_broken_file;
+use crate::source::{Node, Problem, boundary_of, directory_of, normalize, parse_documents};
 use crate::syntax::{Language, Module, ModuleId, for_each_call};
 
 /// The files that mark the directory which a program is run from.
@@ -23,6 +24,8 @@ const TABLE_CLASSES: [&str; 4] = ["Table", "TableV2", "CfnTable", "CfnGlobalTabl
 pub(super) struct Home<'a> {
     pub directory: &'a Path,
     pub manifest: Option<Node>,
+    /// Why cdk.json does not parse.
+    pub flaw: Option<Problem>,
 }
 
 /// A call, as it is written, that may make a table or a function.
@@ -48,7 +51,19 @@ pub(super) struct Homes<'a>(FxHashMap<&'a Path, Option<Home<'a>>>);
 impl<'a> Homes<'a> {
     pub fn of(&mut self, module: &'a Path, context: &Context<'_>) -> Home<'a> {
         let directory = directory_of(module);
-        self.above(directory, context).unwrap_or(Home { directory, manifest: None })
+        self.above(directory, context).unwrap_or(Home { directory, manifest: None, flaw: None })
+    }
+
+    /// Reports each cdk.json that does not parse, if its app uses DynamoDB.
+    pub fn report_flaws(&mut self, sources: &Sources<'a>) {
+        let modules = sources.claimed.iter().map(|it| sources.program.module(*it));
+        let mut reported = FxHashSet::default();
+        for module in modules.filter(|it| it.mentions("ynamo")) {
+            let Home { directory, flaw, .. } = self.of(module.path(), sources.context);
+            if let Some(problem) = flaw.filter(|_| reported.insert(directory)) {
+                report_broken_file(&problem, &problem.span, sources.context);
+            }
+        }
     }
 
     fn above(&mut self, directory: &'a Path, context: &Context<'_>) -> Option<Home<'a>> {
@@ -57,8 +72,16 @@ impl<'a> Homes<'a> {
         }
         let file = MANIFESTS.iter().find_map(|it| context.read_if_there(&directory.join(it)).ok());
         let own = file.map(|file| {
-            let documents = file.path().ends_with("cdk.json").then(|| parse_documents(&file).ok());
-            Home { directory, manifest: documents.flatten().and_then(|it| it.first().cloned()) }
+            let parsed = file.path().ends_with("cdk.json").then(|| parse_documents(&file));
+            match parsed.unwrap_or(Ok(Vec::new())) {
+                Ok(documents) => {
+                    Home { directory, manifest: documents.first().cloned(), flaw: None }
+                }
+                Err(problem) => {
+                    file.mark_confidential();
+                    Home { directory, manifest: None, flaw: Some(problem) }
+                }
+            }
         });
         let home = own.or_else(|| {
             let boundary = boundary_of(directory, &context.inputs.roots)?;

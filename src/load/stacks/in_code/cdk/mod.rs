@@ -48,11 +48,12 @@ fn claims(module: &Module) -> bool {
 fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
     let (program, context) = (sources.program, sources.context);
     let mut homes = Homes::default();
+    homes.report_flaws(sources);
     let (mut entries, mut assembly) = (Entries::new(sources, &mut homes), Assembly::default());
     let (mut sst_apps, mut wrappers) = (SstApps::default(), FxHashSet::default());
     while let Some(entry) = entries.next() {
         let path = program.module(entry.module).path();
-        let Home { directory, manifest } = homes.of(path, context);
+        let Home { directory, manifest, .. } = homes.of(path, context);
         let cdk = Cdk { context: manifest.and_then(|it| it.get("context").cloned()) };
         let given = cdk.context.as_ref().map_or("", |it| it.span.text());
         let Some(run) = sources.run(entry, &[&jsii::Jsii(&cdk), &cdk], given) else { continue };

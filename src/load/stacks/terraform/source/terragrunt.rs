@@ -9,7 +9,8 @@ use super::module::{Module, may_make_tables};
 use super::syntax::{Accessor, Block, Body, Expr, Form};
 use super::value::Value;
 use crate::load::mentions;
-use crate::source::{Located, Span, Text, directory_of, display_path};
+use crate::load::stacks::unchecked::report_broken_file;
+use crate::source::{Located, Problem, Span, Text, directory_of, display_path};
 
 pub(super) const FILE_NAME: &str = "terragrunt.hcl";
 const INPUTS: &str = "inputs";
@@ -23,6 +24,8 @@ struct Settings {
     inputs: Vec<(Value, Value)>,
     /// Whether there may be other inputs.
     is_open: bool,
+    /// Why a configuration that is included could not be read.
+    flaw: Option<Problem>,
 }
 
 impl Configuration<'_> {
@@ -34,7 +37,8 @@ impl Configuration<'_> {
         let body = match unit.files[0].body() {
             Ok(body) => body,
             Err(problem) => {
-                let has_tables = ["dynamo", "hash_key"].iter().any(|it| mentions(file.text(), it));
+                let has_tables = ["dynamo", "hash_key"].iter().any(|it| mentions(file.text(), it))
+                    || self.names_module_with_tables(file.text());
                 has_tables.then(|| self.modules.report(problem.clone()));
                 return None;
             }
@@ -94,6 +98,9 @@ impl Configuration<'_> {
             return None;
         };
         context.include(&module.directory);
+        if let Some(problem) = settings.flaw.filter(|_| self.modules.may_have_tables(module)) {
+            report_broken_file(&problem, span, context);
+        }
         if settings.is_open {
             let declared = module.named_blocks("variable", |_| true);
             let others = declared.keys().filter(|(it, _)| call.body.attribute(it).is_none());
@@ -105,6 +112,14 @@ impl Configuration<'_> {
         }
         let inputs = vec![(INPUTS.into(), Value::object(settings.inputs, span))];
         Some(Instance::applied(&caller, call, module, inputs))
+    }
+
+    /// Whether text that does not parse has the relative path of a module that makes tables.
+    fn names_module_with_tables(&self, text: &str) -> bool {
+        let paths = text.split('"').filter_map(|it| Some(it[it.find("../")?..].replace("//", "/")));
+        paths
+            .filter_map(|it| self.context.within(self.directory, &it))
+            .any(|it| self.modules.may_have_tables(self.modules.get(&it)))
     }
 
     /// Whether the configuration is there for the units below it to include.
@@ -122,9 +137,12 @@ impl Configuration<'_> {
         let mut evaluator = Evaluator::new(self, &Instance::root(module), bindings);
         for file in &module.files {
             settings.is_open |= OTHER_SOURCES.iter().any(|it| mentions(file.source.text(), it));
-            let Ok(body) = file.body() else {
-                settings.is_open = true;
-                continue;
+            let body = match file.body() {
+                Ok(body) => body,
+                Err(problem) => {
+                    (settings.is_open, settings.flaw) = (true, Some(problem.clone()));
+                    continue;
+                }
             };
             let source = body.blocks_of("terraform").find_map(|it| it.body.attribute("source"));
             settings.source = source.map(|it| evaluator.settle(it)).or(settings.source.take());
