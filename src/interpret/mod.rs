@@ -90,6 +90,7 @@ pub struct Interpreter<'a> {
     /// The modules being loaded, innermost last.
     loading: Vec<ModuleId>,
     open_imports: usize,
+    forwardings: usize,
     /// The functions that the entry's own code has made, to be run if nothing calls them.
     closures: Vec<Rc<Closure>>,
     entry: ModuleId,
@@ -161,6 +162,7 @@ impl<'a> Interpreter<'a> {
             modules: FxHashMap::default(),
             loading: Vec::new(),
             open_imports: 0,
+            forwardings: 0,
             closures: Vec::new(),
             entry,
             doubted: None,

@@ -266,8 +266,8 @@ pub struct Class {
     pub fields: Vec<Field>,
     /// Methods and constructors, of which several may have one name.
     pub methods: Vec<Arc<Function>>,
-    /// The methods that have no body, each with its number of parameters.
-    pub signatures: Vec<(Text, usize)>,
+    /// The methods that have no body.
+    pub signatures: Vec<Function>,
     /// Declares its static fields and inner classes, and runs its static blocks.
     pub statics: Vec<Stmt>,
     /// Which of those are an enum's constants.

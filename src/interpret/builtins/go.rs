@@ -21,11 +21,6 @@ const NANOSECONDS: f64 = 1e9;
 
 pub(super) struct Go;
 
-/// An error, which is known not to be nil.
-fn failure(run: &mut Interpreter<'_>, arguments: &Arguments) -> Value {
-    run.computed_as(&arguments.positional, Facts::of(Kind::Text))
-}
-
 /// A result, with an error that is not known.
 fn fallible(run: &mut Interpreter<'_>, value: Value, operand: Value) -> Value {
     let error = run.computed(&[operand]);
@@ -90,7 +85,11 @@ impl Library for Go {
             "fmt.Errorf"
             | "errors.New"
             | "github.com/pkg/errors.New"
-            | "github.com/pkg/errors.Errorf" => failure(run, arguments),
+            | "github.com/pkg/errors.Errorf" =>
+            // It is known not to be nil. What its message quotes is not being used.
+            {
+                run.computed_as(&[], Facts::of(Kind::Text))
+            }
             "github.com/pkg/errors.Wrap"
             | "github.com/pkg/errors.Wrapf"
             | "github.com/pkg/errors.WithStack" => first,

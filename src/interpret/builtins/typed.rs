@@ -2,6 +2,7 @@
 
 use super::lists::{self, View};
 use super::{texts, time};
+use crate::interpret::heap::Object;
 use crate::interpret::typed::{CONSTANT_NAME, DECODED};
 use crate::interpret::{
     Arguments, Element, Facts, Interpreter, Kind, Library, Meaning, Native, Site, Value,
@@ -39,6 +40,15 @@ impl Library for Operations {
             "asserted" => run.distribute(&first, &mut |run, it| match run.is_map(it) {
                 true => run.computed(std::slice::from_ref(it)),
                 false => it.clone(),
+            }),
+            "copy" => run.distribute(&first, &mut |run, it| match run
+                .heap
+                .object(it)
+                .filter(|it| it.is_data())
+                .cloned()
+            {
+                Some(object) => Value::Object(run.heap.add(Object { born: run.path, ..object })),
+                None => it.clone(),
             }),
             "first" => run.element_at(&first, 0),
             "slice" => run.distribute(&first, &mut |run, whole| match whole {

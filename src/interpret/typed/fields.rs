@@ -158,11 +158,13 @@ impl Interpreter<'_> {
         self.distribute(
             &source.cloned().unwrap_or(Value::Absent),
             &mut |this, source| match field {
-                _ if !source.is_nothing() => this.access(source, &key, Lookup::Plain, site),
+                _ if !source.is_nothing() => {
+                    this.forwarded(|this| this.access(source, &key, Lookup::Plain, site))
+                }
                 Some(field) => this.initial_value(id, field),
                 None if let Some(inner) = this.promoting(class, name, 0) => {
                     let inner = this.member(&Value::Object(id), &inner);
-                    this.access(&inner, &key, Lookup::Plain, site)
+                    this.forwarded(|this| this.access(&inner, &key, Lookup::Plain, site))
                 }
                 None => this.computed_named(&[], name, Default::default()),
             },
@@ -230,7 +232,10 @@ impl Interpreter<'_> {
             .flatten()
         {
             let inner = self.member(object, &inner);
-            self.store(&inner, &Value::text(name.clone()), value.clone(), site);
+            self.forwarded(|this| {
+                this.store(&inner, &Value::text(name.clone()), value.clone(), site);
+                Value::Undefined
+            });
         } else {
             return false;
         }

@@ -12,6 +12,9 @@ use crate::interpret::value::Closure;
 use crate::interpret::{Arguments, Interpreter, Kind, Value};
 use crate::syntax::{CONSTRUCTOR, Function, Language, OTHER_CONSTRUCTOR, Parameter, THIS, Type};
 
+/// A class with more descendants than this may have any of its methods overridden.
+const MAX_HEIRS: usize = 32;
+
 type Ancestry = [(ObjectId, Rc<ClassObject>)];
 
 /// How well an argument suits a parameter.
@@ -70,7 +73,7 @@ impl Interpreter<'_> {
                 packages.of(it.module).is_some_and(|it| !packages.declaring(it, &key).is_empty())
             };
             it.syntax.methods.iter().any(|it| it.name == name)
-                || it.syntax.signatures.iter().any(|it| it.0 == name)
+                || it.syntax.signatures.iter().any(|it| it.name == name)
                 || (self.is_go() && in_package())
         })
     }
@@ -102,10 +105,16 @@ impl Interpreter<'_> {
         } else if self.is_go() {
             if self.field_of(class, name).is_some() {
                 let callee = self.member(receiver, name);
-                return Some(self.call(&callee, arguments));
+                return Some(self.distribute(&callee, &mut |this, callee| {
+                    match callee.as_hole().and_then(|it| it.holder()) {
+                        // To call a part of an unknown value would be to call this method again.
+                        Some(_) => this.call_unread(callee, arguments),
+                        None => this.call(callee, arguments),
+                    }
+                }));
             } else if let Some(inner) = self.promoting(class, name, 0) {
                 let inner = self.member(receiver, &inner);
-                return Some(self.call_named(&inner, name, arguments));
+                return Some(self.forwarded(|this| this.call_named(&inner, name, arguments)));
             }
         } else if receiver
             .as_hole()
@@ -118,14 +127,36 @@ impl Interpreter<'_> {
                 return Some(result);
             }
         }
-        self.heap.object(receiver)?;
-        Some(self.call_beyond(receiver, name, arguments))
+        let result = match receiver.as_hole() {
+            Some(hole) if self.declares_method(class, name) => self
+                .call_known_method(receiver, name, arguments)
+                .filter(|_| self.is_go())
+                .unwrap_or_else(|| self.call_hole_method(hole, &Value::text(name), arguments)),
+            Some(_) => return None,
+            None => self.call_beyond(receiver, name, arguments),
+        };
+        Some(self.as_result(class, name, result))
+    }
+
+    /// What a method that was not followed is declared to give, unless that is overloaded.
+    fn as_result(&mut self, class: ObjectId, name: &str, result: Value) -> Value {
+        for (_, class) in self.ancestry(class) {
+            let all = class.syntax.methods.iter().map(Arc::as_ref).chain(&class.syntax.signatures);
+            match all.filter(|it| it.name == name).collect::<Vec<_>>()[..] {
+                [] => {}
+                [Function { result: Some(declared), .. }] => {
+                    return self.in_class(&class, |this| this.as_declared(result, declared));
+                }
+                _ => break,
+            }
+        }
+        result
     }
 
     /// A method that an object has from outside the project.
     fn call_beyond(&mut self, receiver: &Value, name: &str, arguments: &Arguments) -> Value {
         match self.heap.object(receiver).and_then(|it| it.value(&EXTENDED)).cloned() {
-            Some(extended) => self.call_named(&extended, name, arguments),
+            Some(extended) => self.forwarded(|this| this.call_named(&extended, name, arguments)),
             None => (self.call_known_method(receiver, name, arguments))
                 .unwrap_or_else(|| self.call_unread(receiver, arguments)),
         }
@@ -136,15 +167,19 @@ impl Interpreter<'_> {
         let (program, Some(class)) = (self.world.program, self.class_object(id)) else {
             return true;
         };
-        let heirs = |name| program.packages.with_trait(Language::Java, name);
-        let may_have = |(module, heir): &(_, &_)| {
-            program.module(*module).mentions(name)
-                || !program
-                    .packages
-                    .with_trait(Language::Java, crate::source::Text::as_str(heir))
-                    .is_empty()
+        let search = || {
+            let (mut names, mut next) = (vec![&class.syntax.name], 0);
+            while let Some(base) = names.get(next).copied() {
+                for (module, heir) in program.packages.with_trait(Language::Java, base) {
+                    if names.len() > MAX_HEIRS || program.module(*module).mentions(name) {
+                        return true;
+                    }
+                    names.push(heir);
+                }
+                next += 1;
+            }
+            false
         };
-        let search = || heirs(&class.syntax.name).iter().any(may_have);
         // A class that was made during a root is gone after it, and its number is used again.
         if self.heap.outlives_root(id) {
             *self.overridden.entry((id, name.into())).or_insert_with(search)

@@ -23,6 +23,8 @@ use crate::syntax::Class;
 /// The variable by which a class's own scope is known.
 const OWNER: Text = Text::new_static("the class of this scope");
 
+const MAX_FORWARDINGS: usize = 24;
+
 impl Interpreter<'_> {
     /// A class has a scope, which holds its static fields. Its methods stay in its syntax.
     pub(super) fn typed_class(&mut self, syntax: &Arc<Class>) -> Value {
@@ -59,6 +61,17 @@ impl Interpreter<'_> {
 
     pub(super) fn is_class(&self, value: &Value) -> bool {
         self.heap.object(value).is_some_and(|it| matches!(it.kind, ObjectKind::Class(_)))
+    }
+
+    /// Passes a use of a member on to another object. Objects may stand for one another in a circle.
+    fn forwarded(&mut self, act: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.forwardings >= MAX_FORWARDINGS || !self.spend(1) {
+            return self.unknown();
+        }
+        self.forwardings += 1;
+        let value = act(self);
+        self.forwardings -= 1;
+        value
     }
 
     /// A class and its ancestors, nearest first.

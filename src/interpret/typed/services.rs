@@ -65,12 +65,12 @@ impl Interpreter<'_> {
                 })
             };
             match self.is_go() {
-                true => syntax.signatures.iter().all(|it| declares(&it.0)),
+                true => syntax.signatures.iter().all(|it| declares(&it.name)),
                 false => packages.may_see(*module, interface.module),
             }
         };
         let heirs = match self.is_go() {
-            true => packages.with_trait(Language::Go, &syntax.signatures.first()?.0),
+            true => packages.with_trait(Language::Go, &syntax.signatures.first()?.name),
             false => packages.with_trait(Language::Java, &syntax.name),
         };
         let is_real = |(module, name): &&(ModuleId, &Text)| {
@@ -82,8 +82,9 @@ impl Interpreter<'_> {
         let scope = self.package_scope(packages.of(module)?, name)?;
         let class = self.variable_in(scope, name);
         let id = self.class_id(&class)?;
-        let agrees = syntax.signatures.iter().take(3).all(|(name, count)| {
-            self.go_method(id, name, &class).is_none_or(|it| it.function.parameters.len() == *count)
+        let agrees = syntax.signatures.iter().take(3).all(|wanted| {
+            self.go_method(id, &wanted.name, &class)
+                .is_none_or(|it| it.function.parameters.len() == wanted.parameters.len())
         });
         Some(id)
             .filter(|it| agrees && self.class_object(*it).is_some_and(|it| !it.syntax.is_abstract))

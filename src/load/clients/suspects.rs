@@ -87,6 +87,9 @@ impl Library for Client {
         arguments: &Arguments,
     ) -> Option<Value> {
         let hole = receiver.as_hole().filter(|it| !it.is_result())?;
+        if run.module().language.is_typed() && super::java_sdk::operation(name).is_none() {
+            return None;
+        }
         let table = |name: Value| Value::native(Handle::Table { name, is_suspected: true });
         match name {
             "Table"

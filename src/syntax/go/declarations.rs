@@ -115,7 +115,14 @@ impl Lowering {
         let Some(body) = node.field("type") else { return Expr::unknown(at) };
         let class = match body.kind() {
             "struct_type" => self.structure(body),
-            "interface_type" => interface(body),
+            "interface_type" => {
+                let methods = body.children().into_iter().filter(|it| it.kind() == "method_elem");
+                Class {
+                    is_abstract: true,
+                    signatures: methods.map(|it| self.signature_and_body(it)).collect(),
+                    ..Class::default()
+                }
+            }
             _ => match self.declared(body) {
                 Some(Type::Named(other)) if node.kind() == "type_alias" => {
                     return Expr::clone(&other);
@@ -196,6 +203,10 @@ impl Lowering {
     }
 
     pub fn function(&self, node: Node<'_>) -> Expr {
+        Expr::new(node.at(), ExprKind::Function(Arc::new(self.signature_and_body(node))))
+    }
+
+    fn signature_and_body(&self, node: Node<'_>) -> Function {
         let (at, listed) = (node.at(), |name| node.field(name).map(|it| self.parameters(it)));
         let parameter = |(name, declared): (Option<Text>, _)| Parameter {
             target: name.map_or(Target::Nothing, |it| local(&it)),
@@ -207,12 +218,14 @@ impl Lowering {
             Some(zero(at, declared.clone()).assigned_to(local(name.as_ref()?)))
         });
         let mut body: Vec<_> = named_results.collect();
+        let result = results.first().filter(|_| results.len() == 1).and_then(|it| it.1.clone());
         let outer = self.results.replace(results);
         body.extend(self.breaks.within(None, || self.statements(node.field("body"))));
         self.results.replace(outer);
         let variadic =
             node.field("parameters").and_then(|it| it.child("variadic_parameter_declaration"));
-        let function = Function {
+        Function {
+            result,
             name: node.text_of("name").into(),
             at,
             receiver: listed("receiver").and_then(|mut it| Some(it.pop()?.0.unwrap_or("_".into()))),
@@ -220,17 +233,6 @@ impl Lowering {
             rest: variadic.map(|it| local(it.text_of("name"))),
             body,
             ..Function::default()
-        };
-        Expr::new(at, ExprKind::Function(Arc::new(function)))
+        }
     }
-}
-
-fn interface(node: Node<'_>) -> Class {
-    let signature = |method: Node<'_>| {
-        let parameters = method.field("parameters")?.children().into_iter();
-        let fixed = parameters.filter(|it| it.kind() == "parameter_declaration");
-        Some((method.text_of("name").into(), fixed.map(|it| it.fields("name").len().max(1)).sum()))
-    };
-    let signatures = node.children().into_iter().filter_map(signature).collect();
-    Class { is_abstract: true, signatures, ..Class::default() }
 }

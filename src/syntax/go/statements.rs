@@ -132,6 +132,9 @@ impl Lowering {
                 operation(operator, self.expression(*old), self.expression(*new))
             }
             ([old], [new]) if let Some(grown) = self.appended_to(*old, *new) => grown,
+            ([_], [new]) if new.text().starts_with('*') => {
+                Expr::outside_call(at, "(copy)", vec![self.expression(*new)])
+            }
             ([_, _], [only]) => self.with_success(*only),
             (_, []) => Expr::unknown(at),
             _ => list(at, right.iter().map(|it| self.expression(*it)).collect()),

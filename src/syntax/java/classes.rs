@@ -81,8 +81,7 @@ impl Lowering {
             self.nesting.within(|| match node.kind() {
                 "field_declaration" | "constant_declaration" => self.fields(node, &mut class),
                 "method_declaration" if node.field("body").is_none() => {
-                    let count = node.field("parameters").map_or(0, |it| it.children().len());
-                    class.signatures.push((node.text_of("name").into(), count));
+                    class.signatures.push(self.method(node))
                 }
                 "method_declaration" | "constructor_declaration" => {
                     class.methods.push(Arc::new(self.method(node)))

@@ -123,13 +123,15 @@ impl Library for Java {
             "CompletableFuture.supplyAsync" | "CompletableFuture.runAsync" => {
                 run.call(&first, &Arguments::new([], site))
             }
+            // What its message quotes is not being used.
+            _ if name.ends_with("Exception") => run.unknown(),
             "UUID.randomUUID" => super::new_id(run, Meaning::RandomId),
             _ => {
                 let known = collections::make(run, name, arguments)
                     .or_else(|| streams::make(run, name, arguments))
                     .or_else(|| times::make(run, name, arguments));
                 let class = name.split('.').next()?;
-                let is_pure = PURE_CLASSES.contains(&class) || class.ends_with("Exception");
+                let is_pure = PURE_CLASSES.contains(&class);
                 return known.or_else(|| is_pure.then(|| run.computed(&arguments.positional)));
             }
         })

@@ -85,13 +85,10 @@ impl Bean {
     ) -> Option<()> {
         let (name, annotations) =
             (default_name(&property, is_version_2), std::mem::take(&mut property.annotations));
-        let mut attribute = Attribute {
-            property,
-            name,
-            keys: Vec::new(),
-            is_generated: false,
-            is_converted: false,
-        };
+        // Version 1 stores a boolean as a number.
+        let is_converted = !is_version_2 && property.kind == Kind::Bool;
+        let mut attribute =
+            Attribute { property, name, keys: Vec::new(), is_generated: false, is_converted };
         for annotation in &annotations {
             let lower = annotation.name.to_ascii_lowercase();
             let Some(role) = lower.strip_prefix("dynamodb") else {

@@ -130,6 +130,11 @@ impl Entries {
             seeds.map(|it| (*it, makers_in(program.module(*it), *it))).collect();
         sources.watched = makers.values().flatten().map(|it| it.call).collect();
         let mut waves = sources.waves(makers.keys().copied());
+        // In Go and Java, a file that starts an app or adds to one imports the CDK itself.
+        let is_part = |it: &ModuleId| {
+            !program.module(*it).language.is_typed() || sources.claimed.binary_search(it).is_ok()
+        };
+        waves.iter_mut().for_each(|it| it.retain(is_part));
         // Several configurations of SST may share stacks, whose paths start from the outermost.
         let depth = |it: &ModuleId| program.module(*it).path().iter().count();
         waves.iter_mut().take(1).for_each(|it| it.sort_by_key(depth));
