@@ -15,6 +15,7 @@ use crate::syntax::{CONSTRUCTOR, FunctionKind, Language, ModuleId};
 
 /// The steps for one root or one module's top level, with all that it calls.
 pub(super) const ROOT_STEPS: usize = 300_000;
+const BRIEF_STEPS: usize = 30_000;
 /// The steps for one entry.
 pub(super) const ENTRY_STEPS: usize = 3_000_000;
 
@@ -37,6 +38,9 @@ pub enum Roots {
     Program,
     /// These functions, and those in them that nothing calls.
     Only(Vec<Site>),
+    /// The same, for a few steps each. They only give arguments to functions that are run anyway, so
+    /// nothing is lost where they are cut short.
+    Briefly(Vec<Site>),
     /// These functions and those in them, with no test taken as settled.
     Doubted(Vec<Site>),
 }
@@ -90,13 +94,14 @@ impl Outcome {
 
 pub fn run(world: World<'_>, entry: &Entry) -> Outcome {
     let mut run = Interpreter::new(world, entry.module);
+    run.is_brief = matches!(entry.roots, Roots::Briefly(_));
     run.budget.last_advance = (entry.roots == Roots::Program).then_some(0);
     if let Some(scope) = run.load(entry.module) {
         run.budget.last_advance = None;
         match &entry.roots {
             Roots::Handler(None) => {}
             Roots::Handler(Some(name)) if run.is_typed() => run.typed_handler(name),
-            Roots::Only(sites) => {
+            Roots::Only(sites) | Roots::Briefly(sites) => {
                 run.each_function(&|it| sites.iter().any(|site| site.contains(it)), false)
             }
             Roots::Handler(Some(name)) => {
@@ -239,7 +244,8 @@ impl Interpreter<'_> {
 
     fn as_root(&mut self, site: Site, callee: impl FnOnce(&mut Self) -> Value) {
         self.recorder.next_root();
-        self.budget.root_limit = (self.budget.spent + ROOT_STEPS).min(ENTRY_STEPS);
+        let steps = if self.is_brief { BRIEF_STEPS } else { ROOT_STEPS };
+        self.budget.root_limit = (self.budget.spent + steps).min(ENTRY_STEPS);
         (self.budget.limit, self.path, self.thrown) =
             (self.budget.root_limit, Condition::TRUE, Condition::FALSE);
         let outside = Closure {
@@ -269,7 +275,7 @@ impl Interpreter<'_> {
             });
             this.escape(&result);
         });
-        if self.budget.spent > self.budget.root_limit {
+        if self.budget.spent > self.budget.root_limit && !self.is_brief {
             self.note_cut(site);
         }
     }

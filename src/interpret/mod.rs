@@ -91,6 +91,7 @@ pub struct Interpreter<'a> {
     loading: Vec<ModuleId>,
     open_imports: usize,
     forwardings: usize,
+    is_brief: bool,
     /// The functions that the entry's own code has made, to be run if nothing calls them.
     closures: Vec<Rc<Closure>>,
     entry: ModuleId,
@@ -163,6 +164,7 @@ impl<'a> Interpreter<'a> {
             loading: Vec::new(),
             open_imports: 0,
             forwardings: 0,
+            is_brief: false,
             closures: Vec::new(),
             entry,
             doubted: None,

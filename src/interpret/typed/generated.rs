@@ -112,7 +112,7 @@ impl Interpreter<'_> {
             .syntax
             .fields
             .iter()
-            .filter(|it| !it.name.is_empty() && !(it.is_final && it.value.is_some()))
+            .filter(|it| !it.name.is_empty() && (!it.is_final || it.value.is_none()))
             .collect();
         let required = open.iter().copied().filter(|it| it.is_final).collect();
         match [open, required].into_iter().find(|it| it.len() == arguments.positional.len()) {

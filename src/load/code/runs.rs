@@ -169,7 +169,9 @@ impl Runner<'_> {
             let sites = leads.iter().map(|&at| Site { module, at });
             let left: Vec<_> =
                 sites.filter(|site| entered.is_none_or(|it| !it.contains(site))).collect();
-            return (!left.is_empty()).then_some(Entry { module, roots: Roots::Only(left) });
+            let is_direct = self.scripts[module.index()].may_make_requests;
+            let roots = if is_direct { Roots::Only } else { Roots::Briefly };
+            return (!left.is_empty()).then(|| Entry { module, roots: roots(left) });
         }
         // What a class inherits is best run as that class's, which knows more than its base.
         let inherits_rest = || {

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::success;
-use crate::interpret::{Arguments, Interpreter, Kind, Meaning, Property, Renaming, Value};
+use crate::interpret::{
+    Arguments, Interpreter, Kind, Meaning, Property, Renaming, Selector, Value,
+};
 use crate::load::clients::encoding::{encoded, encoded_as_is, set};
 use crate::source::Text;
 
@@ -100,6 +102,13 @@ fn of_struct(
 ) -> Value {
     let item = run.merged(source.as_slice());
     for Attribute { field, name, options, .. } in attributes {
+        // Whatever was read, the struct gives it each of these.
+        if let Some(source) =
+            source.as_ref().filter(|_| !options.contains("omitempty") && !run.may_have(&item, name))
+        {
+            let unchanged = run.part(source, Selector::Member(name.clone()));
+            set(run, &item, name, unchanged);
+        }
         let own = match source {
             Some(_) => run.stored_field(value, &field.name),
             None => run.member(value, &field.name),
