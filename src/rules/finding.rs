@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use crate::config::Severity;
 use crate::model::{Design, Pattern, Stack, Step, StepId, Table};
-use crate::proof::{Proof, ProofKind};
+use crate::proof::{Fix, Proof, ProofKind};
 use crate::source::{Span, Text};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -185,13 +185,27 @@ impl Finding {
         proofs.try_fold(design.clone(), |design, proof| proof.mend(&design))
     }
 
+    /// The part of the first help that must be deployed before the rest.
+    #[cfg(test)]
+    pub fn preliminary(&self) -> Option<&Proof> {
+        self.follow_ups.iter().find(|it| self.waits_for(it))
+    }
+
+    /// A wider index takes writes from the moment it is added, so they must be spread by then.
+    fn waits_for(&self, follow_up: &Proof) -> bool {
+        let widens = self.proof().is_some_and(|it| matches!(it.fix(), Fix::Project { .. }));
+        widens && matches!(follow_up.fix(), Fix::Shard { .. })
+    }
+
     /// Makes the fix of a fault that the first help would raise a part of that help.
     pub(super) fn follow_up(&mut self, raised: Self) {
+        let when =
+            if raised.proof().is_some_and(|it| self.waits_for(it)) { "first" } else { "also" };
         let (Some(first), Some(cure)) = (self.help.first_mut(), raised.help.first()) else {
             return;
         };
         *first += &format!(
-            ". That alone would raise {} ({}), so also {cure}",
+            ". That alone would raise {} ({}), so {when} {cure}",
             raised.rule, raised.message
         );
         self.follow_ups.extend(raised.proof);

@@ -39,7 +39,7 @@ const OUT_OF_REACH: [&str; 13] = [
 fn design(template: &str, usage: &str) -> Result<Design, String> {
     let (files, inputs, syntax) = (Overlay::default(), Inputs::default(), Default::default());
     let deployments = load::deployments(
-        &SourceFile::new("/t.json", template),
+        &SourceFile::new("/t.yaml", template),
         &Context::new(&files, &inputs, &syntax),
     )
     .unwrap();
@@ -88,4 +88,39 @@ fn the_random_designs_have_every_fault_that_they_can() {
         matches!(it.subject, Judges::Design | Judges::Calls) && !OUT_OF_REACH.contains(&it.id)
     });
     assert_eq!(fired, expected.map(|it| it.id).collect());
+}
+
+#[test]
+fn writes_are_spread_before_a_wider_index_is_added() {
+    let template = "
+Resources:
+  Main:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: id, AttributeType: S}
+        - {AttributeName: phase, AttributeType: S}
+        - {AttributeName: at, AttributeType: S}
+      KeySchema: [{AttributeName: id, KeyType: HASH}]
+      GlobalSecondaryIndexes:
+        - IndexName: ByPhase
+          KeySchema: [{AttributeName: phase, KeyType: HASH}, {AttributeName: at, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+";
+    let usage = "
+tables:
+  Main:
+    entities:
+      Item:
+        count: 1000000
+        attributes:
+          {id: id, at: timestamp, title: string, phase: {values: {open: 2%, done: 98%}}, body: {size: 6000}}
+    patterns:
+      add: {put: Item, rate: 300/s}
+      list: {query: Item, index: ByPhase, by: {phase: open}, items: 50, returns: [title], rate: 1/day}
+";
+    let mut user = User::new();
+    assert_eq!(user.mend(design(template, usage).unwrap()), Ok(()));
+    assert!(user.followed[0].contains(", so first use"), "{:?}", user.followed);
 }

@@ -59,7 +59,8 @@ impl User {
         if self.followed.len() > MAX_FIXES || !proof.is_fixed() {
             return Err("the advice does not end clean".to_owned());
         }
-        let fixed = finding.mend(current).ok_or("the fix cannot be applied")?;
+        let first = finding.preliminary().and_then(|it| it.mend(current));
+        let fixed = first.or_else(|| finding.mend(current)).ok_or("the fix cannot be applied")?;
         design(&files::template(&[&fixed], None), &files::access_patterns(&[&fixed])).map(Some)
     }
 
