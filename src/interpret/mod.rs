@@ -92,6 +92,8 @@ pub struct Interpreter<'a> {
     open_imports: usize,
     forwardings: usize,
     is_brief: bool,
+    /// The answers of `imports_nearby`.
+    nearby_imports: FxHashMap<(ModuleId, &'static str), bool>,
     /// The functions that the entry's own code has made, to be run if nothing calls them.
     closures: Vec<Rc<Closure>>,
     entry: ModuleId,
@@ -165,6 +167,7 @@ impl<'a> Interpreter<'a> {
             open_imports: 0,
             forwardings: 0,
             is_brief: false,
+            nearby_imports: FxHashMap::default(),
             closures: Vec::new(),
             entry,
             doubted: None,

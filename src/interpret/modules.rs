@@ -96,6 +96,23 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Whether the code being run, or a caller of it, is in a module that `imports_nearby` a package.
+    pub fn is_near_package(&mut self, package: &'static str) -> bool {
+        let modules: Vec<_> = self.frames().map(|it| it.module).collect();
+        modules.into_iter().any(|it| self.imports_nearby(it, package))
+    }
+
+    /// Whether a module imports a package: itself, through another, or through an index of others.
+    fn imports_nearby(&mut self, module: ModuleId, package: &'static str) -> bool {
+        let (program, loaded) = (self.world.program, &self.modules);
+        let imports = |id| program.module(id).imports.iter().any(|it| it.starts_with(package));
+        // A cached run is redone only for a change to what it loaded, or to the imports of that.
+        let passes_on = |id| loaded.contains_key(&id) && program.imports(id).any(imports);
+        *self.nearby_imports.entry((module, package)).or_insert_with(|| {
+            imports(module) || program.imports(module).any(|it| imports(it) || passes_on(it))
+        })
+    }
+
     /// The outermost scope of a module, which is run if it has not been.
     pub(super) fn load(&mut self, id: ModuleId) -> Option<ObjectId> {
         if let Some(scope) = self.modules.get(&id) {

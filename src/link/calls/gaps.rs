@@ -23,7 +23,8 @@ pub(super) fn of_request(it: &Placed, definitions: &[&Definition]) -> Gap {
     let reason = match name.as_literal().filter(|it| !it.is_empty()) {
         _ if it.api() == Api::ExecuteStatement => "PartiQL statements are not read".to_owned(),
         _ if it.occurrence.has_tag(tag::SUSPECTED) => {
-            "it is not known where its client comes from".to_owned()
+            let receiver = if it.occurrence.has_tag(tag::MAPPED) { "model" } else { "client" };
+            format!("it is not known where its {receiver} comes from")
         }
         _ if request.action == Action::Unknown => {
             "the request is only known at run time".to_owned()

@@ -18,9 +18,12 @@ use crate::source::{Stack, map_in_parallel};
 pub struct Placements {
     tables: Vec<Arc<Table>>,
     without_code: Vec<usize>,
-    /// By the address of the trace, which is kept so that no other gets that address.
-    by_run: FxHashMap<(usize, Vec<usize>), (Arc<Trace>, Arc<[Placed]>)>,
+    /// The trace is kept so that no other gets its address.
+    by_run: FxHashMap<RunKey, (Arc<Trace>, Arc<[Placed]>)>,
 }
+
+/// The address of a run's trace, and its functions.
+type RunKey = (usize, Vec<usize>);
 
 impl Placements {
     pub(super) fn of<'a>(
@@ -31,9 +34,10 @@ impl Placements {
         functions: &[(&'a Stack, &'a Function)],
     ) -> Vec<Placed> {
         let tables: Vec<_> = binder.definitions.iter().map(|it| Arc::clone(&it.table)).collect();
-        let holds = self.tables.iter().map(Arc::as_ptr).eq(tables.iter().map(Arc::as_ptr))
+        let is_current = self.tables.iter().map(Arc::as_ptr).eq(tables.iter().map(Arc::as_ptr))
             && self.without_code == analysis.without_code;
-        let mut known = if holds { std::mem::take(&mut self.by_run) } else { FxHashMap::default() };
+        let mut known =
+            if is_current { std::mem::take(&mut self.by_run) } else { FxHashMap::default() };
         let key = |run: &Run| (Arc::as_ptr(&run.trace).addr(), run.functions.clone());
         let new = analysis.runs.iter().filter(|it| !known.contains_key(&key(it)));
         let new: Vec<_> = new.map(|it| (it, functions::executors(it, linker, functions))).collect();

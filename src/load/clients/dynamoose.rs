@@ -14,7 +14,24 @@ use crate::model::Api;
 use crate::source::Text;
 
 pub const SIGNS: &[&str] = &["dynamoose"];
-pub const MAPPER: Mapper = Mapper { package: "dynamoose", library: &Client, layouts };
+pub const MAPPER: Mapper = Mapper {
+    package: "dynamoose",
+    library: &Client,
+    layouts,
+    rare_methods: &[
+        ("exec", Api::Unknown),
+        ("save", Api::PutItem),
+        ("batchGet", Api::BatchGetItem),
+        ("batchPut", Api::BatchWriteItem),
+        ("batchDelete", Api::BatchWriteItem),
+    ],
+    common_methods: &[
+        ("get", Api::GetItem),
+        ("create", Api::PutItem),
+        ("update", Api::UpdateItem),
+        ("delete", Api::DeleteItem),
+    ],
+};
 
 /// The name under which an item, or the response that it came in, holds its model.
 const MODEL: &str = "its Dynamoose model";

@@ -13,7 +13,13 @@ use crate::model::Api;
 use crate::source::Text;
 
 pub const SIGNS: &[&str] = &["electrodb", ".go("];
-pub const MAPPER: Mapper = Mapper { package: "electrodb", library: &Client, layouts };
+pub const MAPPER: Mapper = Mapper {
+    package: "electrodb",
+    library: &Client,
+    layouts,
+    rare_methods: &[("go", Api::Unknown)],
+    common_methods: &[],
+};
 
 const MAX_LINKS: usize = 32;
 

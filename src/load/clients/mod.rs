@@ -25,7 +25,7 @@ macro_rules! clients {
     };
 }
 
-// `suspects` takes what no other has claimed.
+// The last two take what no other has claimed.
 clients! {
     javascript_sdk,
     boto3,
@@ -43,6 +43,7 @@ clients! {
     step_functions,
     streams,
     suspects,
+    unknown_models,
 }
 
 /// The clients whose schemas describe tables.

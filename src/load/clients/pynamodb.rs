@@ -13,7 +13,24 @@ use crate::interpret::{Arguments, Element, Interpreter, Library, Native, Selecto
 use crate::model::Api;
 
 pub const SIGNS: &[&str] = &["pynamodb"];
-pub const MAPPER: Mapper = Mapper { package: "pynamodb", library: &Client, layouts };
+pub const MAPPER: Mapper = Mapper {
+    package: "pynamodb",
+    library: &Client,
+    layouts,
+    rare_methods: &[
+        ("query", Api::Query),
+        ("scan", Api::Scan),
+        ("save", Api::PutItem),
+        ("batch_get", Api::BatchGetItem),
+        ("batch_write", Api::BatchWriteItem),
+    ],
+    common_methods: &[
+        ("get", Api::GetItem),
+        ("count", Api::Query),
+        ("update", Api::UpdateItem),
+        ("delete", Api::DeleteItem),
+    ],
+};
 
 const MODEL: &str = "pynamodb.models.Model";
 /// The parameters of each read, in order. An index's own methods lack `index_name`.

@@ -17,7 +17,26 @@ use crate::interpret::{Arguments, Count, Element, Interpreter, Library, Native, 
 use crate::model::Api;
 
 pub const SIGNS: &[&str] = &[PACKAGE];
-pub const MAPPER: Mapper = Mapper { package: PACKAGE, library: &Client, layouts };
+pub const MAPPER: Mapper = Mapper {
+    package: PACKAGE,
+    library: &Client,
+    layouts,
+    rare_methods: &[
+        ("send", Api::Unknown),
+        ("query", Api::Query),
+        ("scan", Api::Scan),
+        ("batchGet", Api::BatchGetItem),
+        ("batchWrite", Api::BatchWriteItem),
+        ("transactGet", Api::TransactGetItems),
+        ("transactWrite", Api::TransactWriteItems),
+    ],
+    common_methods: &[
+        ("get", Api::GetItem),
+        ("put", Api::PutItem),
+        ("update", Api::UpdateItem),
+        ("delete", Api::DeleteItem),
+    ],
+};
 
 const PACKAGE: &str = "dynamodb-toolbox";
 const TYPES: [&str; 12] = [

@@ -1,6 +1,7 @@
 //! The table that a mapper's schema describes.
 
 use crate::interpret::{Interpreter, Library, Value};
+use crate::model::Api;
 
 /// A mapper's library, and the way to the tables of what it makes.
 pub struct Mapper {
@@ -8,6 +9,10 @@ pub struct Mapper {
     pub package: &'static str,
     pub library: &'static dyn Library,
     pub layouts: fn(&mut Interpreter<'_>, &Value) -> Vec<Layout>,
+    /// The methods that send a request, and that few other objects have.
+    pub rare_methods: &'static [(&'static str, Api)],
+    /// Those whose names a map or a cache has too.
+    pub common_methods: &'static [(&'static str, Api)],
 }
 
 /// Each attribute's name and type code. A key with no sort attribute has one.
