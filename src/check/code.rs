@@ -14,7 +14,7 @@ use crate::source::{Files, Problem, directory_of};
 use crate::syntax::BUILD_DIRECTORIES;
 
 /// Adds the calls on each table to its design, and gives what could not be added.
-pub(super) fn describe(
+pub(super) fn add_calls(
     project: &[(&Unit, &Loaded, &Standing)],
     definitions: &[&Definition],
     designs: &mut [Design],

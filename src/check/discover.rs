@@ -40,6 +40,7 @@ pub(super) struct Discovery {
     neighbours: FxHashMap<PathBuf, Vec<PathBuf>>,
 }
 
+/// How a unit is treated.
 #[derive(Clone)]
 pub(super) struct Standing {
     pub config: Arc<Config>,

@@ -122,6 +122,7 @@ fn heirs<'a>(index: &'a str, old: &'a Design, new: &'a Design) -> impl Iterator<
     })
 }
 
+/// What identifies a design's table in a key.
 fn home_of(design: &Design) -> String {
     format!("{:?}\0{}", design.table.stack, design.table.id)
 }

@@ -1,12 +1,11 @@
-//! Finds what became of each table of an earlier revision. Tables are matched by stack and id, and a
-//! stack whose file or directory moved is known by its tables.
+//! Finds what became of each table of an earlier revision. Tables are matched by stack and id.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::moved_stacks::Unclaimed;
 use super::{Baseline, Project, Subject};
 use crate::config::Config;
 use crate::load::{Unchecked, terraform};
@@ -26,7 +25,7 @@ pub(super) struct Lineage<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Trace<'a> {
+pub(super) struct Matching<'a> {
     pub lineages: Vec<Lineage<'a>>,
     /// The tables that changed in a way whose effect is not known.
     pub uncompared: Vec<(Unchecked, Arc<Config>)>,
@@ -48,13 +47,13 @@ pub(super) fn trace<'a>(
     now: &'a Project,
     baseline: Option<&'a Baseline>,
     files: &dyn Files,
-) -> Trace<'a> {
+) -> Matching<'a> {
     let projects = || std::iter::once(now).chain(baseline.map(|it| &it.elsewhere));
     let (old_stacks, new_stacks) =
         (by_stack(earlier), by_stack(projects().flat_map(|it| &it.subjects)));
     let mut unclaimed =
         Unclaimed::new(new_stacks.iter().filter(|(stack, _)| !old_stacks.contains_key(*stack)));
-    let (no_history, mut trace) = (History::default(), Trace::default());
+    let (no_history, mut trace) = (History::default(), Matching::default());
     // A table may only seem to be gone because its file is broken.
     let is_whole = now.problems.is_empty();
     let is_new = |it: &&Subject| {
@@ -115,7 +114,7 @@ impl<'a> Lineage<'a> {
     }
 }
 
-impl<'a> Trace<'a> {
+impl<'a> Matching<'a> {
     fn add_stack(
         &mut self,
         old: &[&'a Subject],
@@ -293,7 +292,7 @@ fn share_environment(before: &Subject, after: &Subject) -> bool {
 }
 
 /// Where the stack's own files define a table, or call what does.
-fn outermost_place(table: &Table) -> &Span {
+pub(super) fn outermost_place(table: &Table) -> &Span {
     table.callers.first().unwrap_or(&table.span)
 }
 
@@ -303,92 +302,11 @@ fn has_same_name(a: &Table, b: &Table) -> bool {
         || written(a).is_some_and(|it| Some(it) == written(b))
 }
 
-fn may_be_the_same(a: &Table, b: &Table) -> bool {
+pub(super) fn may_be_the_same(a: &Table, b: &Table) -> bool {
     a.name.value().zip(b.name.value()).is_none()
         && a.key.is_known()
         && b.key.is_known()
         && !keys_differ(&a.key, &b.key)
-}
-
-/// The stacks that are new, any of which may be an old one in another place.
-struct Unclaimed<'a> {
-    /// By the ids and names of their tables.
-    by_name: FxHashMap<&'a str, Vec<&'a Stack>>,
-    /// By the files that define their tables.
-    by_file: FxHashMap<&'a Path, (&'a Stack, &'a Table)>,
-    taken: rustc_hash::FxHashSet<&'a Stack>,
-}
-
-impl<'a> Unclaimed<'a> {
-    fn new<'s>(stacks: impl Iterator<Item = (&'s &'a Stack, &'s Vec<&'a Subject>)>) -> Self
-    where
-        'a: 's,
-    {
-        let mut by_name = FxHashMap::<_, Vec<_>>::default();
-        let mut by_file = FxHashMap::default();
-        for (stack, tables) in stacks {
-            for table in tables.iter().map(|it| it.design.table.as_ref()) {
-                by_file.entry(outermost_place(table).path()).or_insert((*stack, table));
-            }
-            tables
-                .iter()
-                .flat_map(|it| identifying_names(&it.design.table))
-                .for_each(|name| by_name.entry(name).or_default().push(*stack));
-        }
-        Self { by_name, by_file, taken: rustc_hash::FxHashSet::default() }
-    }
-
-    /// `renamed` is where git says that the old stack's file went.
-    fn take_successor(
-        &mut self,
-        old: &Stack,
-        tables: &[&Subject],
-        renamed: Option<&Path>,
-    ) -> Option<&'a Stack> {
-        let is_free = |stack: &&'a Stack| self.is_free(stack, old);
-        let by_git = renamed.and_then(|path| self.by_file.get(path)).map(|(stack, _)| *stack);
-        // git knows of no rename until it is staged.
-        let beside = || {
-            let first = &tables.first()?.design.table;
-            let alike = self.by_file.values().filter(|(stack, table)| {
-                stack.directory() == old.directory() && may_be_the_same(first, table)
-            });
-            let mut found = alike.map(|(stack, _)| *stack).filter(is_free);
-            found.next().filter(|_| found.next().is_none())
-        };
-        let stack = self.by_tables(old, tables).or(by_git.filter(is_free)).or_else(beside)?;
-        self.taken.insert(stack);
-        Some(stack)
-    }
-
-    fn is_free(&self, stack: &Stack, old: &Stack) -> bool {
-        !self.taken.contains(stack) && std::mem::discriminant(stack) == std::mem::discriminant(old)
-    }
-
-    /// The stack that has most of the old one's tables, and then the most alike path.
-    fn by_tables(&self, old: &Stack, tables: &[&Subject]) -> Option<&'a Stack> {
-        let mut shared: IndexMap<&Stack, usize> = IndexMap::new();
-        let stacks = tables
-            .iter()
-            .flat_map(|it| identifying_names(&it.design.table))
-            .filter_map(|name| self.by_name.get(name))
-            .flatten();
-        stacks
-            .filter(|it| self.is_free(it, old))
-            .for_each(|stack| *shared.entry(stack).or_default() += 1);
-        let likeness = |stack: &Stack| {
-            stack.path().iter().filter(|part| old.path().iter().any(|it| it == *part)).count()
-        };
-        let (stack, _) = shared
-            .into_iter()
-            .filter(|(_, count)| count * 2 >= tables.len())
-            .max_by_key(|(stack, count)| (*count, likeness(stack)))?;
-        Some(stack)
-    }
-}
-
-fn identifying_names(table: &Table) -> impl Iterator<Item = &str> {
-    std::iter::once(table.id.as_str()).chain(table.name.as_str())
 }
 
 /// A place to report a table that is no longer written anywhere: the top of the file that held it, or

@@ -83,9 +83,9 @@ impl Project {
             return measurement.span.path().to_owned();
         }
         let table = &subject.design.table;
-        let directory = home_of(table);
+        let directory = directory_for(table);
         let is_namesake = |it: &&Subject| {
-            it.design.table.id == table.id && home_of(&it.design.table) == directory
+            it.design.table.id == table.id && directory_for(&it.design.table) == directory
         };
         let stem = table
             .stack
@@ -102,7 +102,7 @@ impl Project {
 }
 
 /// Beside the definition, unless that is in a module that others share or in what a tool writes.
-fn home_of(table: &Table) -> &Path {
+fn directory_for(table: &Table) -> &Path {
     let own = if table.callers.is_empty() {
         directory_of(table.span.path())
     } else {

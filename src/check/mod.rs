@@ -2,6 +2,8 @@
 
 mod base;
 mod code;
+mod comments;
+mod copies;
 mod costing;
 mod discover;
 mod git;
@@ -11,7 +13,7 @@ mod known;
 mod lineage;
 mod links;
 mod measuring;
-mod once;
+mod moved_stacks;
 mod past;
 mod project;
 #[cfg(test)]
@@ -29,6 +31,7 @@ use std::time::Instant;
 
 pub use crate::model::Gap;
 pub use base::Baseline;
+pub use comments::suppression_comment;
 pub use costing::{Costing, TableCost};
 pub use discover::Reason;
 pub use git::{Base, Revision};
@@ -36,7 +39,7 @@ pub use measuring::Measuring;
 pub use project::{Project, Subject};
 pub use report::{Report, Summary};
 pub use stamps::Stamps;
-pub use suppress::{ignore_entry, suppression_comment};
+pub use suppress::ignore_entry;
 
 use self::discover::Discovery;
 use self::judge::Verdicts;
@@ -75,6 +78,11 @@ pub struct Session {
 }
 
 impl Options {
+    /// Whether a path was named, or is under one that was.
+    fn asks_for(&self, path: &Path) -> bool {
+        self.paths.iter().any(|it| path.starts_with(it))
+    }
+
     /// Naming a rule on the command line turns it on.
     fn runs(&self, rule: &str, config: &Config) -> bool {
         if self.rules.is_empty() {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::comments::Comment;
 use super::discover::{Discovery, Omission};
-use super::suppress::Comment;
 use super::unit::{Loaded, Unit, Units};
-use super::{Options, code, in_code, once};
+use super::{Options, code, copies, in_code};
 use crate::config::Config;
 use crate::link::Linked;
 use crate::load::{Unchecked, patterns};
@@ -81,16 +81,16 @@ impl Project {
             .map(|(unit, it, standing)| (*unit, it.as_ref(), *standing))
             .chain(in_code.iter().map(|(unit, it, standing)| (unit, it.as_ref(), standing)))
             .collect();
-        let mut alone = once::standing_alone(&all);
-        once::drop_synthesized_copies(&mut alone);
+        let mut alone = copies::standing_alone(&all);
+        copies::drop_synthesized_copies(&mut alone);
         let loaded: Vec<_> = alone.iter().map(|(_, it, standing)| (*it, *standing)).collect();
         let mut definitions: Vec<_> = loaded
             .iter()
             .flat_map(|(it, standing)| it.definitions.iter().map(move |it| (it, *standing)))
             .collect();
-        once::drop_exported_copies(&mut definitions, &discovery.named);
-        once::drop_described_copies(&mut definitions, &discovery.named);
-        once::drop_local_copies(&mut definitions);
+        copies::drop_exported_copies(&mut definitions, &discovery.named);
+        copies::drop_described_copies(&mut definitions, &discovery.named);
+        copies::drop_local_copies(&mut definitions);
         let sections: Vec<_> = loaded
             .iter()
             .flat_map(|(it, standing)| it.sections.iter().map(move |it| (it, *standing)))
@@ -99,10 +99,9 @@ impl Project {
         let mut bound =
             patterns::bind(&tables, &sections.iter().map(|it| it.0).collect::<Vec<_>>());
         let (Linked { mut gaps, unbound }, panics) =
-            code::describe(&alone, &tables, &mut bound.designs, units, files);
+            code::add_calls(&alone, &tables, &mut bound.designs, units, files);
         bound.designs.iter_mut().for_each(Design::take_in_measured);
-        let is_asked_for =
-            |span: &Span| options.paths.iter().any(|path| span.path().starts_with(path));
+        let is_asked_for = |span: &Span| options.asks_for(span.path());
         gaps.retain(|it| is_asked_for(&it.span));
         let mut named_at = vec![Vec::new(); definitions.len()];
         for ((section, _), owner) in sections.iter().zip(&bound.owners) {
@@ -308,7 +307,7 @@ fn with_index_names_of(default: &Table, table: &Arc<Table>) -> Arc<Table> {
     renamed
 }
 
-fn is_export(path: &Path) -> bool {
+fn may_be_export(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "json" || it == "tfstate")
 }
 
@@ -322,7 +321,7 @@ fn with_sources<'a>(
     let mut extended = Cow::Borrowed(discovery);
     let mut seen = FxHashSet::default();
     for unit in discovery.units.keys().filter(|unit| matches!(unit, Unit::Patterns(_))) {
-        let is_asked_for = options.paths.iter().any(|path| unit.path().starts_with(path));
+        let is_asked_for = options.asks_for(unit.path());
         let sources = units
             .get(unit)
             .into_iter()
@@ -343,7 +342,7 @@ fn with_sources<'a>(
             if discovery
                 .units
                 .get(&Unit::named(&source.value))
-                .is_none_or(|it| (is_asked_for && !it.is_reported) || is_export(&source.value))
+                .is_none_or(|it| (is_asked_for && !it.is_reported) || may_be_export(&source.value))
                 && source.value.exists()
             {
                 extended.to_mut().add_named(&source.value, is_asked_for, options, files);

@@ -17,7 +17,7 @@ use super::{Gap, Options, Project, Subject};
 use crate::config::Config;
 use crate::load::code::Format;
 use crate::load::{Unchecked, map_in_parallel};
-use crate::model::{Deployer, Design, Fate, Stack, Table};
+use crate::model::{Design, Fate};
 use crate::proof::Difference;
 use crate::rules::{Basis, Finding, Label, UNCHECKED_TABLE, Verdict, across_tables};
 use crate::source::{Files, Problem, Span};
@@ -128,7 +128,7 @@ impl Report {
         let planned = lineage::trace(&project.before_plans, project, None, files).lineages;
         // What a plan or a state held at the base says nothing of what is deployed from it.
         let is_source = |it: &&Lineage<'_>| {
-            !is_export(&it.before.design.table)
+            !it.before.design.table.is_terraform_export()
                 && it.after.is_none_or(|after| {
                     project.stacks.contains(after.design.table.stack.root().path())
                 })
@@ -192,8 +192,7 @@ impl Report {
         self.not_replayed
             .extend(verdict.not_replayed.iter().map(|rule| (*rule, table.first_line())));
         self.problems.extend(verdict.problem.clone());
-        let is_asked_for =
-            |label: &Label| options.paths.iter().any(|path| label.span.path().starts_with(path));
+        let is_asked_for = |label: &Label| options.asks_for(label.span.path());
         for finding in verdict.findings.iter().filter(|it| {
             subject.is_named || it.related.iter().chain([&it.primary]).any(is_asked_for)
         }) {
@@ -272,10 +271,6 @@ fn deleted_stacks(baseline: &Baseline, lineages: &[Lineage<'_>]) -> Vec<Omission
 fn unchecked_finding(Unchecked { span, cause, way_round }: &Unchecked) -> Finding {
     let label = Label::new(span, "not checked");
     Finding::about_file(UNCHECKED_TABLE, cause.clone(), label, way_round.clone()).about(cause)
-}
-
-fn is_export(table: &Table) -> bool {
-    table.deployer == Deployer::Terraform && matches!(table.stack, Stack::File(_))
 }
 
 /// The findings of the base that are not suppressed there. Taking a suppression away brings its

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::comments::Comment;
 use super::in_code::InCode;
-use super::suppress::Comment;
 use crate::link::Placements;
 use crate::load::code::{self, Format, Script};
 use crate::load::patterns::{self, Section};
@@ -258,7 +258,7 @@ impl Units {
         self.loaded.get(unit)
     }
 
-    /// Forgets what was made for other stacks than those among some units.
+    /// Forgets which tables the requests go to, unless these units have the same stacks as before.
     pub fn set_stacks<'a>(&mut self, units: impl Iterator<Item = &'a Arc<Loaded>>) {
         let stacks: Vec<_> = units.filter(|it| !it.deployments.is_empty()).cloned().collect();
         if !stacks.iter().map(Arc::as_ptr).eq(self.placed_for.iter().map(Arc::as_ptr)) {

@@ -38,7 +38,7 @@ impl Progress {
         self.stages().iter().for_each(|it| _ = it.send(stage.to_owned()));
     }
 
-    /// Takes the text of the line from any thread. It must be dropped first.
+    /// Lets any thread set the line's text. Drop it before `self`, which waits for every sender.
     pub fn stages(&self) -> Option<Sender<String>> {
         self.0.as_ref().map(|(sender, _)| sender.clone())
     }

@@ -18,8 +18,10 @@ use crate::source::{Problem, Span};
 pub(super) struct Published {
     /// The check whose diagnostics the client has.
     checked: Option<Arc<Checked>>,
-    /// The half-typed files for which it has those of a later check, and the last such check.
-    ahead: (Vec<PathBuf>, Option<Arc<Checked>>),
+    /// The half-typed files for which it has those of a later check.
+    half_typed: Vec<PathBuf>,
+    /// The last such check.
+    later: Option<Arc<Checked>>,
 }
 
 #[derive(Default, PartialEq)]
@@ -38,16 +40,19 @@ impl Published {
         let is_this =
             |it: &Option<Arc<Checked>>| it.as_ref().is_some_and(|it| Arc::ptr_eq(it, checked));
         let (half_typed, documents) = (workspace.half_typed(checked), &workspace.documents);
-        if is_this(&self.checked) || (half_typed.is_some() && is_this(&self.ahead.1)) {
+        if is_this(&self.checked) || (half_typed.is_some() && is_this(&self.later)) {
             return Vec::new();
         }
         let (earlier, mut changed) = match half_typed.clone() {
             Some(path) => {
-                self.ahead.0.extend((!self.ahead.0.contains(&path)).then(|| path.clone()));
-                self.ahead.1 = Some(Arc::clone(checked));
+                self.half_typed.extend((!self.half_typed.contains(&path)).then(|| path.clone()));
+                self.later = Some(Arc::clone(checked));
                 (None, vec![path])
             }
-            None => (self.checked.replace(Arc::clone(checked)), std::mem::take(&mut self.ahead).0),
+            None => {
+                self.later = None;
+                (self.checked.replace(Arc::clone(checked)), std::mem::take(&mut self.half_typed))
+            }
         };
         let (old, new) = (
             earlier.as_ref().map(|it| by_file(&it.report)).unwrap_or_default(),

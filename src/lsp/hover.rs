@@ -58,8 +58,7 @@ fn proof(finding: &Finding) -> String {
 /// The calls, patterns and entities at a place.
 fn uses(subject: &Subject, is_here: &dyn Fn(&Span) -> bool) -> Vec<String> {
     let design = &subject.design;
-    // A write that follows a read in code is a pattern of its own too.
-    let steps = design.every_step().filter(|(_, it)| it.call.is_none() || it.depends_on.is_none());
+    let steps = design.distinct_steps();
     let steps: Vec<_> =
         steps.filter(|(pattern, step)| is_here(&step.span) || is_here(&pattern.span)).collect();
     let estimate = steps

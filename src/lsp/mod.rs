@@ -116,7 +116,7 @@ impl Server {
                 Message::Notification(it) if it.method == "exit" => break,
                 // A notification has no answer, so a malformed one can only be dropped.
                 Message::Notification(it) if !self.is_shut_down => {
-                    if let Ok(Some(change)) = catch_panic(|| self.take_note(it)) {
+                    if let Ok(Some(change)) = catch_panic(|| self.apply_notification(it)) {
                         self.documents.files.outdate_copies();
                         self.send(Task::Update(self.documents.clone(), change))?;
                     }
@@ -161,7 +161,10 @@ impl Server {
         Ok(self.connection.sender.send(response.into())?)
     }
 
-    fn take_note(&mut self, Notification { method, params }: Notification) -> Option<Change> {
+    fn apply_notification(
+        &mut self,
+        Notification { method, params }: Notification,
+    ) -> Option<Change> {
         let documents = &mut self.documents;
         Some(match method.as_str() {
             "textDocument/didOpen" => {

@@ -15,7 +15,7 @@ pub enum Api {
     TransactGetItems,
     TransactWriteItems,
     ExecuteStatement,
-    /// One that the code chooses at run time.
+    /// One that is only known at run time.
     Unknown,
 }
 impl Api {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Api, Executor, Request, Table};
+use super::{Api, Executor, Request};
 use crate::interpret::{Event, Selector, Trace, Use, UseKind};
 use crate::source::{Span, Text, directory_of};
 
@@ -14,7 +14,7 @@ pub mod tag {
     pub const MAPPED: &str = "mapped";
     /// The client takes plain values, and not ones such as `{"S": "text"}`.
     pub const PLAIN_VALUES: &str = "plain values";
-    /// It looks like a request, but is made on something that is not known to be a client.
+    /// It looks like a request, but is made on something that is not known to be a client or a model.
     pub const SUSPECTED: &str = "suspected";
 }
 
@@ -22,7 +22,8 @@ pub mod tag {
 pub struct Call {
     pub api: Api,
     pub certainty: Certainty,
-    /// Whether another step stands for its load: a declared one, or the same call by itself.
+    /// True if a declared step, or this call's own pattern, already gives its load, so that it is
+    /// not counted twice.
     pub is_described: bool,
     /// The declared pattern that makes the same request.
     pub declared_as: Option<Text>,
@@ -37,7 +38,8 @@ pub struct Call {
     pub peers: Peers,
 }
 
-/// Many calls share these, and ask only what the code does with the results.
+/// The occurrences of all requests at one place. Two lists are equal if they have the same events,
+/// since rules ask them only what the code does with the results.
 #[derive(Clone, Debug, Default)]
 pub struct Peers(pub Arc<[Occurrence]>);
 
@@ -103,17 +105,6 @@ pub struct Occurrence {
     pub executors: Arc<[Executor]>,
 }
 
-/// A request that did not become a step of a table, or code whose requests cannot be seen.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Gap {
-    pub span: Span,
-    /// The call and its pattern's name, if a call was seen.
-    pub call: Option<(Api, Text)>,
-    pub table: Option<Arc<Table>>,
-    pub index: Option<Text>,
-    pub reason: String,
-}
-
 /// A file's name and a function's. A file with a name that any may have goes by its directory.
 pub fn pattern_name(span: &Span, function: &str) -> Text {
     const COMMON: [&str; 5] = ["index", "main", "app", "__init__", "lambda_function"];
@@ -135,7 +126,7 @@ impl Call {
     }
 }
 
-/// A trace is made again whenever its code changes, so it is told by its address.
+/// A trace is made again whenever its code changes, so its address identifies it.
 impl PartialEq for Occurrence {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.trace, &other.trace)
@@ -146,8 +137,8 @@ impl PartialEq for Occurrence {
 }
 
 impl Occurrence {
-    /// How sure it is that some run sends a request with a fault, which those of the event's variants
-    /// have for which `has_fault` holds.
+    /// How sure it is that some run sends a faulty request. `has_fault` is given the position of a
+    /// variant of the event.
     pub fn reach(&self, has_fault: impl Fn(usize) -> bool) -> Reach {
         let variants = &self.event().variants;
         let is_certain = variants.get(self.request.variant).is_some_and(|it| it.is_certain);
@@ -166,6 +157,11 @@ impl Occurrence {
             () if answers.any(is_enough) => Reach::OnOneTest,
             () => Reach::OnSeveralTests,
         }
+    }
+
+    /// The same for all occurrences of one trace under one set of settings.
+    pub fn run_id(&self) -> usize {
+        Arc::as_ptr(&self.requests).addr()
     }
 
     pub fn event(&self) -> &Event {
@@ -237,17 +233,5 @@ impl Occurrence {
         }
         read.retain(|(name, _)| !supplied.contains(name));
         read
-    }
-}
-
-impl Gap {
-    pub fn in_code(span: &Span, reason: impl Into<String>) -> Self {
-        Self {
-            span: span.first_line(),
-            call: None,
-            table: None,
-            index: None,
-            reason: reason.into(),
-        }
     }
 }

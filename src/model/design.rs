@@ -69,7 +69,7 @@ impl Design {
         self.every_step().filter_map(|(pattern, step)| Some((pattern, step, step.call.as_deref()?)))
     }
 
-    /// Each time that a run makes one of those steps.
+    /// Each time that a run makes one of the `calls`.
     pub fn occurrences(&self) -> impl Iterator<Item = (&Pattern, &Step, &Occurrence)> {
         self.calls().flat_map(|(pattern, step, call)| {
             call.occurrences.iter().map(move |it| (pattern, step, it))
@@ -93,12 +93,17 @@ impl Design {
         design
     }
 
-    /// Those steps, and the calls that declared ones stand for.
+    /// The steps on this table, with the calls whose load another step already counts.
     pub fn every_step(&self) -> impl Iterator<Item = (&Pattern, &Step)> {
         self.patterns.iter().flat_map(|pattern| {
             let own = pattern.steps.iter().filter(|step| step.elsewhere.is_none());
             own.map(move |step| (pattern.as_ref(), step))
         })
+    }
+
+    /// Each of those once. In code, a write that follows a read is also a pattern of its own.
+    pub fn distinct_steps(&self) -> impl Iterator<Item = (&Pattern, &Step)> {
+        self.every_step().filter(|(_, it)| it.call.is_none() || it.depends_on.is_none())
     }
 
     /// A step on this table. A fix may add others of the same id, after it.
@@ -178,7 +183,7 @@ impl Design {
         Self { entities: self.entities.iter().map(counted).collect(), ..self.clone() }
     }
 
-    /// Creating puts less deletes, if any has a rate.
+    /// The items that puts add a second, less those that deletes remove. `None` if neither has a rate.
     fn created_per_second(&self, entity: &Entity) -> Option<f64> {
         let writes = self.steps().filter(|(_, step)| step.touches(&entity.name));
         writes.filter_map(|(it, step)| Some(it.rate? * step.items_created())).reduce(|a, b| a + b)

@@ -1,7 +1,5 @@
 //! How one request of a run follows from an earlier one.
 
-use std::sync::Arc;
-
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -80,10 +78,9 @@ impl Design {
 
     /// Each request, second, with each earlier one of its run that it uses or closely follows.
     pub fn sequences(&self) -> Vec<(Sent<'_>, Sent<'_>)> {
-        let run_of = |it: &Occurrence| Arc::as_ptr(&it.requests).addr();
         let mut by_event = FxHashMap::<_, Vec<_>>::default();
         for it in self.sent() {
-            by_event.entry((run_of(it.occurrence), it.occurrence.at)).or_default().push(it);
+            by_event.entry((it.occurrence.run_id(), it.occurrence.at)).or_default().push(it);
         }
         let mut pairs = Vec::new();
         for later in self.sent() {
@@ -96,7 +93,7 @@ impl Design {
                 .filter(|at| *at < it.at)
                 .collect();
             let earlier =
-                earlier.iter().filter_map(|at| by_event.get(&(run_of(it), *at))).flatten();
+                earlier.iter().filter_map(|at| by_event.get(&(it.run_id(), *at))).flatten();
             let shares_table = |first: &&Sent<'_>| {
                 is_same_value(&first.occurrence.request.table, &it.request.table)
                     || !(first.call.is_guess() || later.call.is_guess())
@@ -220,6 +217,6 @@ impl Occurrence {
 }
 
 /// Whether a value is a part of an answer as it came.
-fn is_copy(value: &Data) -> bool {
+pub fn is_copy(value: &Data) -> bool {
     matches!(&value.kind, DataKind::Unknown(it) if it.is_source)
 }

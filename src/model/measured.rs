@@ -33,7 +33,7 @@ pub struct Measured {
     #[serde(flatten)]
     pub own: MeasuredStore,
     pub largest_item_bytes: Option<u64>,
-    /// Each of [`Self::SIZE_STEPS`] that has items, with how many are up to that size and over the last.
+    /// Each of [`Self::SIZE_STEPS`] that has items, with how many lie between the step before and it.
     pub item_sizes: Vec<(u64, u64)>,
     /// The largest, and then the one that fills first if that is another.
     pub collections: Vec<MeasuredCollection>,
@@ -94,7 +94,7 @@ pub struct Burst {
     pub write_units_per_second: f64,
 }
 
-/// Units a second, by CloudWatch. A table's take in its LSIs'.
+/// Units a second, by CloudWatch. A table's include those of its LSIs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Metered {

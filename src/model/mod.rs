@@ -3,13 +3,17 @@
 mod api;
 mod call;
 mod change;
+mod definition;
 mod deployment;
 mod design;
 mod entity;
 mod environment;
 mod fact;
+mod filling;
 mod filter;
 mod flow;
+mod gap;
+mod history;
 mod measured;
 mod pattern;
 mod reads;
@@ -20,8 +24,9 @@ mod template;
 mod with_measured;
 
 pub use api::Api;
-pub use call::{Call, Certainty, Gap, Occurrence, Peers, Reach, Remedy, pattern_name, tag};
-pub use change::{Change, Fate, History, Lifecycle, Origin};
+pub use call::{Call, Certainty, Occurrence, Peers, Reach, Remedy, pattern_name, tag};
+pub use change::{Change, Fate, Lifecycle, Origin};
+pub use definition::Definition;
 pub use deployment::{
     Code, Deployment, Effect, Executor, Function, Role, Setting, Statement, StreamReader,
     StreamSource,
@@ -31,7 +36,9 @@ pub use entity::{Attribute, AttributeKind, Entity, KeyRule, Share};
 pub use environment::{Assumption, Choice, Environment};
 pub use fact::{Fact, Listing, State, Unknown};
 pub use filter::FilterKind;
-pub use flow::{Found, Sent, is_same_value};
+pub use flow::{Found, Sent, is_copy, is_same_value};
+pub use gap::Gap;
+pub use history::History;
 pub use measured::{
     Burst, HottestKey, Input, InputKind, Measured, MeasuredAttribute, MeasuredCollection,
     MeasuredEntity, MeasuredStore, Measurement, Metered, NeverExpiring,
@@ -40,8 +47,7 @@ pub use pattern::{Binding, Filter, Heat, Operation, Pattern, Step, StepId};
 pub use request::{Action, Expressions, Placeholder, Request, Written, member_lists, plain, spelt};
 pub use stored::Given;
 pub use table::{
-    AttributeDefinition, Capacity, Definition, Deployer, Index, KeyElement, Table,
-    UNKNOWN_INSTANCE, Units,
+    AttributeDefinition, Capacity, Deployer, Index, KeyElement, Table, UNKNOWN_INSTANCE, Units,
 };
 pub use template::{Part, Template};
 

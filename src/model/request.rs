@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::{AttributeKind, Operation};
 use crate::engine::parse::Fault;
-use crate::engine::{Condition, Operand, Path, Scalar, SetValue, UpdateAction, UpdateOperand};
+use crate::engine::{
+    Condition, Operand, Path, Scalar, SetValue, UpdateAction, UpdateOperand, Value,
+};
 use crate::interpret::{Count, Data, DataElement, Unknown};
 use crate::source::{Located, Piece, Text};
-
-const TYPE_CODES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS", "BS"];
 
 /// A request on one item or one page, or one member of a batch or a transaction.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,7 +118,7 @@ impl Request {
             .assigned
             .iter()
             .any(|(name, value)| name == attribute && self.value_of(name) == Some(value));
-        let mut actions = self.expressions.update.iter().flat_map(|it| &it.value);
+        let mut actions = self.update_actions();
         let is_legacy =
             self.fields.get("AttributeUpdates").is_some_and(|it| it.get(attribute).is_some());
         let replaces = |action: &UpdateAction| match action {
@@ -139,9 +139,7 @@ impl Request {
     /// The values that a test of one of its expressions compares with.
     pub fn values_in<'a>(&'a self, test: &'a Condition) -> impl Iterator<Item = &'a Data> {
         test.operands().into_iter().filter_map(|it| match it {
-            Operand::Value(crate::engine::Value::Scalar(Scalar::String(name))) => {
-                self.placeholder(name)
-            }
+            Operand::Value(Value::Scalar(Scalar::String(name))) => self.placeholder(name),
             _ => None,
         })
     }
@@ -186,7 +184,7 @@ pub fn spelt(value: &Data) -> String {
                 it.names
                     .iter()
                     .map(Text::as_str)
-                    .find(|it| !TYPE_CODES.contains(it))
+                    .find(|it| !Value::TYPE_CODES.contains(it))
                     .unwrap_or("value")
             )
         }
@@ -197,7 +195,7 @@ pub fn spelt(value: &Data) -> String {
 /// A value without its type code, if it has one.
 pub fn plain(value: &Data) -> &Data {
     match value.as_map().filter(|it| !it.is_open()).map(|it| it.entries.as_slice()) {
-        Some([(code, inner)]) if TYPE_CODES.contains(&code.as_str()) => inner,
+        Some([(code, inner)]) if Value::TYPE_CODES.contains(&code.as_str()) => inner,
         _ => value,
     }
 }

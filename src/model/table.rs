@@ -1,25 +1,11 @@
 //! A table as its definition gives it, valid or not.
 
-use std::sync::Arc;
-
-use indexmap::IndexMap;
-
-use super::{Environment, Fact, Lifecycle, Listing, Unknown};
+use super::{AttributeKind, Environment, Fact, Lifecycle, Listing, Unknown};
 use crate::engine::{self, Access, CreateTable, IndexDefinition, IndexKind};
 use crate::source::{Partial, Reference, Span, Stack, Text};
 
 /// Stands in an id for a part that only a deployment gives.
 pub const UNKNOWN_INSTANCE: &str = "[?]";
-
-/// One table, in the form that it has in each environment.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Definition {
-    /// The form in the default environment, if the table exists there.
-    pub table: Arc<Table>,
-    pub other_branches: Vec<Arc<Table>>,
-    /// The environments that do not have the table.
-    pub absent_from: Vec<Environment>,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
@@ -139,54 +125,6 @@ impl Deployer {
             Self::Amplify => "Amplify",
             Self::Api => "DynamoDB",
         }
-    }
-}
-
-impl Definition {
-    /// A table from its form in each environment, the default first. `None` if it has none.
-    pub fn new(
-        forms: impl IntoIterator<Item = Table>,
-        absent_from: Vec<Environment>,
-    ) -> Option<Self> {
-        let mut forms = forms.into_iter().map(Arc::new);
-        Some(Self { table: forms.next()?, other_branches: forms.collect(), absent_from })
-    }
-
-    /// One definition for each table, from the tables of each named environment, the default first.
-    pub fn across(environments: Vec<(Environment, Vec<Self>)>) -> Vec<Self> {
-        let mut tables: IndexMap<(Stack, Text), Vec<Option<&Self>>> = IndexMap::new();
-        for (at, (_, definitions)) in environments.iter().enumerate() {
-            for it in definitions {
-                let identity = (it.table.stack.clone(), it.table.id.clone());
-                tables.entry(identity).or_insert(vec![None; environments.len()])[at] = Some(it);
-            }
-        }
-        let merged = tables.into_values().filter_map(|found| {
-            let (mut forms, mut absent_from) = (Vec::new(), Vec::new());
-            for ((named, _), definition) in environments.iter().zip(found) {
-                let Some(definition) = definition else {
-                    absent_from.push(named.clone());
-                    continue;
-                };
-                absent_from.extend(definition.absent_from.iter().map(|it| it.within(named)));
-                forms.extend(definition.branches().map(|it| Table {
-                    environment: it.environment.within(named),
-                    ..Table::clone(it)
-                }));
-            }
-            Self::new(forms, absent_from)
-        });
-        merged.collect()
-    }
-
-    pub fn branches(&self) -> impl Iterator<Item = &Arc<Table>> {
-        std::iter::once(&self.table).chain(&self.other_branches)
-    }
-}
-
-impl From<Table> for Definition {
-    fn from(table: Table) -> Self {
-        Self { table: Arc::new(table), other_branches: Vec::new(), absent_from: Vec::new() }
     }
 }
 
@@ -353,6 +291,20 @@ impl Table {
     pub fn definition_of(&self, attribute: &str) -> Option<&AttributeDefinition> {
         self.attributes.iter().find(|definition| definition.name.is(attribute))
     }
+
+    /// The kind of value that a key attribute is defined to hold, if that is known.
+    pub fn kind_of(&self, attribute: &str) -> Option<AttributeKind> {
+        Some(match self.definition_of(attribute)?.attribute_type.as_str()? {
+            "N" => AttributeKind::Number,
+            "B" => AttributeKind::Binary,
+            _ => AttributeKind::String,
+        })
+    }
+
+    /// Whether it was read from a Terraform plan or state, and not from source.
+    pub fn is_terraform_export(&self) -> bool {
+        self.deployer == Deployer::Terraform && matches!(self.stack, Stack::File(_))
+    }
 }
 
 impl KeyElement {
@@ -417,7 +369,7 @@ impl Index {
         Some((self.projection_type.as_str()?, names)).filter(|_| self.non_key_attributes.complete)
     }
 
-    /// Whether the projection takes in an attribute that is not part of a key.
+    /// Whether the projection includes an attribute that is not part of a key.
     pub fn holds(&self, attribute: &str) -> bool {
         self.projects_all() || self.non_key_attributes.iter().any(|name| name.is(attribute))
     }

@@ -72,7 +72,7 @@ pub(super) fn write(report: &Report, view: View<'_>, out: &mut dyn Write) -> io:
     let gaps = report
         .gaps
         .iter()
-        .map(|it| JsonGap { reason: Cow::from(&*it.reason), location: view.location(&it.span) });
+        .map(|it| JsonGap { reason: it.reason.as_str().into(), location: view.location(&it.span) });
     let omissions = report.omissions.iter().map(|it| {
         JsonGap {
         reason: match it.reason {

@@ -1,4 +1,4 @@
-//! One file for each output format.
+//! What each command prints: a file for each format of findings, and a module for each other command.
 
 mod causes;
 pub mod cost;

@@ -43,10 +43,7 @@ struct Row<'a> {
 fn rows<'a>(project: &'a Project, view: View<'_>) -> Vec<Row<'a>> {
     let mut rows = Vec::new();
     for design in project.subjects.iter().map(|it| &it.design) {
-        // A write that follows a read in code is a pattern of its own too.
-        for (pattern, step) in
-            design.every_step().filter(|(_, it)| it.call.is_none() || it.depends_on.is_none())
-        {
+        for (pattern, step) in design.distinct_steps() {
             let call = step.call.as_deref();
             rows.push(Row {
                 pattern: Some(&pattern.name),

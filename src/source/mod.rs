@@ -55,3 +55,9 @@ pub fn mentions(text: &str, word: &str) -> bool {
         memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
     }
 }
+
+/// A name, with a number after it if it is taken.
+pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|n| format!("{wanted}{n}"));
+    std::iter::once(wanted.to_owned()).chain(numbered).find(|it| !is_taken(it)).unwrap_or_default()
+}

@@ -8,8 +8,9 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::{Environment, Environments, values_of};
+use super::fit::{Fit, fit};
 use crate::interpret::{ANY_ENDING, Unknown};
-use crate::model::{Certainty, Definition, Operation, Request, Table};
+use crate::model::{Certainty, Definition, Request, Table};
 use crate::source::{Partial, Reference, Stack, TableAttribute, Text, directory_of, distance};
 
 /// How many letters of a partly known name make a match more than chance.
@@ -20,18 +21,11 @@ const MAX_CANDIDATES: usize = 8;
 /// A table's name as the code gives it, with the settings filled in.
 pub(super) type Name = Partial<Reference>;
 
+/// The table that a request goes to, by the position of its definition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Home {
     pub definition: usize,
     pub certainty: Certainty,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    No,
-    /// The request names nothing to judge by.
-    Maybe,
-    Yes,
 }
 
 pub(super) struct Binder<'a> {
@@ -50,7 +44,7 @@ pub(super) struct Binder<'a> {
     words: Vec<OnceLock<FxHashSet<String>>>,
 }
 
-/// Each of some tables, if they are few.
+/// A home in each of some tables, or in none if they are too many. A guess needs exactly one.
 fn among(tables: &[usize], if_only: Certainty) -> Vec<Home> {
     let certainty = if tables.len() == 1 || if_only == Certainty::Guess {
         if_only
@@ -200,7 +194,7 @@ impl<'a> Binder<'a> {
             Some(self.guess(&homes.collect::<Vec<_>>()))
         };
         let hint = [name.to_string().into(), unknown.map(hint).unwrap_or_default()].join(" ");
-        let set = unknown.and_then(|it| self.set_as(it, request, file)).filter(fits);
+        let set = unknown.and_then(|it| self.by_setting_name(it, request, file)).filter(fits);
         set.or_else(|| fallback().filter(fits)).unwrap_or_else(|| {
             self.best_fit(request, &hint, self.scope(file).map_or(&[], |it| it.1))
         })
@@ -267,7 +261,12 @@ impl<'a> Binder<'a> {
 
     /// The tables that the functions around a file get under a setting's name. That is no guess where
     /// the code of such a function was not found, as when a build makes it.
-    fn set_as(&self, unknown: &Unknown, request: &Request, file: &Path) -> Option<Vec<Home>> {
+    fn by_setting_name(
+        &self,
+        unknown: &Unknown,
+        request: &Request,
+        file: &Path,
+    ) -> Option<Vec<Home>> {
         let (scope, name) = (
             self.scope(file)?.0,
             unknown.setting.as_ref().map(|it| &it.0).or(unknown.names.first())?,
@@ -346,37 +345,6 @@ fn hint(unknown: &Unknown) -> Text {
         .or(unknown.names.iter().find(says_something))
         .or(unknown.names.first());
     own.cloned().unwrap_or_default()
-}
-
-fn fit(table: &Table, request: &Request) -> Fit {
-    if request.index.is_some() && request.index_name().is_none() {
-        return Fit::Maybe;
-    }
-    let Some(key) = table.key_of(request.index_name()) else {
-        return Fit::No;
-    };
-    let given: Vec<_> = request
-        .key
-        .iter()
-        .map(|(name, _)| name)
-        .chain(&request.ranged)
-        .filter(|it| !it.is_empty())
-        .collect();
-    let (has_all, has_others) = (
-        key.names().all(|it| given.contains(&it)),
-        given.iter().any(|it| key.names().all(|name| name != *it)),
-    );
-    match request.operation() {
-        _ if !key.is_known() => Fit::Maybe,
-        Some(Operation::Put) if has_all => Fit::Yes,
-        Some(Operation::Put) if !request.is_key_whole => Fit::Maybe,
-        _ if has_others => Fit::No,
-        _ if given.is_empty() && request.index.is_none() => Fit::Maybe,
-        Some(Operation::Query | Operation::Scan) => Fit::Yes,
-        _ if has_all => Fit::Yes,
-        _ if request.is_key_whole => Fit::No,
-        _ => Fit::Maybe,
-    }
 }
 
 /// Those that rank highest.

@@ -10,7 +10,7 @@ use crate::engine::UpdateAction;
 use crate::model::{
     Attribute, AttributeKind, Design, Entity, Expressions, Fact, KeyRule, Operation, Part, Table,
 };
-use crate::source::{Span, Text};
+use crate::source::{Span, Text, unused_name};
 
 /// What the requests about one kind of item say of each attribute. `None` is a value that is not known.
 struct Draft<'a> {
@@ -39,8 +39,12 @@ fn is_in_range(entity: &Entity, request: &Shaped<'_>) -> bool {
     })
 }
 
-/// The entities that a request may meet, those whose keys have just its shape if there are any.
-fn met<'e>(entities: &'e [Arc<Entity>], table: &Table, request: &Shaped<'_>) -> Vec<&'e Entity> {
+/// The entities whose keys have just a request's shape or, failing those, any that it may meet.
+fn entities_met<'e>(
+    entities: &'e [Arc<Entity>],
+    table: &Table,
+    request: &Shaped<'_>,
+) -> Vec<&'e Entity> {
     let key = table.key_of(request.request.index_name()).unwrap_or(&table.key);
     let agrees = |entity: &Entity, test: fn(&Skeleton, &Skeleton) -> bool| {
         key.names().all(|name| {
@@ -80,8 +84,9 @@ pub(super) fn assign(requests: &[&Shaped<'_>], design: &mut Design) -> Vec<Vec<T
     // A put names an item's fields best.
     let mut puts_first = requests.to_vec();
     puts_first.sort_by_key(|it| it.request.operation() != Some(Operation::Put));
-    for request in
-        puts_first.iter().filter(|it| is_single(it) && met(&design.entities, &table, it).is_empty())
+    for request in puts_first
+        .iter()
+        .filter(|it| is_single(it) && entities_met(&design.entities, &table, it).is_empty())
     {
         // A request whose key is known only in part is about a kind that is put elsewhere.
         let (own, operation) = (signature(request), request.request.operation());
@@ -119,8 +124,10 @@ pub(super) fn assign(requests: &[&Shaped<'_>], design: &mut Design) -> Vec<Vec<T
         if let Some(name) = drafted.get(&signature(request)).filter(|_| is_single(request)) {
             return vec![name.clone()];
         }
-        let mut names: Vec<_> =
-            met(&design.entities, &table, request).iter().map(|it| it.name.clone()).collect();
+        let mut names: Vec<_> = entities_met(&design.entities, &table, request)
+            .iter()
+            .map(|it| it.name.clone())
+            .collect();
         if names.is_empty() {
             let mut draft = Draft { span: request.span, attributes: IndexMap::new() };
             draft.add(request);
@@ -147,7 +154,7 @@ impl<'a> Draft<'a> {
         {
             self.attributes.entry(name).or_default().push(Some(shape));
         }
-        let actions = shaped.request.expressions.update.iter().flat_map(|it| &it.value);
+        let actions = shaped.request.update_actions();
         let written = actions
             .filter(|it| !matches!(it, UpdateAction::Remove(_)))
             .map(UpdateAction::path)
@@ -209,11 +216,11 @@ impl<'a> Draft<'a> {
             attribute.values =
                 values.iter().map(|it| (Text::clone(it), (values.len() as f64).recip())).collect();
         }
-        match table.definition_of(name).and_then(|it| it.attribute_type.as_str()) {
-            Some("N") if attribute.kind != AttributeKind::Timestamp => {
+        match table.kind_of(name) {
+            Some(AttributeKind::Number) if attribute.kind != AttributeKind::Timestamp => {
                 attribute.kind = AttributeKind::Number
             }
-            Some("B") => attribute.kind = AttributeKind::Binary,
+            Some(AttributeKind::Binary) => attribute.kind = AttributeKind::Binary,
             Some(_) => {}
             None => {
                 attribute.kind =
@@ -235,12 +242,7 @@ impl<'a> Draft<'a> {
             Some(text.to_upper_camel_case())
                 .filter(|it| it.starts_with(|it: char| it.is_ascii_alphabetic()) && it.len() <= 40)
         });
-        let word = word.unwrap_or_else(|| "Item".to_owned());
-        let numbered = (2..).map(|n| Text::from(format!("{word}{n}")));
-        std::iter::once(word.as_str().into())
-            .chain(numbered)
-            .find(|it| design.entity(it).is_none())
-            .unwrap_or_default()
+        unused_name(word.as_deref().unwrap_or("Item"), |it| design.entity(it).is_some()).into()
     }
 }
 
@@ -255,7 +257,7 @@ fn common_shape<'s>(shapes: &[Option<&'s Shape>]) -> Option<&'s Shape> {
         .then_some(first)
 }
 
-/// A key with a name such as `GSI1PK` is told by what is put into it, even if that is one field.
+/// Whether a key is built from other attributes. One with a name such as `GSI1PK` is, even from one.
 fn is_built(name: &str, shape: &Shape) -> bool {
     let lower = name.to_ascii_lowercase();
     let is_generic = lower.starts_with("gsi") || lower.ends_with("pk") || lower == "sk";

@@ -41,7 +41,8 @@ impl<'a> Environments<'a> {
         Self(functions.iter().map(settings).collect())
     }
 
-    /// Each that a handler is deployed with. Other code has one, with the values of all that may run it.
+    /// For a handler, one for each function that deploys it. Other code has a single one, with the
+    /// values of every function that may run it.
     pub fn of(&self, run: &Run) -> IndexSet<Environment<'_>> {
         let arguments = run.trace.events.iter().flat_map(|it| &it.variants).map(|it| &it.argument);
         let used: IndexSet<_> = arguments

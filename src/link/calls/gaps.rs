@@ -11,7 +11,7 @@ use super::Placed;
 use super::binding::Binder;
 use crate::load::code::Script;
 use crate::load::map_in_parallel;
-use crate::model::{Action, Api, Certainty, Definition, Design, Gap, pattern_name, tag};
+use crate::model::{Action, Api, Certainty, Definition, Design, Gap, tag};
 use crate::source::{Span, Text};
 
 /// Code that chooses an index, in any client, has one of these words.
@@ -38,13 +38,7 @@ pub(super) fn of_request(it: &Placed, definitions: &[&Definition]) -> Gap {
     };
     Gap {
         span: event.span.clone(),
-        call: Some((
-            it.api(),
-            pattern_name(
-                &event.span,
-                if event.function.is_empty() { it.api().name() } else { &event.function },
-            ),
-        )),
+        call: Some((it.api(), it.name())),
         table: it.home.map(|home| Arc::clone(&definitions[home.definition].table)),
         index: request.index_name().map(Text::from),
         reason,

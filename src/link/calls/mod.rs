@@ -4,6 +4,7 @@ mod binding;
 mod declared;
 mod entities;
 mod environment;
+mod fit;
 mod functions;
 mod gaps;
 mod patterns;
@@ -18,8 +19,10 @@ use self::binding::{Binder, Home};
 use self::environment::Environments;
 pub use self::placing::Placements;
 use crate::load::code::{Analysis, Script};
-use crate::model::{Api, Certainty, Definition, Design, Function, Gap, Occurrence, tag};
-use crate::source::Stack;
+use crate::model::{
+    Api, Certainty, Definition, Design, Function, Gap, Occurrence, pattern_name, tag,
+};
+use crate::source::{Stack, Text};
 
 use super::Linker;
 
@@ -42,6 +45,15 @@ struct Placed {
 impl Placed {
     fn api(&self) -> Api {
         Api::named(&self.occurrence.event().operation).unwrap_or(Api::Unknown)
+    }
+
+    /// The name of its pattern: after its function or, outside any, its operation.
+    fn name(&self) -> Text {
+        let (event, api) = (self.occurrence.event(), self.api());
+        pattern_name(
+            &event.span,
+            if event.function.is_empty() { api.name() } else { &event.function },
+        )
     }
 
     /// Whether it can be a step, of its own table or of a stand-in.
@@ -88,7 +100,8 @@ pub fn link_calls<'a>(
     Linked { gaps, unbound }
 }
 
-/// A function that is also run by itself, without its caller's arguments or settings, makes no second request.
+/// A function may also be run by itself, without its caller's arguments or settings. The request that
+/// it then makes is dropped if another run knows the same one better.
 fn drop_vaguer_copies(placed: &mut Vec<Placed>) {
     let rank =
         |it: &Placed| (it.is_understood(), it.home.map(|home| home.certainty == Certainty::Firm));

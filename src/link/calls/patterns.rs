@@ -9,10 +9,9 @@ use super::Placed;
 use super::shape::{Shaped, skeleton};
 use super::{declared, entities};
 use crate::engine::UpdateAction;
-use crate::interpret::DataKind;
 use crate::model::{
     Binding, Call, Certainty, Design, Expressions, Filter, Gap, Occurrence, Operation, Pattern,
-    Peers, Request, Step, Table, pattern_name,
+    Peers, Request, Step, Table, is_copy,
 };
 use crate::source::{Located, Span, Text};
 
@@ -119,10 +118,8 @@ pub(super) fn add(placed: &[Placed], designs: &mut [Design], gaps: &mut Vec<Gap>
             let call =
                 Some(Arc::new(Call { is_described: true, ..Call::clone(step.call.as_ref()?) }));
             // A write whose whole key is copied from a result is of the item that was read.
-            let is_copied = |name: &Text| {
-                let value = groups[*write].shaped.request.value_of(name);
-                value.is_some_and(|it| matches!(&it.kind, DataKind::Unknown(it) if it.is_source))
-            };
+            let is_copied =
+                |name: &Text| groups[*write].shaped.request.value_of(name).is_some_and(is_copy);
             let is_same_item = elsewhere.is_none()
                 && designs[design].table.key.names().all(is_copied)
                 && !step.entities.iter().all(|it| first.touches(it));
@@ -148,7 +145,6 @@ pub(super) fn add(placed: &[Placed], designs: &mut [Design], gaps: &mut Vec<Gap>
 
 /// For each group that reads an index, the groups that write something which it returned.
 fn followers(groups: &[Group<'_>], designs: &[&mut Design]) -> FxHashMap<usize, IndexSet<usize>> {
-    let run_of = |it: &Occurrence| Arc::as_ptr(&it.requests).addr();
     let members = || {
         let bound =
             groups.iter().enumerate().filter(|(_, it)| !designs[it.design].table.is_stand_in);
@@ -157,14 +153,14 @@ fn followers(groups: &[Group<'_>], designs: &[&mut Design]) -> FxHashMap<usize, 
     let mut reads = FxHashMap::<_, Vec<_>>::default();
     members()
         .filter(|(_, it)| it.request.index.is_some())
-        .for_each(|(at, it)| reads.entry((run_of(it), it.at)).or_default().push(at));
+        .for_each(|(at, it)| reads.entry((it.run_id(), it.at)).or_default().push(at));
     let mut followers = FxHashMap::<_, IndexSet<_>>::default();
     for (write, it) in members().filter(|(_, it)| {
         !reads.is_empty() && it.request.operation().is_some_and(Operation::is_write)
     }) {
         for source in it.request.values().flat_map(|it| it.sources()) {
             reads
-                .get(&(run_of(it), source.event))
+                .get(&(it.run_id(), source.event))
                 .into_iter()
                 .flatten()
                 .for_each(|read| _ = followers.entry(*read).or_default().insert(write));
@@ -175,11 +171,7 @@ fn followers(groups: &[Group<'_>], designs: &[&mut Design]) -> FxHashMap<usize, 
 
 impl Group<'_> {
     fn name(&self) -> Text {
-        let (event, api) = (self.members[0].occurrence.event(), self.members[0].api());
-        pattern_name(
-            &event.span,
-            if event.function.is_empty() { api.name() } else { &event.function },
-        )
+        self.members[0].name()
     }
 
     fn step(&self, mut entities: Vec<Text>, peers: Peers, design: &mut Design) -> Option<Step> {

@@ -72,11 +72,8 @@ impl Library for Client {
             "model" => {
                 let (schema, options) =
                     (Rc::new(Schema::new(run, &arguments.nth(1))), arguments.nth(2));
-                let named = if run.may_have(&options, "tableName") {
-                    run.member(&options, "tableName")
-                } else {
-                    first.clone()
-                };
+                let named = mapping::written_member(run, &options, "tableName")
+                    .unwrap_or_else(|| first.clone());
                 let model = Model {
                     name: first,
                     schema,
@@ -125,7 +122,7 @@ impl Library for Client {
                 return None;
             }
             Some(hole) => run.member_if_stored(&Value::Unknown(hole.whole()), MODEL)?.clone(),
-            None => run.may_have(receiver, MODEL).then(|| run.member(receiver, MODEL))?,
+            None => mapping::written_member(run, receiver, MODEL)?,
         };
         let model = model.leaves().find_map(Value::as_native::<Model>)?;
         let given = match name {
@@ -156,7 +153,7 @@ fn layouts(run: &mut Interpreter<'_>, made: &Value) -> Vec<Layout> {
 fn call_back(run: &mut Interpreter<'_>, result: Value, arguments: &Arguments) -> Value {
     if let Some(callback @ Value::Function(_)) = arguments.positional.last() {
         let given = [run.unknown(), result.clone()];
-        mapping::made(run, callback, &given, arguments.site);
+        mapping::evaluated(run, callback, &given, arguments.site);
     }
     result
 }
@@ -167,13 +164,11 @@ impl Model {
         let defaults = run.member_if_stored(&defaults, "options").cloned().unwrap_or_default();
         let options = run.merged(&[defaults, options.clone()]);
         let [prefix, suffix, expires] = members(run, &options, ["prefix", "suffix", "expires"]);
-        let parts: Vec<_> =
-            [prefix, name.clone(), suffix].into_iter().filter(|it| !it.is_nothing()).collect();
-        let name = if let [only] = &parts[..] {
-            only.clone()
-        } else {
-            run.concatenated(&parts, name.site().unwrap_or_default())
-        };
+        let name = mapping::joined_parts(
+            run,
+            [prefix, name.clone(), suffix],
+            name.site().unwrap_or_default(),
+        );
         run.annotate(&self.table, "name", name);
         run.annotate(&self.table, "expires", expires);
     }
@@ -357,7 +352,7 @@ impl Native for Model {
         match name {
             "transaction" => Some(Value::native(Self { is_deferred: true, ..self.clone() })),
             "name" => Some(self.name.clone()),
-            _ => run.may_have(&self.extras, name).then(|| run.member(&self.extras, name)),
+            _ => mapping::written_member(run, &self.extras, name),
         }
     }
 

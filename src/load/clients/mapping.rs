@@ -76,6 +76,21 @@ pub(super) fn members<const N: usize>(
     names.map(|it| run.member(holder, it))
 }
 
+/// A member that the code spells out. Unlike `member`, it takes none from the unknown rest of a map.
+pub(super) fn written_member(
+    run: &mut Interpreter<'_>,
+    holder: &Value,
+    name: &str,
+) -> Option<Value> {
+    run.may_have(holder, name).then(|| run.member(holder, name))
+}
+
+/// The parts that are there, as one text. A part that is alone stays as it is.
+pub(super) fn joined_parts(run: &mut Interpreter<'_>, parts: [Value; 3], site: Site) -> Value {
+    let parts: Vec<_> = parts.into_iter().filter(|it| !it.is_nothing()).collect();
+    if let [only] = &parts[..] { only.clone() } else { run.concatenated(&parts, site) }
+}
+
 /// The entries of a map whose keys are known.
 pub(super) fn entries(run: &mut Interpreter<'_>, map: &Value) -> Vec<(Text, Value)> {
     let pairs = run.pairs(map).into_iter().take(MAX_ATTRIBUTES);
@@ -136,7 +151,12 @@ pub(super) fn required(run: &mut Interpreter<'_>, value: &Value) -> Value {
 }
 
 /// What a schema gives as a value, or as a function that makes one.
-pub(super) fn made(run: &mut Interpreter<'_>, maker: &Value, given: &[Value], site: Site) -> Value {
+pub(super) fn evaluated(
+    run: &mut Interpreter<'_>,
+    maker: &Value,
+    given: &[Value],
+    site: Site,
+) -> Value {
     let is_callable = |it: &Value| {
         matches!(it, Value::Function(_)) || it.as_hole().is_some_and(|it| it.qualified().is_some())
     };

@@ -9,10 +9,11 @@ use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
 use super::grouping::Groups;
 use super::outline::{self, FIELD, Form, SEPARATORS, is_separator, is_upper_case};
-use super::sums::{AttributeSum, Kind};
+use super::rounded;
+use super::sums::{AttributeSum, ItemKind};
 use super::tally::Tally;
-use super::{rounded, unused};
 use crate::model::{AttributeKind, DAY_SECONDS, MeasuredAttribute, MeasuredEntity, Part, Template};
+use crate::source::unused_name;
 
 /// An entity with this many items is large.
 const LARGE: u64 = 100;
@@ -32,7 +33,7 @@ pub(super) struct Describer<'a> {
 
 impl Describer<'_> {
     /// After its label, or the word that its sort key or else its partition key starts with.
-    pub fn name(&self, kind: &Kind) -> String {
+    pub fn name(&self, kind: &ItemKind) -> String {
         let words = (0..self.tally.layout.table_key_width()).rev().filter_map(|id| {
             let outline = self.shown_outline(kind, id);
             let word =
@@ -44,7 +45,7 @@ impl Describer<'_> {
         kind.label.clone().or(word).unwrap_or_else(|| "Item".to_owned())
     }
 
-    pub fn describe(&self, kind: &Kind) -> MeasuredEntity {
+    pub fn describe(&self, kind: &ItemKind) -> MeasuredEntity {
         let scaled = |count: u64| (count as f64 * self.scale).round() as u64;
         let attributes = self.attributes(kind);
         let mut fields = Vec::new();
@@ -52,7 +53,7 @@ impl Describer<'_> {
             |(id, name)| {
                 let outline = self.shown_outline(kind, id);
                 let mut name_field = |wanted: &str| {
-                    let name = unused(wanted, |it| {
+                    let name = unused_name(wanted, |it| {
                         attributes.contains_key(it) || fields.iter().any(|own| own == it)
                     });
                     fields.push(name.clone());
@@ -86,7 +87,7 @@ impl Describer<'_> {
     }
 
     /// A key's outline, cut before the first text that may be someone's data.
-    pub fn shown_outline(&self, kind: &Kind, id: usize) -> Vec<u8> {
+    pub fn shown_outline(&self, kind: &ItemKind, id: usize) -> Vec<u8> {
         let (layout, mut common) = (self.tally.layout, kind.keys[id].0.clone());
         let items = kind.attributes.get(id).map_or(0, |it| it.items);
         let is_value = |text: &[u8]| self.groups.values.contains(text);
@@ -123,7 +124,7 @@ impl Describer<'_> {
         common.outline
     }
 
-    fn attributes(&self, kind: &Kind) -> BTreeMap<String, MeasuredAttribute> {
+    fn attributes(&self, kind: &ItemKind) -> BTreeMap<String, MeasuredAttribute> {
         let layout = self.tally.layout;
         let named = self.tally.names.keys().zip(&kind.attributes).enumerate();
         let mut present: Vec<_> = named.filter(|(_, (_, it))| it.items > 0).collect();
@@ -150,7 +151,7 @@ impl Describer<'_> {
         attributes
     }
 
-    fn attribute(&self, kind: &Kind, id: usize, sum: &AttributeSum) -> MeasuredAttribute {
+    fn attribute(&self, kind: &ItemKind, id: usize, sum: &AttributeSum) -> MeasuredAttribute {
         let key = kind.keys.get(id);
         let form = key.map_or(sum.form, |(it, _)| it.form).unwrap_or(Form::Other);
         let is_creation_time = sum.dates * 2 > sum.items;

@@ -76,7 +76,7 @@ impl Export {
         let missing: Vec<_> = self.parts.iter().filter(|(path, _)| !path.is_file()).collect();
         let Some((first, _)) = missing.first() else { return Ok(()) };
         let message = format!(
-            "this part of the export is missing ({} of its {} data files are)",
+            "the export lacks {} of its {} data files, this one among them",
             missing.len(),
             self.parts.len()
         );

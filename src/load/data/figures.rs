@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use super::entities::Describer;
 use super::grouping;
 use super::layout::StoreLayout;
+use super::rounded;
 use super::sums::{Collection, Creations, StoreSum};
 use super::tally::Tally;
-use super::{rounded, unused};
 use crate::engine::Limits;
 use crate::model::{Burst, DAY_SECONDS, Measured, MeasuredCollection, MeasuredEntity};
+use crate::source::unused_name;
 
 const LARGEST_KEYS_LISTED: usize = 10;
 /// Times that fall in fewer seconds of their minute were rounded or copied, and give no rate.
@@ -40,7 +41,7 @@ pub(super) fn add(tally: &Tally<'_>, coverage: Coverage, measured: &mut Measured
     let describer = Describer { tally, groups: &groups, is_sample: coverage.is_sample, scale };
     let mut names = Vec::<String>::new();
     for kind in &groups.entities {
-        names.push(unused(&describer.name(kind), |it| names.iter().any(|own| own == it)));
+        names.push(unused_name(&describer.name(kind), |it| names.iter().any(|own| own == it)));
     }
     // A file's own time may be that of a copy, long after its last item.
     let last = groups.entities.iter().map(|it| it.created.last).max().unwrap_or(0);

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::{first_word, is_upper_case};
-use super::sums::Kind;
+use super::sums::ItemKind;
 use super::tally::Tally;
 
 /// The smallest of any more are taken as one.
@@ -17,7 +17,7 @@ const MANY_TWINS: usize = 5;
 
 pub(super) struct Groups {
     /// The largest first.
-    pub entities: Vec<Kind>,
+    pub entities: Vec<ItemKind>,
     /// For each of the tally's kinds, its entity.
     pub entity_of: Vec<usize>,
     /// The words that were found to be values.
@@ -28,7 +28,7 @@ pub(super) struct Groups {
 struct Usual(BTreeSet<usize>);
 
 impl Usual {
-    fn of(kind: &Kind, key_width: usize) -> Self {
+    fn of(kind: &ItemKind, key_width: usize) -> Self {
         let others = kind.attributes.iter().enumerate().skip(key_width);
         Self(others.filter(|(_, it)| it.items * 2 >= kind.items).map(|(id, _)| id).collect())
     }
@@ -72,7 +72,7 @@ pub(super) fn group(tally: &Tally<'_>) -> Groups {
                 || pairs().all(|(a, b)| a == b)
                 || (!tally.layout.is_public && starts_alike() && usual[a].is_like(&usual[b])))
     };
-    let (mut leaders, mut entities) = (Vec::new(), Vec::<Kind>::new());
+    let (mut leaders, mut entities) = (Vec::new(), Vec::<ItemKind>::new());
     let mut entity_of = vec![0; kinds.len()];
     for at in order {
         let last = (leaders.len() == MAX_ENTITIES).then_some(MAX_ENTITIES - 1);
@@ -97,7 +97,7 @@ fn is_conventional(word: &[u8]) -> bool {
 /// The words at the start of the partition key (side 0) or the sort key that are values.
 fn values_in(
     tally: &Tally<'_>,
-    kinds: &[Kind],
+    kinds: &[ItemKind],
     usual: &[Usual],
     side: usize,
 ) -> FxHashSet<Vec<u8>> {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::layout::Layout;
-use super::stream::{self, Outcome};
+use super::stream::{self, Counts};
 use super::tally::Tally;
 use crate::source::Problem;
 
@@ -39,7 +39,7 @@ pub(super) fn read<'a>(
     files: &[ItemFile],
     layout: &'a Layout,
     progress: Progress<'_>,
-) -> Result<(Tally<'a>, Outcome), Problem> {
+) -> Result<(Tally<'a>, Counts), Problem> {
     let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
     let mut files: Vec<_> = files.iter().map(|it| (size(&it.0), it)).collect();
     files.sort_by_key(|(size, file)| (Reverse(*size), *file));
@@ -51,7 +51,7 @@ pub(super) fn read<'a>(
             progress(is);
         }
     };
-    let (mut whole, mut outcome) = (Tally::new(layout), Outcome::default());
+    let (mut whole, mut counts) = (Tally::new(layout), Counts::default());
     let at_once = (rayon::current_num_threads() * FILES_PER_THREAD).min(MAX_FILES_AT_ONCE);
     for batch in files.chunks(at_once) {
         let read = batch
@@ -64,30 +64,30 @@ pub(super) fn read<'a>(
         for (_, result) in read {
             let (tally, own) = result?;
             whole.merge(tally);
-            outcome.items += own.items;
-            outcome.scanned = outcome.scanned.saturating_add(own.scanned);
-            outcome.has_replies |= own.has_replies;
+            counts.items += own.items;
+            counts.scanned = counts.scanned.saturating_add(own.scanned);
+            counts.has_replies |= own.has_replies;
         }
     }
-    Ok((whole, outcome))
+    Ok((whole, counts))
 }
 
 fn read_one<'a>(
     (path, listed): &ItemFile,
     layout: &'a Layout,
     count: &(dyn Fn(u64) + Sync),
-) -> Result<(Tally<'a>, Outcome), Problem> {
+) -> Result<(Tally<'a>, Counts), Problem> {
     let file = File::open(path).and_then(|file| stream::decoded(Counted { file, count }));
     let (file, mut tally) =
         (file.map_err(|it| Problem::unreadable(path, &it))?, Tally::new(layout));
-    let outcome = stream::read_items(file, |fields| tally.add(fields, None));
-    let outcome = outcome.map_err(|it| Problem::in_file(it, path))?;
-    match listed.filter(|it| *it != outcome.items) {
+    let counts = stream::read_items(file, |fields| tally.add(fields, None));
+    let counts = counts.map_err(|it| Problem::in_file(it, path))?;
+    match listed.filter(|it| *it != counts.items) {
         Some(listed) => {
             let message =
-                format!("this file has {} items, but the manifest says {listed}", outcome.items);
+                format!("this file has {} items, but the manifest says {listed}", counts.items);
             Err(Problem::in_file(message, path).with_help("download it again"))
         }
-        None => Ok((tally, outcome)),
+        None => Ok((tally, counts)),
     }
 }

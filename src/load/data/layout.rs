@@ -41,12 +41,7 @@ impl Layout {
         let indexes: Vec<_> = table.indexes.iter().filter(is_known).collect();
         let index_keys = indexes.iter().flat_map(|it| it.key.names());
         let mut names: IndexSet<_> = table.key.names().chain(index_keys).cloned().collect();
-        let type_of = |name: &Text| match table.definition_of(name)?.attribute_type.as_str()? {
-            "N" => Some(AttributeKind::Number),
-            "B" => Some(AttributeKind::Binary),
-            _ => Some(AttributeKind::String),
-        };
-        let key_types = names.iter().map(type_of).collect();
+        let key_types = names.iter().map(|it| table.kind_of(it)).collect();
         let mut ids = |of: &mut dyn Iterator<Item = &Text>| -> Vec<_> {
             IndexSet::<_>::from_iter(of.map(|it| names.insert_full(it.clone()).0))
                 .into_iter()

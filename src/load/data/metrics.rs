@@ -63,8 +63,8 @@ impl Metric {
     }
 }
 
-/// How many of a reply's results have a label that names no metric that is used.
-pub(super) fn unused_in(reply: &Json) -> usize {
+/// How many of a reply's results have a label that names none of the four metrics.
+pub(super) fn unknown_results_in(reply: &Json) -> usize {
     list(&reply["MetricDataResults"])
         .iter()
         .filter(|it| words_of(it).all(|it| Metric::named(it).is_none()))

@@ -61,7 +61,7 @@ pub fn measure(
     let bundles = sort_by_table(data, &owners)?;
     let outcomes = bundles.iter().map(|(at, it)| it.measure(*at, targets[*at], progress));
     let mut outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-    let has_unused = data.documents.iter().any(|it| metrics::unused_in(&it.json) > 0);
+    let has_unused = data.documents.iter().any(|it| metrics::unknown_results_in(&it.json) > 0);
     if let Some(first) = outcomes.first_mut().filter(|_| has_unused) {
         first.remarks.push(
             "Results whose label names neither consumed units nor throttling were left out."
@@ -142,10 +142,4 @@ fn sort_by_table<'a>(data: &'a Data, owners: &Owners<'_>) -> Result<Bundles<'a>,
 /// To four digits, which keeps the file short and its changes meaningful.
 fn rounded(figure: f64) -> f64 {
     format!("{figure:.3e}").parse().ok().filter(|it: &f64| it.is_finite()).unwrap_or(0.0) + 0.0
-}
-
-/// A name, with a number after it if it is taken.
-fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|n| format!("{wanted}{n}"));
-    std::iter::once(wanted.to_owned()).chain(numbered).find(|it| !is_taken(it)).unwrap_or_default()
 }

@@ -23,7 +23,7 @@ const REPLY_FIELDS: [&str; 7] = [
 
 /// What a file says besides its items.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Outcome {
+pub(super) struct Counts {
     pub items: u64,
     pub has_replies: bool,
     /// The items that Scan replies say were looked at, before any filter.
@@ -61,21 +61,21 @@ pub(super) fn failure(error: &io::Error) -> String {
 pub(super) fn read_items(
     mut input: impl Read,
     mut take: impl FnMut(&[Field<'_>]) -> Result<(), String>,
-) -> Result<Outcome, String> {
+) -> Result<Counts, String> {
     let (mut buffer, mut filled) = (vec![0; BUFFER_BYTES], 0);
-    let (mut place, mut outcome) = (Place::Top, Outcome::default());
+    let (mut place, mut counts) = (Place::Top, Counts::default());
     loop {
         filled += fill(&mut input, &mut buffer[filled..]).map_err(|it| failure(&it))?;
         let (mut cursor, mut fields) = (Cursor { rest: &buffer[..filled] }, Vec::new());
         let refusal = loop {
             let mut ahead = cursor;
-            match step(&mut ahead, place, &mut fields, &mut outcome) {
+            match step(&mut ahead, place, &mut fields, &mut counts) {
                 Ok((next, has_item)) => {
                     if has_item && let Err(reason) = take(&fields) {
                         break Some(reason);
                     }
                     (cursor, place) = (ahead, next);
-                    outcome.items += u64::from(has_item);
+                    counts.items += u64::from(has_item);
                 }
                 Err(Stop::End) => break None,
                 Err(Stop::Bad(reason)) => break Some(format!("cannot be read: {reason}")),
@@ -84,19 +84,19 @@ pub(super) fn read_items(
         if let Some(reason) = refusal {
             // Damage to a gzip file shows as nonsense before its checksum is reached.
             io::copy(&mut input.take(1 << 30), &mut io::sink()).map_err(|it| failure(&it))?;
-            return Err(format!("item {} {reason}", outcome.items + 1));
+            return Err(format!("item {} {reason}", counts.items + 1));
         }
         let left = cursor.rest.trim_ascii_start().len();
         if filled < buffer.len() {
             return match (left, place) {
-                (0, Place::Top) => Ok(outcome),
+                (0, Place::Top) => Ok(counts),
                 _ => Err(failure(&ErrorKind::UnexpectedEof.into())),
             };
         }
         buffer.copy_within(filled - left..filled, 0);
         filled = left;
         if filled > MAX_ITEM_MEGABYTES << 20 {
-            return Err(format!("item {} takes over {MAX_ITEM_MEGABYTES} MB", outcome.items + 1));
+            return Err(format!("item {} takes over {MAX_ITEM_MEGABYTES} MB", counts.items + 1));
         }
         buffer.resize(buffer.len().max(filled * 2), 0);
     }
@@ -119,14 +119,14 @@ fn step<'a>(
     cursor: &mut Cursor<'a>,
     place: Place,
     fields: &mut Vec<Field<'a>>,
-    outcome: &mut Outcome,
+    counts: &mut Counts,
 ) -> Result<(Place, bool), Stop> {
     match place {
         Place::Top if cursor.take(b'[')? => {
             Ok((Place::List { is_first: true, in_reply: false }, false))
         }
         Place::Top if is_reply(*cursor)? => {
-            outcome.has_replies = true;
+            counts.has_replies = true;
             cursor.expect(b'{').map(|()| (Place::Reply { is_first: true }, false))
         }
         Place::Top => item(cursor, fields).map(|()| (Place::Top, true)),
@@ -142,7 +142,7 @@ fn step<'a>(
             let value = cursor.plain(0)?.text.raw;
             let count = str::from_utf8(value).ok().and_then(|it| it.parse().ok());
             let scanned = count.filter(|_| name == b"ScannedCount").unwrap_or(0);
-            outcome.scanned = outcome.scanned.saturating_add(scanned);
+            counts.scanned = counts.scanned.saturating_add(scanned);
             Ok((Place::Reply { is_first: false }, false))
         }
         Place::List { .. } | Place::Reply { .. } => Ok((Place::Top, false)),

@@ -18,7 +18,7 @@ pub(super) struct AttributeSum {
 
 /// The items whose table keys have one outline.
 #[derive(Clone, Default)]
-pub(super) struct Kind {
+pub(super) struct ItemKind {
     /// The name that a Workbench model gives these items.
     pub label: Option<String>,
     pub items: u64,
@@ -90,7 +90,7 @@ impl AttributeSum {
     }
 }
 
-impl Kind {
+impl ItemKind {
     pub fn attribute(&mut self, id: usize) -> &mut AttributeSum {
         if self.attributes.len() <= id {
             self.attributes.resize(id + 1, AttributeSum::default());

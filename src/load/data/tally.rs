@@ -7,7 +7,7 @@ use super::json::Field;
 use super::layout::{Layout, StoreLayout};
 use super::outline::{self, Common, FIELD, Form, Parsed, Position};
 use super::sketch::hash;
-use super::sums::{Collection, Creations, Kind, Majority, Minute, StoreSum};
+use super::sums::{Collection, Creations, ItemKind, Majority, Minute, StoreSum};
 use super::times::{self, Expiry};
 use crate::engine::{STORAGE_OVERHEAD_BYTES, write_units};
 use crate::model::{AttributeKind, Measured};
@@ -27,7 +27,7 @@ pub(super) struct Tally<'a> {
     /// Each attribute's name and its [`times::creation_rank`]. Its position is its id.
     pub names: IndexMap<Box<[u8]>, u8, FxBuildHasher>,
     /// By label and outlines.
-    pub kinds: IndexMap<Box<[u8]>, Kind, FxBuildHasher>,
+    pub kinds: IndexMap<Box<[u8]>, ItemKind, FxBuildHasher>,
     /// One for each of the layout's.
     pub stores: Vec<StoreSum>,
     /// The items up to each of [`Measured::SIZE_STEPS`].
@@ -221,10 +221,10 @@ impl<'a> Tally<'a> {
             let signature = if self.kinds.len() < MAX_KINDS { signature } else { b"" };
             let entry = self.kinds.entry(signature.into());
             let at = entry.index();
-            entry.or_insert_with(|| Kind {
+            entry.or_insert_with(|| ItemKind {
                 label: label.map(str::to_owned),
                 keys: vec![Default::default(); self.layout.key_types.len()],
-                ..Kind::default()
+                ..ItemKind::default()
             });
             at
         })
@@ -299,7 +299,7 @@ fn entry_size(
 }
 
 /// Tells whether the item will expire.
-fn add_expiry(kind: &mut Kind, field: &Field<'_>, created: Option<i64>, now: i64) -> bool {
+fn add_expiry(kind: &mut ItemKind, field: &Field<'_>, created: Option<i64>, now: i64) -> bool {
     match times::expiry(&field.value, now) {
         Expiry::At(second) => {
             // With steady writes, the average item has half of its life left.

@@ -59,7 +59,7 @@ pub(super) fn remarks(design: &Design, estimate: &Estimate) -> Vec<String> {
         limits_of(figures),
         has_created.then(|| "Write rates from creation times are a lower bound.".to_owned()),
         (is_metered && design.table.has_local_index())
-            .then(|| "The table's metered units take in its LSIs'.".to_owned()),
+            .then(|| "The table's metered units include those of its LSIs.".to_owned()),
         billing,
         growth,
     ];

@@ -19,8 +19,7 @@ pub struct Row<'a> {
 }
 
 pub fn requests(design: &Design) -> Vec<Row<'_>> {
-    // A write that follows a read in code is a pattern of its own too.
-    let steps = design.every_step().filter(|(_, it)| it.call.is_none() || it.depends_on.is_none());
+    let steps = design.distinct_steps();
     let mut rows: Vec<_> = steps.map(|(pattern, step)| row(design, pattern, step)).collect();
     let mut seen = rustc_hash::FxHashSet::default();
     rows.retain(|it| {

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use crate::check::Measuring;
 use crate::engine::Access;
 use crate::model::{InputKind, Measured, MeasuredStore, Table};
+use crate::report::design::store_name;
 use crate::report::grid::Grid;
 use crate::report::printable;
 use crate::rules::words::{self, bytes, counted, figure, percent};
@@ -27,8 +28,8 @@ pub fn write(tables: &[Measuring<'_>], out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn named(measured: &Measured) -> impl Iterator<Item = (String, &MeasuredStore)> {
-    let indexes = measured.indexes.iter().map(|(name, it)| (format!("index {name}"), it));
-    std::iter::once(("table".to_owned(), &measured.own)).chain(indexes)
+    let indexes = measured.indexes.iter().map(|(name, it)| (store_name(Some(name)), it));
+    std::iter::once((store_name(None), &measured.own)).chain(indexes)
 }
 
 fn cell(value: Option<u64>, spell: fn(f64) -> String) -> String {

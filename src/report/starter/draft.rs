@@ -90,11 +90,7 @@ pub(super) fn outline(subject: &Subject) -> Design {
     let mut entity = Entity::new("Item", &table.span);
     for branch in subject.definition.branches() {
         for name in branch.keys().flat_map(|key| key.names()).filter(|name| !name.is_empty()) {
-            let kind = match branch.definition_of(name).and_then(|it| it.attribute_type.as_str()) {
-                Some("N") => AttributeKind::Number,
-                Some("B") => AttributeKind::Binary,
-                _ => AttributeKind::String,
-            };
+            let kind = branch.kind_of(name).unwrap_or_default();
             if entity.attribute(name).is_none() {
                 entity.attributes.push(Attribute::new(name.clone(), kind, &table.span));
             }

@@ -35,7 +35,7 @@ fn a_damaged_export_is_refused() {
         (|it, _| it.write(PART, ""), "has 0 items, but the manifest says 49"),
         (
             |it, _| std::fs::remove_file(it.path().join(PART)).unwrap(),
-            "part of the export is missing",
+            "the export lacks",
         ),
         (
             |it, _| it.write("export/manifest-files.json", ""),

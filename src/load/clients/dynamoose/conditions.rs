@@ -135,7 +135,7 @@ impl Builder {
             "descending" | "ascending" => self.set(run, "sort", Value::text(method)),
             "parenthesis" | "group" => {
                 let inner = Value::native(Self::new(run, &Value::Undefined, site));
-                let group = mapping::made(run, &first, &[inner], site);
+                let group = mapping::evaluated(run, &first, &[inner], site);
                 let clauses = group.as_native::<Self>().map(|it| run.elements(&it.clauses));
                 self.add(run, None, vec![clauses.and_then(Group::value).unwrap_or(group)], site);
             }

@@ -80,7 +80,7 @@ impl Attribute {
     pub fn stored(&self, run: &mut Interpreter<'_>, value: &Value, site: Site) -> Value {
         let setter = run.member(&self.options, "set");
         let value = mapping::converted(run, value, &mut |run, it| match &setter {
-            Value::Function(_) => mapping::made(run, &setter, std::slice::from_ref(it), site),
+            Value::Function(_) => mapping::evaluated(run, &setter, std::slice::from_ref(it), site),
             _ if setter.is_nothing() => it.clone(),
             _ => mapping::encoded(run, it),
         });
@@ -226,7 +226,8 @@ impl Schema {
                 members(run, &attribute.options, ["default", "forceDefault"]);
             let takes_default =
                 !default.is_nothing() && (value.is_nothing() || is_true(&is_forced));
-            let value = if takes_default { mapping::made(run, &default, &[], site) } else { value };
+            let value =
+                if takes_default { mapping::evaluated(run, &default, &[], site) } else { value };
             named.push((attribute.name.clone(), attribute.stored(run, &value, site)));
         }
         for (at, attribute) in

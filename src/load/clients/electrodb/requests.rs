@@ -104,11 +104,8 @@ impl Chain {
     ) -> Option<(Option<Api>, Value)> {
         let (schema, method) = (&self.schema, self.links.first()?.0.as_str());
         let (mut tests, mut fields) = self.tests(run, site);
-        let table = if run.may_have(options, "table") {
-            run.member(options, "table")
-        } else {
-            self.table(run)
-        };
+        let table =
+            mapping::written_member(run, options, "table").unwrap_or_else(|| self.table(run));
         fields.push(("TableName", table));
         let api = match method {
             "create" | "put" => Some(Api::PutItem),

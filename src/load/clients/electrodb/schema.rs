@@ -179,7 +179,7 @@ impl Schema {
                 run.may_have(given, &it.name) || (takes_defaults && mapping::is_open(run, given));
             let mut value = if is_there { run.member(given, &it.name) } else { Value::Undefined };
             if takes_defaults && value.is_nothing() {
-                value = mapping::made(run, &default, &[], site);
+                value = mapping::evaluated(run, &default, &[], site);
             }
             let watches = one_or_many(run, &watched).iter().any(|it| {
                 it.as_str().is_none_or(|it| it == "*" || takes_defaults || run.may_have(given, it))
@@ -187,7 +187,7 @@ impl Schema {
             if !setter.is_nothing()
                 && (!value.is_nothing() || watches || (takes_defaults && !is_true(&is_fixed)))
             {
-                value = mapping::made(run, &setter, &[value, item.clone()], site);
+                value = mapping::evaluated(run, &setter, &[value, item.clone()], site);
             }
             if !value.is_nothing() {
                 run.annotate(&item, &it.name, value);

@@ -124,7 +124,7 @@ impl Model {
                 Value::Undefined => {
                     let [new, any] =
                         mapping::members(run, &attribute.options, ["default_for_new", "default"]);
-                    mapping::made(
+                    mapping::evaluated(
                         run,
                         &mapping::or(mapping::or(new, any), Value::Null),
                         &[],

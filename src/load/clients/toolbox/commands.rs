@@ -129,9 +129,11 @@ impl Native for Command {
                 },
                 _ => self.clone(),
             },
-            "options" => self.with(method, mapping::made(run, &first, &[self.given(method)], site)),
+            "options" => {
+                self.with(method, mapping::evaluated(run, &first, &[self.given(method)], site))
+            }
             "query" if self.class.ends_with("AccessPattern") => {
-                let query = mapping::made(run, &self.given("pattern"), &[first], site);
+                let query = mapping::evaluated(run, &self.given("pattern"), &[first], site);
                 let parts = [self.given("options"), run.member(&query, "options")];
                 self.with("options", run.merged(&parts)).with(method, query)
             }

@@ -47,7 +47,7 @@ impl Entity {
                 continue;
             }
             let value = match it.parts.is_empty() {
-                true => mapping::made(run, default_of(it), std::slice::from_ref(&item), site),
+                true => mapping::evaluated(run, default_of(it), std::slice::from_ref(&item), site),
                 false => self.composite(run, it, &item, site),
             };
             if !value.is_nothing() {
@@ -87,7 +87,7 @@ impl Entity {
         table: &Table,
         site: Site,
     ) -> Vec<(Text, Value)> {
-        let computed = mapping::made(run, &self.compute_key, std::slice::from_ref(item), site);
+        let computed = mapping::evaluated(run, &self.compute_key, std::slice::from_ref(item), site);
         let attribute = |name: Text| {
             let value = match self.attributes.iter().find(|it| it.stored == name) {
                 Some(it) if computed.is_nothing() => {
@@ -180,11 +180,7 @@ impl Entity {
                 changes.push(Changes::SET_ONCE, name, &run.unknown(), site);
             }
         }
-        let removed = if run.may_have(given, "$remove") {
-            run.member(given, "$remove")
-        } else {
-            Value::Undefined
-        };
+        let removed = mapping::written_member(run, given, "$remove").unwrap_or_default();
         for name in mapping::one_or_many(run, &removed) {
             changes.push(Changes::REMOVE, self.stored_name(&name), &name, site);
         }
@@ -238,9 +234,7 @@ impl Attribute {
                 _ => mapping::encoded(run, value),
             };
             let [prefix, suffix] = self.affixes.clone();
-            let pieces: Vec<_> =
-                [prefix, value, suffix].into_iter().filter(|it| !it.is_nothing()).collect();
-            if let [only] = &pieces[..] { only.clone() } else { run.concatenated(&pieces, site) }
+            mapping::joined_parts(run, [prefix, value, suffix], site)
         })
     }
 }

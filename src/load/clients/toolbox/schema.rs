@@ -62,7 +62,7 @@ impl Native for Schema {
         arguments: &Arguments,
     ) -> Option<Value> {
         let value = match method? {
-            "and" => mapping::made(
+            "and" => mapping::evaluated(
                 run,
                 &arguments.nth(0),
                 &[Value::native(self.clone())],
@@ -142,7 +142,7 @@ impl Table {
         };
         let indexes = all.into_iter().map(index).collect();
         let entity_field = mapping::or(field.clone(), saved_as).as_str().unwrap_or("_et").into();
-        let name = mapping::made(run, &name, &[], site);
+        let name = mapping::evaluated(run, &name, &[], site);
         let name = mapping::required(run, &name);
         Rc::new(Self {
             name,

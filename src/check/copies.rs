@@ -71,9 +71,7 @@ pub(super) fn drop_exported_copies(
     definitions: &mut Vec<(&Definition, &Standing)>,
     named: &FxHashSet<PathBuf>,
 ) {
-    let is_export = |it: &Definition| {
-        it.table.deployer == Deployer::Terraform && matches!(it.table.stack, Stack::File(_))
-    };
+    let is_export = |it: &Definition| it.table.is_terraform_export();
     if !definitions.iter().any(|(it, _)| is_export(it)) {
         return;
     }
