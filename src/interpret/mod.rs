@@ -90,7 +90,9 @@ pub struct Interpreter<'a> {
     /// The modules being loaded, innermost last.
     loading: Vec<ModuleId>,
     open_imports: usize,
+    /// How deeply calls of `forwarded` are nested.
     forwardings: usize,
+    /// The roots are `Roots::Briefly`.
     is_brief: bool,
     /// The answers of `imports_nearby`.
     nearby_imports: FxHashMap<(ModuleId, &'static str), bool>,

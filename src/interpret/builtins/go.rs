@@ -85,9 +85,8 @@ impl Library for Go {
             "fmt.Errorf"
             | "errors.New"
             | "github.com/pkg/errors.New"
-            | "github.com/pkg/errors.Errorf" =>
-            // It is known not to be nil. What its message quotes is not being used.
-            {
+            | "github.com/pkg/errors.Errorf" => {
+                // It is known not to be nil. What its message quotes is not being used.
                 run.computed_as(&[], Facts::of(Kind::Text))
             }
             "github.com/pkg/errors.Wrap"
@@ -218,15 +217,7 @@ fn of_collections(run: &mut Interpreter<'_>, name: &str, arguments: &Arguments) 
             Value::Undefined
         }
         "Contains" => run.contains(&first, &second).into(),
-        "Chunk" => {
-            let (value, when) =
-                (run.slice(&first, &Value::number(0.0), &second), run.has_contents(&first));
-            run.list_of(vec![crate::interpret::Element {
-                value,
-                when,
-                count: crate::interpret::Count::ANY,
-            }])
-        }
+        "Chunk" => lists::chunks(run, &first, &second),
         "Strings" | "Sort" if run.is_list(&first) => {
             let elements = lists::sorted(run, &first, &Value::Null, arguments.site);
             lists::replace(run, &first, elements);

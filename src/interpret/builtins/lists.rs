@@ -292,3 +292,9 @@ pub(super) fn get_or(
         _ => run.or_default(&found, &mut |_| default.clone()),
     }
 }
+
+/// A list in parts of some size, of which the first stands for all.
+pub(super) fn chunks(run: &mut Interpreter<'_>, list: &Value, size: &Value) -> Value {
+    let (value, when) = (run.slice(list, &Value::number(0.0), size), run.has_contents(list));
+    run.list_of(vec![Element { value, when, count: Count::ANY }])
+}

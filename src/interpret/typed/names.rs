@@ -6,7 +6,7 @@ use crate::interpret::{Arguments, Hole, Interpreter, Native, Site, Value};
 use crate::source::Text;
 use crate::syntax::{Language, Lookup, ModuleId, PackageId, THIS};
 
-enum Home {
+enum Declaration {
     Scope(ObjectId),
     /// It is a field of this.
     Instance(Value),
@@ -41,9 +41,9 @@ impl Native for Package {
 
 impl Interpreter<'_> {
     pub(in crate::interpret) fn read_declared(&mut self, name: &Text) -> Value {
-        match self.home_of(name) {
-            Some(Home::Scope(scope)) => self.variable_in(scope, name),
-            Some(Home::Instance(this)) => {
+        match self.declaration_of(name) {
+            Some(Declaration::Scope(scope)) => self.variable_in(scope, name),
+            Some(Declaration::Instance(this)) => {
                 // The name is somewhere in the function that reads it.
                 let site = self.frame.closure.as_ref().map(|it| it.site()).unwrap_or_default();
                 self.access(&this, &Value::text(name.clone()), Lookup::Plain, site)
@@ -61,9 +61,9 @@ impl Interpreter<'_> {
     }
 
     pub(in crate::interpret) fn assign_declared(&mut self, name: &Text, value: Value, site: Site) {
-        match self.home_of(name) {
-            Some(Home::Scope(scope)) => self.set_entry(scope, name, value, site),
-            Some(Home::Instance(this)) => {
+        match self.declaration_of(name) {
+            Some(Declaration::Scope(scope)) => self.set_entry(scope, name, value, site),
+            Some(Declaration::Instance(this)) => {
                 self.store(&this, &Value::text(name.clone()), value, site)
             }
             None => self.escape(&value),
@@ -76,27 +76,27 @@ impl Interpreter<'_> {
         self.resolved(&value)
     }
 
-    fn home_of(&mut self, name: &Text) -> Option<Home> {
+    fn declaration_of(&mut self, name: &Text) -> Option<Declaration> {
         let mut this = None;
         for id in self.scopes() {
             let scope = self.heap.get(id);
             if scope.entries.contains_key(name) {
-                return Some(Home::Scope(id));
+                return Some(Declaration::Scope(id));
             }
             this = this.or(scope.value(THIS));
             if let Some(&Value::Object(class)) = scope.value(&OWNER) {
                 let own = this.take();
                 if self.field_of(class, name).is_some() {
                     let any = || Hole { interface: Some(class), ..Hole::default() }.into();
-                    return Some(Home::Instance(own.cloned().unwrap_or_else(any)));
+                    return Some(Declaration::Instance(own.cloned().unwrap_or_else(any)));
                 } else if let Some(scope) = self.static_scope(class, name) {
-                    return Some(Home::Scope(scope));
+                    return Some(Declaration::Scope(scope));
                 }
             }
         }
         let (packages, module) = (&self.world.program.packages, self.frame.module);
         if let Some(scope) = self.package_scope(packages.of(module)?, name) {
-            return Some(Home::Scope(scope));
+            return Some(Declaration::Scope(scope));
         }
         let scope =
             self.wholly_imported().iter().find_map(|path| match packages.named(path, module) {
@@ -105,7 +105,7 @@ impl Interpreter<'_> {
                     .imported_class(module, path, name)
                     .and_then(|it| self.static_scope(it, name)),
             });
-        scope.map(Home::Scope)
+        scope.map(Declaration::Scope)
     }
 
     fn wholly_imported(&self) -> Vec<Text> {

@@ -3,6 +3,17 @@
 use crate::interpret::{Interpreter, Kind, Meaning, Site, Value};
 use crate::model::Api;
 
+/// The types whose constants are named after their values, as Go's `SelectAllAttributes` is.
+pub(super) const ENUMS: [&str; 7] = [
+    "Select",
+    "ReturnValue",
+    "ComparisonOperator",
+    "KeyType",
+    "ScalarAttributeType",
+    "ProjectionType",
+    "BillingMode",
+];
+
 /// The names and values of expressions that a library writes itself.
 #[derive(Default)]
 pub(super) struct Placeholders {

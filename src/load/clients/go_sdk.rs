@@ -15,16 +15,6 @@ pub const SIGNS: &[&str] = &[];
 /// Its packages have one of these in their paths.
 pub const IMPORTS: [&str; 2] = ["/service/dynamodb", "/feature/dynamodb"];
 
-/// The types whose constants are named after their values, as `SelectAllAttributes` is.
-const ENUMS: [&str; 7] = [
-    "Select",
-    "ReturnValue",
-    "ComparisonOperator",
-    "KeyType",
-    "ScalarAttributeType",
-    "ProjectionType",
-    "BillingMode",
-];
 /// A request has one of these.
 const REQUEST_FIELDS: [&str; 4] = ["TableName", "RequestItems", "TransactItems", "Statement"];
 
@@ -32,7 +22,7 @@ pub struct Client;
 
 struct Connection;
 
-/// With the response that stands for each page.
+/// Holds the one response that stands for each page.
 struct Paginator(Value);
 
 /// A name's package within the SDK, whichever version that is, and the rest of it.
@@ -68,7 +58,7 @@ pub(super) fn error_of(run: &mut Interpreter<'_>, request: &Value) -> Value {
 impl Library for Client {
     fn value(&self, _: &mut Interpreter<'_>, name: &str) -> Option<Value> {
         let (_, name) = member(name).filter(|it| matches!(it.0, "dynamodb" | "types"))?;
-        let constant = ENUMS.iter().find_map(|it| name.strip_prefix(it))?;
+        let constant = encoding::ENUMS.iter().find_map(|it| name.strip_prefix(it))?;
         (constant.starts_with(char::is_uppercase))
             .then(|| Value::text(constant.to_shouty_snake_case()))
     }

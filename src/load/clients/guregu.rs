@@ -26,8 +26,8 @@ struct Chain {
     request: Option<(Text, Value)>,
 }
 
-/// With the items that it goes through.
-struct Iterator(Value);
+/// Holds the items that it goes through.
+struct ItemIterator(Value);
 
 /// A request while its calls are read.
 #[derive(Default)]
@@ -172,7 +172,7 @@ impl Chain {
                 let failure = run.computed_as(&[], Facts::of(Kind::Text));
                 return Value::either(run.is_nothing(&item), failure, Value::Null);
             }
-            "Iter" if api.has_pages() => return Value::native(Iterator(items)),
+            "Iter" if api.has_pages() => return Value::native(ItemIterator(items)),
             "All" if api.has_pages() => {
                 TAGS.decode(run, &items, &target, true);
                 Value::Null
@@ -395,7 +395,7 @@ impl Draft {
     }
 }
 
-impl Native for Iterator {
+impl Native for ItemIterator {
     fn call(
         &self,
         run: &mut Interpreter<'_>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Script;
-use super::runs::Importers;
+use super::importers::Importers;
 use crate::load::{catch_panic, clients, map_in_parallel};
 use crate::source::Text;
 use crate::syntax::{Extent, ModuleId, Program, Tokens};
@@ -14,7 +14,7 @@ use crate::syntax::{Extent, ModuleId, Program, Tokens};
 /// Callers are looked for through this many files. One that is further away runs only from a handler.
 const MAX_DISTANCE: usize = 2;
 
-/// For each file that was parsed, those of its outermost functions.
+/// For each file that was parsed, its outermost functions that may lead to a request.
 pub(super) type Leads = FxHashMap<ModuleId, Vec<Extent>>;
 
 type Names = FxHashSet<Text>;

@@ -1,7 +1,9 @@
 //! Runs a project's code, and gives the traces of its requests and the places that were not followed.
 
 mod cache;
+mod coverage;
 mod handlers;
+mod importers;
 mod leads;
 mod runs;
 mod script;
@@ -11,8 +13,9 @@ mod velocity;
 use std::sync::Arc;
 
 pub use self::cache::{Cache, Remembered};
+pub(super) use self::coverage::Coverage;
 pub use self::handlers::deployed_files;
-pub(super) use self::runs::{Importers, waves};
+pub(super) use self::importers::{Importers, waves};
 pub use self::script::{Format, Script, is_application_code};
 pub use self::states::has_tasks;
 use crate::interpret::Trace;

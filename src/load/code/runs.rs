@@ -9,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cache::Remembered;
 use super::handlers::Handler;
+use super::importers::{Importers, waves};
 use super::leads::Leads;
-use super::{Analysis, Cache, Run, Script};
+use super::{Analysis, Cache, Coverage, Run, Script};
 use crate::interpret::{Entry, Roots, Site, World};
 use crate::load::{catch_panic, clients, map_in_parallel};
 use crate::model::Gap;
@@ -24,10 +25,7 @@ struct Runner<'a> {
     cache: &'a Cache,
     leads: &'a Leads,
     done: Vec<(Entry, Arc<Remembered>)>,
-    /// For each module, the functions in it that were run.
-    entered: FxHashMap<ModuleId, FxHashSet<Site>>,
-    reached: FxHashSet<Site>,
-    loaded: FxHashSet<ModuleId>,
+    coverage: Coverage,
     analysis: Analysis,
 }
 
@@ -78,9 +76,7 @@ pub(super) fn analyse(
         cache,
         leads: &leads,
         done: Vec::new(),
-        entered: FxHashMap::default(),
-        reached: FxHashSet::default(),
-        loaded: FxHashSet::default(),
+        coverage: Coverage::default(),
         analysis,
     };
     let mut started = IndexMap::<_, Vec<_>>::new();
@@ -140,13 +136,7 @@ impl Runner<'_> {
             let Some(known) = known else { continue };
             match known {
                 Ok(known) => {
-                    let outcome = &known.outcome;
-                    outcome
-                        .entered
-                        .iter()
-                        .for_each(|it| _ = self.entered.entry(it.module).or_default().insert(*it));
-                    self.reached.extend(&outcome.reached);
-                    self.loaded.extend(&outcome.loaded);
+                    self.coverage.add(&known.outcome);
                     self.done.push((entry, known));
                 }
                 Err(panic) => self.analysis.problems.push(
@@ -157,18 +147,16 @@ impl Runner<'_> {
     }
 
     fn is_done(&self, module: ModuleId) -> bool {
-        let entered = self.entered.get(&module);
-        let was_run = |at: &_| entered.is_some_and(|it| it.contains(&Site { module, at: *at }));
+        let was_run = |at: &_| self.coverage.has_run(Site { module, at: *at });
         self.scripts[module.index()].outline().functions.iter().all(was_run)
     }
 
     /// The functions of a module that nothing has run yet.
     fn rest_of(&self, module: ModuleId) -> Option<Entry> {
-        let (entered, program) = (self.entered.get(&module), self.world.program);
+        let program = self.world.program;
         if let Some(leads) = self.leads.get(&module) {
             let sites = leads.iter().map(|&at| Site { module, at });
-            let left: Vec<_> =
-                sites.filter(|site| entered.is_none_or(|it| !it.contains(site))).collect();
+            let left: Vec<_> = sites.filter(|site| !self.coverage.has_run(*site)).collect();
             let is_direct = self.scripts[module.index()].may_make_requests;
             let roots = if is_direct { Roots::Only } else { Roots::Briefly };
             return (!left.is_empty()).then(|| Entry { module, roots: roots(left) });
@@ -183,18 +171,16 @@ impl Runner<'_> {
                 })
             })
         };
-        if self.loaded.contains(&module) && self.is_done(module) && !inherits_rest() {
-            return None;
-        }
-        let mut done: Vec<_> = entered.into_iter().flatten().copied().collect();
-        done.sort_unstable();
-        Some(Entry { module, roots: Roots::AllBut(done) })
+        let is_covered =
+            self.coverage.has_loaded(module) && self.is_done(module) && !inherits_rest();
+        (!is_covered).then(|| self.coverage.rest_of(module))
     }
 
     /// A test may have seemed settled only because of what is not followed, such as earlier runs.
     fn doubted_in(&self, module: ModuleId) -> Option<Entry> {
         let suspects = self.scripts[module.index()].outline().suspects.iter();
-        let missed = suspects.filter(|(at, ..)| !self.reached.contains(&Site { module, at: *at }));
+        let missed =
+            suspects.filter(|(at, ..)| !self.coverage.has_reached(Site { module, at: *at }));
         let mut functions: Vec<_> =
             missed.filter_map(|(.., around)| Some(Site { module, at: *around.first()? })).collect();
         functions.dedup();
@@ -207,7 +193,7 @@ impl Runner<'_> {
             .outline()
             .suspects
             .iter()
-            .filter(|(at, ..)| !self.reached.contains(&Site { module, at: *at }))
+            .filter(|(at, ..)| !self.coverage.has_reached(Site { module, at: *at }))
         {
             let span = script.module.locate(*at);
             let call = Some((*api, crate::model::pattern_name(&span, api.name())));
@@ -229,37 +215,6 @@ fn bases_in(text: &str) -> impl Iterator<Item = &str> {
     rests
         .filter_map(|it| it.split(|it: char| !it.is_alphanumeric()).next())
         .filter(|it| !it.is_empty())
-}
-
-/// For each module, those that import it.
-pub struct Importers(Vec<Vec<ModuleId>>);
-
-impl Importers {
-    pub fn new(program: &Program<'_>) -> Self {
-        let mut importers: Vec<_> = program.ids().map(|_| Vec::new()).collect();
-        program
-            .ids()
-            .for_each(|id| program.imports(id).for_each(|it| importers[it.index()].push(id)));
-        Self(importers)
-    }
-
-    pub fn direct(&self, module: ModuleId) -> &[ModuleId] {
-        &self.0[module.index()]
-    }
-
-    /// Some modules, and all that import one of them through any others.
-    pub fn of(
-        &self,
-        modules: impl IntoIterator<Item = ModuleId>,
-    ) -> indexmap::IndexSet<ModuleId, rustc_hash::FxBuildHasher> {
-        let (mut found, mut next): (indexmap::IndexSet<_, _>, _) =
-            (modules.into_iter().collect(), 0);
-        while let Some(&module) = found.get_index(next) {
-            found.extend(&self.0[module.index()]);
-            next += 1;
-        }
-        found
-    }
 }
 
 /// Tells which functions may run a module.
@@ -307,28 +262,4 @@ impl<'a> Visitors<'a> {
         }
         functions
     }
-}
-
-/// The relevant modules, each in a later wave than those that import it, unless they are in a cycle.
-pub fn waves(program: &Program<'_>, relevant: &[bool]) -> Vec<Vec<ModuleId>> {
-    let imports = |module| program.imports(module).filter(|it: &ModuleId| relevant[it.index()]);
-    let (mut order, mut is_seen) = (Vec::new(), vec![false; relevant.len()]);
-    let mut pending: Vec<_> =
-        program.ids().filter(|it| relevant[it.index()]).map(|it| (it, false)).collect();
-    while let Some((module, is_done)) = pending.pop() {
-        if is_done {
-            order.push(module);
-        } else if !std::mem::replace(&mut is_seen[module.index()], true) {
-            pending.push((module, true));
-            pending.extend(imports(module).map(|it| (it, false)));
-        }
-    }
-    let (mut waves, mut wave_of) = (Vec::<Vec<_>>::new(), vec![0; relevant.len()]);
-    for module in order.into_iter().rev() {
-        let wave = wave_of[module.index()];
-        imports(module).for_each(|it| wave_of[it.index()] = wave_of[it.index()].max(wave + 1));
-        waves.resize(waves.len().max(wave + 1), Vec::new());
-        waves[wave].push(module);
-    }
-    waves
 }

@@ -46,7 +46,7 @@ const TEST_AND_BUILD_NAMES: [&str; 9] =
     [".test.", ".spec.", "-spec.", ".e2e.", "_test.", ".d.", ".min.", ".bundle.", "conftest."];
 
 /// Libraries whose calls are not followed.
-const MAPPERS: [&str; 7] = [
+const UNREAD_MAPPERS: [&str; 7] = [
     "dynamodb-onetable",
     "dynamodb-data-mapper",
     "@typedorm",
@@ -230,8 +230,9 @@ impl Script {
 
     /// Why some of the script's requests may not be found, if they may not.
     pub(super) fn obstacle(&self) -> Option<String> {
-        let mapper =
-            MAPPERS.iter().find(|name| self.module.imports.iter().any(|it| it.contains(**name)));
+        let mapper = UNREAD_MAPPERS
+            .iter()
+            .find(|name| self.module.imports.iter().any(|it| it.contains(**name)));
         match mapper {
             _ if !self.is_read => Some("its language is not read".to_owned()),
             Some(library) => Some(format!("calls through {library} are not followed")),

@@ -32,8 +32,8 @@ impl Target {
 }
 
 impl ScalingTarget {
-    /// A target that cannot be told apart from one for this table may be, so the ceiling that it
-    /// would set becomes unknown.
+    /// A target whose table is not known may be for this one, so the ceiling that it would set
+    /// becomes unknown.
     pub fn apply_to(&self, table: &mut Table) {
         let dimension = self.dimension.as_str();
         if dimension.is_some_and(|it| !it.starts_with("dynamodb:")) {

@@ -1,4 +1,4 @@
-//! A pointer is held as what it points to.
+//! Go's expressions. A pointer is held as what it points to.
 
 use super::Lowering;
 use crate::syntax::concrete::{self, Node, unescaped, unquoted};

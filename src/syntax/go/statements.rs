@@ -1,3 +1,5 @@
+//! Go's statements.
+
 use super::Lowering;
 use super::declarations::local;
 use crate::syntax::concrete::{Node, operation};

@@ -1,3 +1,5 @@
+//! Java's expressions.
+
 use std::sync::Arc;
 
 use super::Lowering;

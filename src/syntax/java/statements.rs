@@ -1,3 +1,5 @@
+//! Java's statements.
+
 use super::Lowering;
 use super::classes::{is_class, local};
 use crate::syntax::concrete::{Node, operation};

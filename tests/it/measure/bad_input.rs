@@ -33,10 +33,7 @@ fn a_damaged_export_is_refused() {
         (|it, bytes| it.write(PART, &bytes[..bytes.len() / 2]), "cut short"),
         (|it, bytes| it.write(PART, [&bytes[..bytes.len() - 8], &[0; 8]].concat()), "corrupt"),
         (|it, _| it.write(PART, ""), "has 0 items, but the manifest says 49"),
-        (
-            |it, _| std::fs::remove_file(it.path().join(PART)).unwrap(),
-            "the export lacks",
-        ),
+        (|it, _| std::fs::remove_file(it.path().join(PART)).unwrap(), "the export lacks"),
         (
             |it, _| it.write("export/manifest-files.json", ""),
             "lists 0 items, but the export has 99",

@@ -10,7 +10,7 @@ use crate::syntax::Lookup;
 
 struct Entry([Value; 2]);
 
-struct Iterator {
+struct ListIterator {
     list: Value,
     /// How many elements have been taken.
     taken: Cell<usize>,
@@ -86,11 +86,7 @@ pub(super) fn make(run: &mut Interpreter<'_>, name: &str, arguments: &Arguments)
         | "Collections.unmodifiableList"
         | "Collections.unmodifiableSet" => first,
         "Lists.partition" | "Iterables.partition" | "ListUtils.partition" => {
-            let (value, when) = (
-                run.slice(&first, &Value::number(0.0), &arguments.nth(1)),
-                run.has_contents(&first),
-            );
-            run.list_of(vec![Element { value, when, count: Count::ANY }])
+            lists::chunks(run, &first, &arguments.nth(1))
         }
         _ => return None,
     })
@@ -114,7 +110,7 @@ pub(super) fn of_list(
         ("contains", 1) => run.contains(list, &first).into(),
         ("subList", 2) => run.slice(list, &first, &arguments.nth(1)),
         ("toArray", _) => lists::copy(run, list),
-        ("iterator", 0) => Value::native(Iterator { list: list.clone(), taken: Cell::new(0) }),
+        ("iterator", 0) => Value::native(ListIterator { list: list.clone(), taken: Cell::new(0) }),
         ("forEach", 1) => {
             lists::apply(run, list, &first, site);
             Value::Undefined
@@ -206,7 +202,7 @@ impl Native for Entry {
     }
 }
 
-impl Native for Iterator {
+impl Native for ListIterator {
     fn call(
         &self,
         run: &mut Interpreter<'_>,

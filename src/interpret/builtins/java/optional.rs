@@ -1,3 +1,5 @@
+//! Java's `Optional`.
+
 use crate::interpret::{Arguments, Interpreter, Native, Value};
 use crate::source::Text;
 

@@ -26,7 +26,7 @@ struct Table {
     bean: Option<Rc<Bean>>,
 }
 
-/// With the class that it is read from.
+/// A table's schema, as the class that it is read from.
 struct Schema(Value);
 
 /// The response to a batch of writes.
@@ -62,7 +62,7 @@ pub(super) fn unknown_table(run: &mut Interpreter<'_>, class: &str, name: &Value
     Value::native(Table { name: name.clone(), index, bean: None })
 }
 
-/// The calls of a builder's that start with `add`, each as its name and its arguments.
+/// A builder's calls that start with `add`, each as its name and its arguments.
 fn added(run: &mut Interpreter<'_>, fields: &Value) -> Vec<(Text, Vec<Value>, Element)> {
     let list = run.member(fields, ADDED);
     let calls = run.elements(&list).into_iter().map(|call| {

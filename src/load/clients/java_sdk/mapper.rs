@@ -26,7 +26,7 @@ const SHARED: [&str; 10] = [
 ];
 const LEGACY_FILTERS: [&str; 3] = ["QueryFilter", "ScanFilter", "FilterCondition"];
 
-/// With a map of its settings.
+/// Holds a map of its settings.
 struct Mapper(Value);
 
 /// A `DynamoDBMapperConfig`, its builder or one of its parts, as a map of settings.

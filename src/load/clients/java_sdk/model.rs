@@ -1,21 +1,12 @@
 //! The classes that hold a request's fields: builders in version 2, and `withField` in version 1.
 
 use crate::interpret::{Arguments, Element, Interpreter, Native, Value};
-use crate::load::clients::encoding::set;
+use crate::load::clients::encoding::{ENUMS, set};
 use crate::source::Text;
 use crate::syntax::Lookup;
 
 /// The field under which a builder lists its calls that start with `add`, each with its arguments.
 pub(super) const ADDED: &str = "Added";
-const ENUMS: [&str; 7] = [
-    "Select",
-    "ReturnValue",
-    "ComparisonOperator",
-    "KeyType",
-    "ScalarAttributeType",
-    "ProjectionType",
-    "BillingMode",
-];
 /// These fields take a list, or its elements one by one.
 const LISTS: [&str; 14] = [
     "TransactItems",
@@ -88,7 +79,7 @@ const NO_GETTERS: [&str; 12] = [
     "toCompletableFuture",
 ];
 
-/// With the map of its fields.
+/// Holds the map of its fields.
 #[derive(Clone)]
 struct Builder(Value);
 

@@ -18,7 +18,7 @@ pub(super) struct Attachments {
     connectors: FxHashMap<Text, Vec<Node>>,
     /// Roles that other stacks are told of, and so may add to.
     shared: FxHashSet<Text>,
-    /// Whether a policy or a connector goes to a role that could not be told.
+    /// Whether a policy or a connector goes to a role that is not known.
     has_stray: bool,
 }
 

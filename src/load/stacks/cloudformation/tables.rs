@@ -47,7 +47,7 @@ pub(super) fn read(
                 .unwrap_or(&default_targets)
                 .iter()
                 .for_each(|it| it.apply_to(&mut table));
-            let copies = replicas.iter().filter(|it| copies(template, it, &table, &branch));
+            let copies = replicas.iter().filter(|it| is_replica_of(template, it, &table, &branch));
             table.regions += copies.count();
             (table.environment, table.is_provisional) = (environment, branch.fills_a_blank());
             forms.push(table);
@@ -103,7 +103,12 @@ fn breaks_a_rule(template: &Template<'_>, branch: &Branch) -> bool {
 }
 
 /// Whether one of the custom resources with which the CDK adds a Region is for this table.
-fn copies(template: &Template<'_>, replica: &Scoped<'_>, table: &Table, branch: &Branch) -> bool {
+fn is_replica_of(
+    template: &Template<'_>,
+    replica: &Scoped<'_>,
+    table: &Table,
+    branch: &Branch,
+) -> bool {
     let mut evaluator = Evaluator::new(template, branch.settled(true), &replica.scope);
     let properties = evaluator.properties(replica, |name: &Text| name == "TableName");
     let name = properties.get("TableName").and_then(|it| it.as_partial());

@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::Sources;
 use crate::interpret::{
-    Data, DataKind, Detail, Entry, Event, Interpreter, Library, Recording, Roots, Site, Value,
+    Data, DataKind, Detail, Event, Interpreter, Library, Recording, Site, Value,
 };
+use crate::load::code::Coverage;
 use crate::model::Table;
 use crate::source::{Span, Stack, Text, boundary_of, directory_of};
 use crate::syntax::ModuleId;
@@ -38,15 +39,11 @@ impl Sources<'_> {
         libraries: &[&dyn Library],
         markers: &[&str],
     ) -> Vec<Made> {
-        let (mut entered, mut made) = (FxHashSet::<Site>::default(), Vec::new());
+        let (mut coverage, mut made) = (Coverage::default(), Vec::new());
         let (mut anywhere, mut in_stack) = (FxHashSet::default(), FxHashSet::default());
         for module in modules {
-            let mut done: Vec<_> =
-                entered.iter().copied().filter(|it| it.module == module).collect();
-            done.sort();
-            let entry = Entry { module, roots: Roots::AllBut(done) };
-            let Some(run) = self.run(entry, libraries, "") else { continue };
-            entered.extend(&run.outcome.entered);
+            let Some(run) = self.run(coverage.rest_of(module), libraries, "") else { continue };
+            coverage.add(&run.outcome);
             let path = self.program.module(module).path();
             let events = &run.outcome.trace.events;
             let marker = events.first().and_then(|_| self.marker_above(path, markers));

@@ -123,10 +123,11 @@ fn record_plan(changes: &[Node], stack: &Stack, context: &Context<'_>) {
         );
         // What is imported is read into `before`, but is not the stack's yet.
         let managed = before.into_iter().filter(|it| !history.imported.contains(&it.table.id));
-        let planned: Vec<_> = managed
-            .map(|it| (does(&it.table.id, "create"), it))
-            .map(|(is_replaced, it)| (it, is_replaced))
-            .collect();
+        let with_action = |it: Definition| {
+            let is_replaced = does(&it.table.id, "create");
+            (it, is_replaced)
+        };
+        let planned = managed.map(with_action).collect();
         history.planned = planned;
     });
 }

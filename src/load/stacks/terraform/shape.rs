@@ -135,7 +135,7 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
     lifecycle.resource_type.clone_from(&resource.kind);
     lifecycle.region = name_at(&mut Reader::default(), place, "region");
     lifecycle.provider_region = name_at(&mut Reader::default(), place, "provider_region");
-    // It is here only if it is unknown, and is read so that this is noted.
+    // `count` is among the arguments only if it is unknown. Reading it notes that.
     reader.text_at(place, "count");
     lifecycle.is_protected = reader.is_on(place, "deletion_protection_enabled");
     lifecycle.prevents_destroy = reader.is_on(block, "prevent_destroy");
@@ -170,7 +170,7 @@ fn read_lifecycle(reader: &mut Reader, resource: &Resource, table: &mut Table) {
     }
 }
 
-/// It is computed when it is not set, so that it is unknown is no news.
+/// The provider computes it when it is not set, so an unknown one is not noted.
 fn warm_throughput(place: Place<'_>) -> Units {
     let mut reader = Reader::default();
     reader

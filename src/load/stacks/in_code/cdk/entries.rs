@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interpret::{Entry, Outcome, Roots, Site};
 use crate::load::Context;
+use crate::load::code::Coverage;
 use crate::load::stacks::in_code::Sources;
 use crate::load::stacks::mentions_tables;
 use crate::load::stacks::unchecked::report_broken_file;
@@ -21,7 +22,7 @@ const TABLE_CLASSES: [&str; 4] = ["Table", "TableV2", "CfnTable", "CfnGlobalTabl
 
 /// Where a module's program is run from, and what its cdk.json says.
 #[derive(Clone)]
-pub(super) struct Home<'a> {
+pub(super) struct AppRoot<'a> {
     pub directory: &'a Path,
     pub manifest: Option<Node>,
     /// Why cdk.json does not parse.
@@ -39,19 +40,17 @@ pub(super) struct Entries {
     /// The modules that are left, last first, each with whether an app starts there.
     pending: Vec<(ModuleId, bool)>,
     makers: FxHashMap<ModuleId, Vec<Maker>>,
-    loaded: FxHashSet<ModuleId>,
-    entered: FxHashMap<ModuleId, FxHashSet<Site>>,
-    reached: FxHashSet<Site>,
+    coverage: Coverage,
 }
 
 /// For each directory, the nearest at or above it that has a manifest.
 #[derive(Default)]
-pub(super) struct Homes<'a>(FxHashMap<&'a Path, Option<Home<'a>>>);
+pub(super) struct AppRoots<'a>(FxHashMap<&'a Path, Option<AppRoot<'a>>>);
 
-impl<'a> Homes<'a> {
-    pub fn of(&mut self, module: &'a Path, context: &Context<'_>) -> Home<'a> {
+impl<'a> AppRoots<'a> {
+    pub fn of(&mut self, module: &'a Path, context: &Context<'_>) -> AppRoot<'a> {
         let directory = directory_of(module);
-        self.above(directory, context).unwrap_or(Home { directory, manifest: None, flaw: None })
+        self.above(directory, context).unwrap_or(AppRoot { directory, manifest: None, flaw: None })
     }
 
     /// Reports each cdk.json that does not parse, if its app uses DynamoDB.
@@ -59,14 +58,14 @@ impl<'a> Homes<'a> {
         let modules = sources.claimed.iter().map(|it| sources.program.module(*it));
         let mut reported = FxHashSet::default();
         for module in modules.filter(|it| it.mentions("ynamo")) {
-            let Home { directory, flaw, .. } = self.of(module.path(), sources.context);
+            let AppRoot { directory, flaw, .. } = self.of(module.path(), sources.context);
             if let Some(problem) = flaw.filter(|_| reported.insert(directory)) {
                 report_broken_file(&problem, &problem.span, sources.context);
             }
         }
     }
 
-    fn above(&mut self, directory: &'a Path, context: &Context<'_>) -> Option<Home<'a>> {
+    fn above(&mut self, directory: &'a Path, context: &Context<'_>) -> Option<AppRoot<'a>> {
         if let Some(known) = self.0.get(directory) {
             return known.clone();
         }
@@ -75,11 +74,11 @@ impl<'a> Homes<'a> {
             let parsed = file.path().ends_with("cdk.json").then(|| parse_documents(&file));
             match parsed.unwrap_or(Ok(Vec::new())) {
                 Ok(documents) => {
-                    Home { directory, manifest: documents.first().cloned(), flaw: None }
+                    AppRoot { directory, manifest: documents.first().cloned(), flaw: None }
                 }
                 Err(problem) => {
                     file.mark_confidential();
-                    Home { directory, manifest: None, flaw: Some(problem) }
+                    AppRoot { directory, manifest: None, flaw: Some(problem) }
                 }
             }
         });
@@ -91,7 +90,7 @@ impl<'a> Homes<'a> {
     }
 }
 
-impl Home<'_> {
+impl AppRoot<'_> {
     /// Whether the command under `app` names a module, or what is built from it.
     fn starts_in(&self, module: ModuleId, sources: &Sources<'_>) -> bool {
         let command = self.manifest.as_ref().and_then(|it| it.get("app")?.as_str());
@@ -122,7 +121,7 @@ fn makers_in(module: &Module, id: ModuleId) -> Vec<Maker> {
 }
 
 impl Entries {
-    pub fn new<'a>(sources: &mut Sources<'a>, homes: &mut Homes<'a>) -> Self {
+    pub fn new<'a>(sources: &mut Sources<'a>, roots_of_apps: &mut AppRoots<'a>) -> Self {
         let program = sources.program;
         let seeds =
             sources.claimed.iter().filter(|it| mentions_tables(program.module(**it).text()));
@@ -138,13 +137,13 @@ impl Entries {
         // Several configurations of SST may share stacks, whose paths start from the outermost.
         let depth = |it: &ModuleId| program.module(*it).path().iter().count();
         waves.iter_mut().take(1).for_each(|it| it.sort_by_key(depth));
-        let mut is_start =
-            |it| homes.of(program.module(it).path(), sources.context).starts_in(it, sources);
+        let mut is_start = |it| {
+            roots_of_apps.of(program.module(it).path(), sources.context).starts_in(it, sources)
+        };
         let mut pending: Vec<_> = waves.concat().into_iter().map(|it| (it, is_start(it))).collect();
         pending.sort_by_key(|(_, is_start)| !is_start);
         pending.reverse();
-        let (loaded, entered, reached) = Default::default();
-        Self { pending, makers, loaded, entered, reached }
+        Self { pending, makers, coverage: Coverage::default() }
     }
 
     pub fn next(&mut self) -> Option<Entry> {
@@ -152,43 +151,32 @@ impl Entries {
             if is_start {
                 return Some(Entry { module, roots: Roots::Program });
             }
-            if !self.loaded.contains(&module) || self.makers(module).any(|it| self.is_left(it)) {
-                let mut done: Vec<_> =
-                    self.entered.get(&module).into_iter().flatten().copied().collect();
-                done.sort_unstable();
-                return Some(Entry { module, roots: Roots::AllBut(done) });
+            if !self.coverage.has_loaded(module) || self.makers(module).any(|it| self.is_left(it)) {
+                return Some(self.coverage.rest_of(module));
             }
         }
         None
     }
 
     pub fn note(&mut self, outcome: &Outcome) {
-        outcome
-            .entered
-            .iter()
-            .for_each(|it| _ = self.entered.entry(it.module).or_default().insert(*it));
-        self.loaded.extend(&outcome.loaded);
-        self.reached.extend(&outcome.reached);
+        self.coverage.add(outcome);
     }
 
     fn makers(&self, module: ModuleId) -> impl Iterator<Item = &Maker> {
         self.makers.get(&module).into_iter().flatten()
     }
 
-    fn was_run(&self, function: Site) -> bool {
-        self.entered.get(&function.module).is_some_and(|it| it.contains(&function))
-    }
-
     fn is_left(&self, maker: &Maker) -> bool {
-        !self.reached.contains(&maker.call) && maker.function.is_some_and(|it| !self.was_run(it))
+        !self.coverage.has_reached(maker.call)
+            && maker.function.is_some_and(|it| !self.coverage.has_run(it))
     }
 
     /// The modules that seem to make tables, and were seen to make none: every run passed by each
     /// such call, or it only `wraps` a table from elsewhere.
     pub fn without_tables(&self, wraps: impl Fn(Site) -> bool) -> impl Iterator<Item = ModuleId> {
-        let makes_none = move |it: &Maker| match self.reached.contains(&it.call) {
+        let makes_none = move |it: &Maker| match self.coverage.has_reached(it.call) {
             true => wraps(it.call),
-            false => it.function.is_some_and(|it| self.was_run(it)),
+            false => it.function.is_some_and(|it| self.coverage.has_run(it)),
         };
         self.makers.iter().filter_map(move |(module, makers)| {
             let mut tables = makers.iter().filter(|it| it.is_table_class).peekable();

@@ -25,7 +25,7 @@ use rustc_hash::FxHashSet;
 use self::addresses::{Addresses, SstApps};
 use self::app::App;
 use self::assembly::Assembly;
-use self::entries::{Entries, Home, Homes};
+use self::entries::{AppRoot, AppRoots, Entries};
 use self::graph::Graph;
 use self::library::Cdk;
 use super::{Framework, Sources};
@@ -47,13 +47,14 @@ fn claims(module: &Module) -> bool {
 /// properties.
 fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
     let (program, context) = (sources.program, sources.context);
-    let mut homes = Homes::default();
-    homes.report_flaws(sources);
-    let (mut entries, mut assembly) = (Entries::new(sources, &mut homes), Assembly::default());
+    let mut roots_of_apps = AppRoots::default();
+    roots_of_apps.report_flaws(sources);
+    let (mut entries, mut assembly) =
+        (Entries::new(sources, &mut roots_of_apps), Assembly::default());
     let (mut sst_apps, mut wrappers) = (SstApps::default(), FxHashSet::default());
     while let Some(entry) = entries.next() {
         let path = program.module(entry.module).path();
-        let Home { directory, manifest, .. } = homes.of(path, context);
+        let AppRoot { directory, manifest, .. } = roots_of_apps.of(path, context);
         let cdk = Cdk { context: manifest.and_then(|it| it.get("context").cloned()) };
         let given = cdk.context.as_ref().map_or("", |it| it.span.text());
         let Some(run) = sources.run(entry, &[&jsii::Jsii(&cdk), &cdk], given) else { continue };

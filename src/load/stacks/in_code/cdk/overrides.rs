@@ -13,7 +13,9 @@ use crate::source::{Entry, Kind, MAX_NESTING, Node};
 const POLICIES: [&str; 2] = ["DeletionPolicy", "UpdateReplacePolicy"];
 
 pub(super) fn with_removal_policy(resource: &Node, policy: &Given) -> Node {
-    POLICIES.iter().fold(resource.clone(), |it, name| with(&it, &[name], &removal(policy), false))
+    POLICIES
+        .iter()
+        .fold(resource.clone(), |it, name| with_value_at(&it, &[name], &removal(policy), false))
 }
 
 fn removal(policy: &Given) -> Node {
@@ -38,10 +40,10 @@ pub(super) fn apply(app: &App<'_>, table: &Step<'_>, mut resource: Node) -> Node
             }
             ("applyremovalpolicy", _) => with_removal_policy(&resource, &Given::unknown(&span)),
             (ASSIGN, Some(name)) => match POLICIES.iter().find(|it| is_same(it, name)) {
-                Some(policy) => with(&resource, &[policy], &removal(&value), false),
+                Some(policy) => with_value_at(&resource, &[policy], &removal(&value), false),
                 None => {
                     let path = ["Properties", &name.to_upper_camel_case()];
-                    with(&resource, &path, &app.capitalized(&value), false)
+                    with_value_at(&resource, &path, &app.capitalized(&value), false)
                 }
             },
             (name, _) if is_override(&step) => {
@@ -61,7 +63,7 @@ pub(super) fn apply(app: &App<'_>, table: &Step<'_>, mut resource: Node) -> Node
                     is_property.then_some("Properties").into_iter().chain(keys).collect();
                 keys.extend(keys.is_empty().then_some("Properties"));
                 keys.truncate(MAX_NESTING);
-                with(&resource, &keys, &value, true)
+                with_value_at(&resource, &keys, &value, true)
             }
             _ => continue,
         };
@@ -73,9 +75,10 @@ pub(super) fn apply(app: &App<'_>, table: &Step<'_>, mut resource: Node) -> Node
 }
 
 /// A tree with a value at a path. Where it `merges`, a map adds to the one that is there.
-fn with(node: &Node, path: &[&str], value: &Node, merges: bool) -> Node {
+fn with_value_at(node: &Node, path: &[&str], value: &Node, merges: bool) -> Node {
     let Some((key, rest)) = path.split_first() else {
-        let add = |it: Node, entry: &Entry| with(&it, &[&entry.key.value], &entry.value, true);
+        let add =
+            |it: Node, entry: &Entry| with_value_at(&it, &[&entry.key.value], &entry.value, true);
         return match merges && node.is_map() && value.is_map() {
             true => value.entries().iter().fold(node.clone(), add),
             false => value.clone(),
@@ -90,11 +93,11 @@ fn with(node: &Node, path: &[&str], value: &Node, merges: bool) -> Node {
             return Node::unknown(AT_RUN_TIME, &value.span);
         }
         let mut items = node.items().to_vec();
-        items[position] = with(&items[position], rest, value, merges);
+        items[position] = with_value_at(&items[position], rest, value, merges);
         return Node::list(items, &node.span);
     }
     let absent = Node::new(Kind::Null, &value.span);
-    let inner = with(node.get(key).unwrap_or(&absent), rest, value, merges);
+    let inner = with_value_at(node.get(key).unwrap_or(&absent), rest, value, merges);
     let others = node.entries().iter().filter(|it| it.key.value != *key).cloned();
     let own = (!inner.is_null()).then(|| Entry::new(*key, &inner.span.clone(), inner));
     let entries: Vec<_> = others.chain(own).collect();

@@ -42,7 +42,7 @@ impl<'a, 'g> Roles<'a, 'g> {
 
     pub fn of(&self, function: &'g Step<'g>) -> Role {
         let Some(holder) = self.holder(function) else { return Role::default() };
-        let mut role = self.statements.get(&holder).cloned().unwrap_or_else(empty);
+        let mut role = self.statements.get(&holder).cloned().unwrap_or_else(empty_role);
         role.is_complete &= !self.is_all_doubted && !self.doubted.contains(&holder);
         role
     }
@@ -69,7 +69,7 @@ impl<'a, 'g> Roles<'a, 'g> {
     }
 
     fn role(&mut self, holder: u64) -> &mut Role {
-        self.statements.entry(holder).or_insert_with(empty)
+        self.statements.entry(holder).or_insert_with(empty_role)
     }
 
     fn add(&mut self, step: &'g Step<'g>) {
@@ -215,7 +215,7 @@ impl<'a, 'g> Roles<'a, 'g> {
     }
 }
 
-fn empty() -> Role {
+fn empty_role() -> Role {
     Role { statements: Vec::new(), is_complete: true }
 }
 
