@@ -343,7 +343,17 @@ impl Interpreter<'_> {
         let id = match self.evaluate(name) {
             Value::Unknown(class) => {
                 let class = class.qualified()?;
-                return self.libraries().find_map(|it| it.instance(self, class, &unknown));
+                let known = self.libraries().find_map(|it| it.instance(self, class, &unknown));
+                let class_name = name.last_name().filter(|_| self.is_typed());
+                return known.or_else(|| {
+                    Some(
+                        Hole {
+                            class_name: Some(Rc::new(class_name?.clone())),
+                            ..Hole::clone(hole)
+                        }
+                        .into(),
+                    )
+                });
             }
             Value::Object(id) => id,
             _ => return None,

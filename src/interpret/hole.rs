@@ -31,6 +31,8 @@ pub struct Hole {
     pub(super) interface: Option<ObjectId>,
     /// Whether it is declared to be a list, so that `interface` and `renaming` are its elements'.
     pub(super) is_list: bool,
+    /// The simple name of the class from outside the project that it is declared to be of.
+    pub(super) class_name: Option<Rc<Text>>,
     /// The names that its members have in the value that it was decoded from, and that it is held as.
     pub(super) renaming: Option<Rc<[super::Renaming]>>,
     /// The id of the value that it lies a known amount above, and that amount.

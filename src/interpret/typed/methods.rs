@@ -274,6 +274,11 @@ impl Interpreter<'_> {
             && !is_list
             && value.as_hole().is_some_and(|it| it.interface.is_none());
         match declared {
+            _ if let Some(own) = value.as_hole().and_then(|it| it.class_name.as_deref())
+                && type_name(declared).and_then(|it| it.last_name()) == Some(own) =>
+            {
+                Fit::Yes
+            }
             _ if is_vague || value.is_nothing() => Fit::Maybe,
             None => Fit::Maybe,
             _ if let Some(own) =

@@ -6,7 +6,8 @@ pub(super) mod marshal;
 use heck::ToShoutySnakeCase;
 
 use self::marshal::Tags;
-use super::{Outgoing, encoding};
+use super::Outgoing;
+use super::encoding::{self, ENUMS};
 use crate::interpret::{Arguments, Interpreter, Library, Native, Site, Value};
 use crate::model::{Api, tag};
 use crate::syntax::Language;

@@ -107,7 +107,7 @@ impl Lowering {
             },
             "instanceof_expression" => match node.field("right") {
                 Some(class) => self.instance_test(part("left"), class, node.field("name")).kind,
-                None => ExprKind::Unknown(vec![part("left")]),
+                None => self.taken_apart(part("left")).kind,
             },
             "assignment_expression" => {
                 let (left, right) = (node.field("left")?, part("right"));
@@ -140,6 +140,12 @@ impl Lowering {
         let is_plain = !["=", "++", "--"].iter().any(|it| place.text().contains(it));
         let value = operation(operator, is_plain.then(|| self.expression(place))?, by);
         Some(ExprKind::assign(self.target(place), value))
+    }
+
+    /// A record pattern's variables are not followed, so what it is matched against is handed on.
+    pub fn taken_apart(&self, value: Expr) -> Expr {
+        let at = value.at;
+        Expr::new(at, ExprKind::Unknown(vec![Expr::outside_call(at, "(hand on)", vec![value])]))
     }
 
     pub fn instance_test(&self, mut value: Expr, class: Node<'_>, name: Option<Node<'_>>) -> Expr {

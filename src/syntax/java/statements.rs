@@ -148,7 +148,7 @@ impl Lowering {
                 Some([class, name]) if name.kind() == "identifier" => {
                     self.instance_test(subject(), *class, Some(*name))
                 }
-                _ => Expr::new(at, ExprKind::Unknown(vec![subject()])),
+                _ => self.taken_apart(subject()),
             },
             _ => operation("==", subject(), self.expression(it)),
         };
