@@ -9,7 +9,7 @@ use super::discover::{Discovery, Standing};
 use super::unit::{Loaded, Unit, Units};
 use crate::load::{Context, Inputs, in_code};
 use crate::source::{Files, SourceFile};
-use crate::syntax::Module;
+use crate::syntax::{Language, Module};
 
 /// The stacks of a project's programs, with what they were read from.
 pub(super) struct InCode {
@@ -24,11 +24,15 @@ pub(super) struct InCode {
 impl InCode {
     /// A module that was not looked at counts only if it now may define a stack, or import one.
     fn holds_for(&self, modules: &[(Arc<Module>, bool)], manifests: &[Arc<SourceFile>]) -> bool {
+        // Files of one package use each other with no import.
+        let has_packages =
+            || self.depends_on.iter().any(|it| Language::of(it).is_some_and(Language::is_typed));
         let is_alike = |old: &Arc<Module>, new: &Arc<Module>| {
             Arc::ptr_eq(old, new)
                 || (old.path() == new.path()
                     && old.imports == new.imports
-                    && !in_code::is_claimed(new))
+                    && !in_code::is_claimed(new)
+                    && !(new.language.is_typed() && has_packages()))
         };
         self.manifests.iter().map(Arc::as_ptr).eq(manifests.iter().map(Arc::as_ptr))
             && self.modules.len() == modules.len()

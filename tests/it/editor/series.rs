@@ -15,7 +15,7 @@ struct File {
     swaps: &'static [(&'static str, &'static str)],
 }
 
-const FILES: [File; 9] = [
+const FILES: [File; 11] = [
     File {
         name: "template.yaml",
         text: "Resources:
@@ -102,6 +102,24 @@ new ddb.Table(stack, 'Jobs', { tableName: 'jobs', partitionKey: { name: 'jobId',
 }
 ",
         swaps: &[("\"tag\"", "\"label\""), ("\"S\"", "\"X\"")],
+    },
+    File {
+        name: "worker/store.go",
+        text: r#"package worker
+import (
+	"github.com/aws/aws-sdk-go/aws"
+	"github.com/aws/aws-sdk-go/service/dynamodb"
+)
+func Load(db *dynamodb.DynamoDB, id string) {
+	db.GetItem(&dynamodb.GetItemInput{TableName: aws.String("jobs"), Key: map[string]*dynamodb.AttributeValue{keyName: {S: aws.String(id)}}})
+}
+"#,
+        swaps: &[("\"jobs\"", "\"tags\""), ("keyName", "otherName")],
+    },
+    File {
+        name: "worker/names.go",
+        text: "package worker\nconst keyName = \"jobId\"\n",
+        swaps: &[("jobId", "taskId"), ("keyName", "otherName")],
     },
 ];
 
