@@ -154,6 +154,8 @@ fn samconfig_gives_environments() {
     };
     let ending = "(when SAM's environment is \"prod\")";
     assert_one(&project("typo").check(), "invalid-table", ending);
+    assert_one(&project("typo").check_with(&["--parameter", "Name=live"]), "invalid-table", ending);
+    assert!(project("typo").check_with(&["--parameter", "Name=dev-t"]).findings().is_empty());
     assert_one(
         &changed(project("S"), "samconfig.toml", &config("renamed", "S")),
         "table-replacement",

@@ -52,6 +52,12 @@ fn what_cannot_be_read_is_said_with_its_cause() {
             "cdk.json does not parse",
         ),
         (
+            file("stack.ts", format!("{cdk} partitionKey: {{ name: 'id' }} }});"))
+                .with("cdk.json", r#"{"app": "tsx app.ts"}"#)
+                .with("app.ts", "import './stack';\nnew App({"),
+            "this app is not followed",
+        ),
+        (
             file("template.yaml", format!("Parameters: {{P: {{}}}}\nResources: {{T: {TABLE}}}"))
                 .with("samconfig.toml", "version = 0.1\n\n[prod"),
             "mend samconfig.toml at line 3",

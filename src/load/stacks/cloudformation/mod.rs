@@ -87,16 +87,21 @@ fn read(root: &Node, context: &Context<'_>) -> Result<Deployment, Problem> {
     let (root, stack) = (files::with_includes(root, context), Stack::File(root.span.path().into()));
     let mut deployment = evaluate(&root, &stack, context, &mut |_| Vec::new())?;
     let parameters = root.entries_at("Parameters");
-    let is_chosen =
-        parameters.iter().any(|it| context.inputs.parameters.contains_key(&*it.key.value));
-    if parameters.is_empty()
-        || is_chosen
-        || (deployment.tables.is_empty() && deployment.children.is_empty())
-    {
+    if parameters.is_empty() || (deployment.tables.is_empty() && deployment.children.is_empty()) {
         return Ok(deployment);
     }
+    let chosen: Vec<_> = parameters
+        .iter()
+        .filter_map(|it| context.inputs.parameters.get_key_value(&*it.key.value))
+        .collect();
     let (steps, mut others) = (Cell::new(0), Vec::new());
     for (name, values) in samconfig::environments(stack.path(), context) {
+        if !chosen
+            .iter()
+            .all(|(name, value)| values.get(name.as_str()).is_some_and(|it| it == *value))
+        {
+            continue;
+        }
         let run = Run { context, configured: Some(&values), steps: &steps, inputs: inputs(&root) };
         let other = stack::read(&Template::new(&root, stack.clone(), &run, None)?, None)?;
         others.push((Environment::named(SAM_ENVIRONMENT, &name, Choice::Override), other));

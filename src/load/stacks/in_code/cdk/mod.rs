@@ -29,6 +29,7 @@ use self::entries::{AppRoot, AppRoots, Entries};
 use self::graph::Graph;
 use self::library::Cdk;
 use super::{Framework, Sources};
+use crate::interpret::Roots;
 use crate::model::Deployment;
 use crate::syntax::Module;
 
@@ -53,7 +54,16 @@ fn read(sources: &mut Sources<'_>) -> Vec<Deployment> {
         (Entries::new(sources, &mut roots_of_apps), Assembly::default());
     let (mut sst_apps, mut wrappers) = (SstApps::default(), FxHashSet::default());
     while let Some(entry) = entries.next() {
-        let path = program.module(entry.module).path();
+        let (module, path) = (program.module(entry.module), program.module(entry.module).path());
+        // A file that speaks of tables is reported for those.
+        if let Some(flaw) =
+            module.flaw().filter(|_| entry.roots == Roots::Program && !module.mentions("ynamo"))
+        {
+            let cause = format!(
+                "this app is not followed, so what it gives to its stacks is not checked: {flaw}"
+            );
+            context.unchecked(&module.span.first_line(), cause, "mend the file");
+        }
         let AppRoot { directory, manifest, .. } = roots_of_apps.of(path, context);
         let cdk = Cdk { context: manifest.and_then(|it| it.get("context").cloned()) };
         let given = cdk.context.as_ref().map_or("", |it| it.span.text());
