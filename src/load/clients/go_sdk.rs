@@ -7,7 +7,7 @@ use heck::ToShoutySnakeCase;
 
 use self::marshal::Tags;
 use super::Outgoing;
-use super::encoding::{self, ENUMS};
+use super::encoding;
 use crate::interpret::{Arguments, Interpreter, Library, Native, Site, Value};
 use crate::model::{Api, tag};
 use crate::syntax::Language;
