@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::classes::Inherited;
 use super::entry::ROOT_STEPS;
-use super::heap::{ObjectKind, Slot};
+use super::heap::{ObjectId, ObjectKind, Slot};
 use super::hole::Origin;
 use super::repeats::{Plan, Run};
 use super::value::Closure;
-use super::{Arguments, Condition, Frame, Hole, Interpreter, Selector, Site, Value};
+use super::{Arguments, Condition, Frame, Hole, Interpreter, Selector, Site, UseKind, Value};
 use crate::syntax::{Function, Lookup, Parameter, SUPER};
 
 pub(super) const MAX_CALL_DEPTH: usize = 64;
@@ -227,7 +229,7 @@ impl Interpreter<'_> {
             called_from,
             ..Frame::default()
         };
-        let ((), Frame { mut returns, yields, .. }) = self.within(frame, |this| {
+        let ((), Frame { mut returns, yields, floor, .. }) = self.within(frame, |this| {
             this.scoped(true, |this| {
                 this.bind(closure, arguments);
                 this.run(&closure.function.body)
@@ -235,6 +237,7 @@ impl Interpreter<'_> {
         });
         if self.budget.spent > std::mem::replace(&mut self.budget.limit, outer_limit) {
             self.path = before;
+            self.abandon(floor);
             self.skip_method(closure);
             return self.call_unread(&Value::Undefined, arguments);
         }
@@ -262,6 +265,27 @@ impl Interpreter<'_> {
             self.blurred(std::slice::from_ref(receiver));
             self.budget.limit = limit;
         }
+    }
+
+    /// The rest of a function that was cut short may have done anything with its variables, which
+    /// are in the scope `first` and in those inside it.
+    fn abandon(&mut self, first: ObjectId) {
+        if self.budget.spent <= self.budget.root_limit {
+            return;
+        }
+        let (mut scopes, mut values) = (FxHashSet::default(), Vec::new());
+        for id in first..self.heap.next_id() {
+            let object = self.heap.get(id);
+            if matches!(object.kind, ObjectKind::Scope { parent, .. } if id == first || scopes.contains(&parent))
+            {
+                scopes.insert(id);
+                values.extend(object.entries.values().map(|it| it.value.clone()));
+            }
+        }
+        let budget = self.budget;
+        self.budget.limit = budget.spent + HELPER_STEPS;
+        self.note_all(&values, UseKind::Escaped);
+        self.budget = budget;
     }
 
     /// Whether any of some values is, or directly holds, something that can be called.

@@ -191,6 +191,18 @@ fn a_costly_function_is_still_run_for_a_new_request() {
 }
 
 #[test]
+fn what_comes_after_a_cut_may_use_any_result() {
+    let write =
+        "const write = (all) => db.batchWrite({ RequestItems: { things: all } }).promise();";
+    let handler = |work: usize| {
+        let start = "exports.run = async (all) => {\nconst answer = await write(all);";
+        typescript(&format!("{write}\n{start}\n{}}};", repeated("log(x, x, x);", work))).check()
+    };
+    assert!(handler(1).of("dropped-batch-items").is_some());
+    assert!(handler(400).of("dropped-batch-items").is_none());
+}
+
+#[test]
 fn a_terraform_list_that_doubles_is_refused() {
     let level = |n| format!("  v{n} = concat(local.v{0}, local.v{0})\n", n - 1);
     let locals = format!("locals {{\n  v0 = [1]\n{}}}\n", (1..=19).map(level).collect::<String>());
