@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use crate::client::Client;
-use crate::timing::{dynalint, median, time};
+use crate::timing::{any_check, median, time};
 
 /// The files of one application that are typed in, and the keystrokes in each.
 const FILES: usize = 12;
@@ -27,7 +27,7 @@ pub fn beside_ripgrep(_: &Path) {
     let (mut ratios, mut megabytes) = (Vec::new(), 0.0_f64);
     for (name, root) in checkouts() {
         let Some(ripgrep) = time("rg", &root, &["-li", "dynamodb", "."], &[0]) else { return };
-        let ours = dynalint(&root, &["check"]);
+        let ours = any_check(&root);
         crate::as_long_as(&name, ours, "`rg -li dynamodb`", ripgrep);
         ratios.push(ours.milliseconds / ripgrep.milliseconds);
         megabytes = megabytes.max(ours.megabytes);
@@ -45,7 +45,7 @@ pub fn keystrokes(_: &Path) {
     let wanted = std::env::var("TYPED_IN").unwrap_or_default();
     let is_wanted = |name: &str| wanted.split(',').any(|it| !it.is_empty() && name.contains(it));
     for (name, root) in checkouts().into_iter().filter(|(name, _)| is_wanted(name)) {
-        let cold = dynalint(&root, &["check"]);
+        let cold = any_check(&root);
         let watching =
             json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
         let mut client = Client::start(&root, &watching);

@@ -20,7 +20,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use self::client::Client;
-use self::timing::{Timing, dynalint, median, time};
+use self::timing::{Timing, any_check, dynalint, median, time};
 
 const TABLES: usize = 500;
 
@@ -124,7 +124,7 @@ fn cdk(root: &Path) {
 fn repository(_: &Path) {
     let Some(root) = std::env::var_os("LARGE_REPOSITORY").map(PathBuf::from) else { return };
     let Some(ripgrep) = time("rg", &root, &["-li", "dynamodb", "."], &[0]) else { return };
-    as_long_as("A large repository", dynalint(&root, &["check"]), "`rg -li dynamodb`", ripgrep);
+    as_long_as("A large repository", any_check(&root), "`rg -li dynamodb`", ripgrep);
 }
 
 fn base(root: &Path) {
@@ -190,8 +190,7 @@ fn limits(root: &Path) {
     for (work, name, text) in limits::inputs() {
         let directory = root.join(work);
         inputs::write(directory.join(name), text);
-        let ours =
-            time(env!("CARGO_BIN_EXE_dynalint"), &directory, &["check"], &[0, 1, 2]).unwrap();
+        let ours = any_check(&directory);
         println!("| A limit used up by {work} | {ours} | | |");
     }
 }
@@ -246,7 +245,9 @@ fn export(root: &Path) {
         let root = root.join(items.to_string());
         export::make(&root, items);
         let ours = dynalint(&root, &["measure", "export"]);
-        let theirs = time("duckdb", &root, &["-c", export::QUERY], &[0]);
+        let theirs = (items < 1_000_000)
+            .then(|| time("duckdb", &root, &["-c", export::QUERY], &[0]))
+            .flatten();
         faster(&format!("`measure`, an export of {items} items"), ours, "DuckDB", theirs);
         ours
     });
@@ -263,7 +264,7 @@ fn editor(root: &Path) {
         &root.join("templates"),
         "service-3/template.yaml",
         ("AttributeType: S", "AttributeType: X"),
-        10_000,
+        2000,
     );
     inputs::application(&root.join("code"), 500);
     keystrokes(

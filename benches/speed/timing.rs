@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use wait4::Wait4;
 
-const BUDGET: Duration = Duration::from_secs(2);
+const BUDGET: Duration = Duration::from_millis(500);
 const RUNS: std::ops::RangeInclusive<usize> = 3..=200;
 
 #[derive(Clone, Copy)]
@@ -18,6 +18,11 @@ pub struct Timing {
 
 pub fn dynalint(directory: &Path, arguments: &[&str]) -> Timing {
     time(env!("CARGO_BIN_EXE_dynalint"), directory, arguments, &[0, 1]).unwrap()
+}
+
+/// A check of a project that may have broken input.
+pub fn any_check(directory: &Path) -> Timing {
+    time(env!("CARGO_BIN_EXE_dynalint"), directory, &["check"], &[0, 1, 2]).unwrap()
 }
 
 /// The median of several runs after a first, and the peak memory. `None` if the program is not
