@@ -19,7 +19,9 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("TARGE
     Ok("go") => |data| project::run(data, "main.go"),
     Ok("java") => |data| project::run(data, "App.java"),
     Ok("data") => data::run,
-    _ => panic!("TARGET must be expressions, tree, patterns, templates, terraform, code, go, java or data"),
+    _ => panic!(
+        "TARGET must be expressions, tree, patterns, templates, terraform, code, go, java or data"
+    ),
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| TARGET(data));
